@@ -1,0 +1,79 @@
+"""Exposes the conda prefix named by RANKMUX_PREFIX as the repository @prefix."""
+
+# Target: (folders under include/, pkg-config modules, further link flags, dependencies).
+_LIBRARIES = {
+    "absl": (["absl"], ["absl_statusor", "absl_str_format", "absl_strings"], [], []),
+    "cli11": (["CLI"], [], [], []),
+    "grpc": (["grpc", "grpcpp"], ["grpc++"], ["-lgrpc++_reflection"], ["protobuf"]),
+    "gtest": (["gmock", "gtest"], [], ["-lgtest_main", "-lgmock", "-lgtest"], []),
+    "highway": (["hwy"], ["libhwy", "libhwy-contrib"], [], []),
+    "json": (["nlohmann"], [], [], []),
+    "lzma": (["lzma", "lzma.h"], ["liblzma"], [], []),
+    "protobuf": (["google", "utf8_validity.h"], ["protobuf"], [], ["absl"]),
+    "spdlog": (["fmt", "spdlog"], ["spdlog"], [], []),
+}
+
+_LIBRARY = """
+cc_library(
+    name = "{name}",
+    hdrs = glob({headers}),
+    defines = {defines},
+    includes = ["include"],
+    linkopts = {linkopts},
+    deps = {deps},
+)
+"""
+
+# These are linked statically: upb into the ranks' library, the CUDA runtime into its plug-in.
+_STATIC_LIBRARIES = """
+cc_library(
+    name = "upb",
+    hdrs = glob(["include/upb/**", "include/utf8_range.h"]),
+    includes = ["include"],
+    linkopts = ["{prefix}/lib/libupb.a", "{prefix}/lib/libutf8_range.a"],
+)
+
+cc_library(
+    name = "cudart",
+    hdrs = glob(["cuda/**"], exclude = ["cuda/cccl/**"]),
+    includes = ["cuda"],
+    linkopts = ["{prefix}/targets/x86_64-linux/lib/libcudart_static.a", "-ldl", "-lrt", "-pthread"],
+)
+"""
+
+def _pkg_config(ctx, prefix, option, modules):
+    if not modules:
+        return []
+    result = ctx.execute(
+        [prefix + "/bin/pkg-config", option] + modules,
+        environment = {"PKG_CONFIG_LIBDIR": prefix + "/lib/pkgconfig"},
+    )
+    if result.return_code:
+        fail("pkg-config failed: " + result.stderr)
+    return result.stdout.strip().split(" ")
+
+def _prefix_repository(ctx):
+    prefix = ctx.getenv("RANKMUX_PREFIX")
+    if not prefix:
+        fail("RANKMUX_PREFIX is not set: run Bazel as `./dev bazel`")
+
+    build = 'package(default_visibility = ["//visibility:public"])\n'
+    for name, (headers, modules, flags, deps) in _LIBRARIES.items():
+        for header in headers:
+            ctx.symlink(prefix + "/include/" + header, "include/" + header)
+        libraries = _pkg_config(ctx, prefix, "--libs-only-l", modules) + flags
+        search = ["-L" + prefix + "/lib", "-Wl,-rpath," + prefix + "/lib"]
+        build += _LIBRARY.format(
+            name = name,
+            headers = ["include/" + h + ("" if h.endswith(".h") else "/**") for h in headers],
+            defines = [f[2:] for f in _pkg_config(ctx, prefix, "--cflags", modules) if f[:2] == "-D"],
+            linkopts = search + ["-pthread", "-Wl,--as-needed"] + libraries if libraries else [],
+            deps = deps,
+        )
+    for header in ["upb", "utf8_range.h"]:
+        ctx.symlink(prefix + "/include/" + header, "include/" + header)
+    ctx.symlink(prefix + "/targets/x86_64-linux/include", "cuda")
+    ctx.file("BUILD.bazel", build + _STATIC_LIBRARIES.format(prefix = prefix))
+    ctx.file("paths.bzl", "PREFIX = %r\n" % prefix)
+
+prefix_repository = repository_rule(implementation = _prefix_repository)

@@ -1,0 +1,38 @@
+# Everything that ./dev needs. Editing this file makes ./dev create a new prefix.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Build. Bazel links gRPC itself, which fixes the three RPC versions below.
+  - bazel=7.7.1
+  - gxx_linux-64=14.4.0
+  - sysroot_linux-64=2.28
+  - lld=19.1.7
+  - pkg-config=0.29.2
+  - patchelf=0.19.2
+  # RPC
+  - libgrpc=1.78.1
+  - libprotobuf=6.33.5
+  - libprotobuf-static=6.33.5
+  - libabseil=20260107.1
+  - zlib=1.3.2
+  # Libraries
+  - cli11=2.7.2
+  - gmock=1.17.0
+  - gtest=1.17.0
+  - libhwy=1.4.0
+  - liblzma-devel=5.8.3
+  - nlohmann_json=3.12.0
+  - spdlog=1.17.0
+  # CUDA
+  - cuda-cccl=13.0.85
+  - cuda-cudart-static=13.0.96
+  - cuda-nvcc-impl=13.0.88
+  # Lint
+  - buildifier=8.5.1
+  - clang-tools=19.1.7
+  - clangxx=19.1.7
+  - mypy=2.3.0
+  - python=3.11
+  - ruff=0.16.9
+  - shellcheck=0.11.0

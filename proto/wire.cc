@@ -1,0 +1,95 @@
+#include "proto/wire.h"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+namespace rankmux::wire {
+namespace {
+
+std::optional<std::string> Variable(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+struct alignas(cmsghdr) Control {
+  char bytes[CMSG_SPACE(sizeof(int))];
+};
+
+}  // namespace
+
+std::optional<std::string> ChosenDirectory() { return Variable("RANKMUX_DIR"); }
+
+std::string JobDirectory() {
+  std::string name = "rankmux-" + std::to_string(geteuid());
+  for (const char* scheduler : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}) {
+    if (const auto job = Variable(scheduler)) {
+      name += "-" + *job;
+      break;
+    }
+  }
+  std::ranges::replace(name, '/', '_');
+  return Variable("TMPDIR").value_or("/tmp") + "/" + name;
+}
+
+sockaddr_un SocketAddress(const FileDescriptor& directory, std::string_view name) {
+  sockaddr_un address = {.sun_family = AF_UNIX};
+  const std::string path =
+      "/proc/self/fd/" + std::to_string(directory.get()) + "/" + std::string(name);
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  return address;
+}
+
+bool PeerIsThisUser(const FileDescriptor& socket) {
+  ucred peer = {};
+  socklen_t size = sizeof peer;
+  return getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+         peer.uid == geteuid();
+}
+
+bool SendPacket(const FileDescriptor& socket, std::string_view bytes, int attached, int flags) {
+  iovec data = {const_cast<char*>(bytes.data()), bytes.size()};
+  msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
+  Control control = {};
+  if (attached >= 0) {
+    message.msg_control = &control;
+    message.msg_controllen = sizeof control;
+    cmsghdr* header = CMSG_FIRSTHDR(&message);
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    header->cmsg_len = CMSG_LEN(sizeof attached);
+    std::memcpy(CMSG_DATA(header), &attached, sizeof attached);
+  }
+  return TEMP_FAILURE_RETRY(sendmsg(socket.get(), &message, flags | MSG_NOSIGNAL)) >= 0;
+}
+
+std::optional<Packet> ReceivePacket(const FileDescriptor& socket, std::span<char> buffer,
+                                    int flags) {
+  iovec data = {buffer.data(), buffer.size()};
+  Control control = {};
+  // Without its padding the control buffer holds one descriptor; the kernel closes any others.
+  msghdr message = {.msg_iov = &data,
+                    .msg_iovlen = 1,
+                    .msg_control = &control,
+                    .msg_controllen = CMSG_LEN(sizeof(int))};
+  const ssize_t size =
+      TEMP_FAILURE_RETRY(recvmsg(socket.get(), &message, flags | MSG_CMSG_CLOEXEC));
+  if (size < 0) return std::nullopt;
+
+  Packet packet = {.bytes = {buffer.data(), static_cast<size_t>(size)}};
+  const cmsghdr* header = CMSG_FIRSTHDR(&message);
+  if (header != nullptr && header->cmsg_type == SCM_RIGHTS) {
+    int attached = -1;
+    std::memcpy(&attached, CMSG_DATA(header), sizeof attached);
+    packet.attached = FileDescriptor(attached);
+  }
+  if (size > 0 && (message.msg_flags & MSG_TRUNC) == 0) return packet;
+  errno = size == 0 ? ECONNRESET : EMSGSIZE;
+  return std::nullopt;
+}
+
+}  // namespace rankmux::wire

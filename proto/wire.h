@@ -1,0 +1,68 @@
+// What client and daemon agree on besides the messages: where the sockets lie, how a packet
+// travels, and the limits of a session. Uses nothing but the C++ and C libraries.
+
+#ifndef RANKMUX_PROTO_WIRE_H_
+#define RANKMUX_PROTO_WIRE_H_
+
+#include <sys/un.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "proto/file_descriptor.h"
+
+namespace rankmux::wire {
+
+inline constexpr uint32_t kProtocolVersion = 1;
+
+// The requests of a session that may be unanswered at a time. Their replies fit the socket's
+// buffer, so the daemon never waits for a client to read.
+inline constexpr int kMaxInFlight = 64;
+
+inline constexpr size_t kMaxPacketBytes = size_t{64} << 10;
+inline constexpr size_t kMaxChunkBytes = size_t{1} << 20;
+
+// The records that CreateTaskList points to.
+inline constexpr size_t kTaskBytes = 72;
+inline constexpr size_t kSetBytes = 20;
+
+// What --backend takes.
+inline constexpr std::array<const char*, 6> kBackends = {"auto", "cpu", "cuda", "hip", "opencl", "reference"};
+
+inline constexpr std::string_view kShmSocket = "shm.sock";
+inline constexpr std::string_view kGrpcSocket = "grpc.sock";
+
+// RANKMUX_DIR, the folder of one daemon's sockets, if it is set.
+std::optional<std::string> ChosenDirectory();
+
+// The folder for this user and batch job. Without RANKMUX_DIR each daemon makes a folder in it,
+// named after its device.
+std::string JobDirectory();
+
+// The address of a socket in an open directory. It fits however long the directory's path is.
+sockaddr_un SocketAddress(const FileDescriptor& directory, std::string_view name);
+
+// Whether the other end of a connected socket runs as this user.
+bool PeerIsThisUser(const FileDescriptor& socket);
+
+// Sends one packet, with `attached` unless it is negative. On failure errno says why.
+bool SendPacket(const FileDescriptor& socket, std::string_view bytes, int attached, int flags);
+
+struct Packet {
+  std::string_view bytes;
+  FileDescriptor attached;
+};
+
+// Receives one packet into `buffer`. On failure errno says why: ECONNRESET for a hang-up,
+// EMSGSIZE for a packet that is longer than the buffer.
+std::optional<Packet> ReceivePacket(const FileDescriptor& socket, std::span<char> buffer,
+                                    int flags);
+
+}  // namespace rankmux::wire
+
+#endif  // RANKMUX_PROTO_WIRE_H_
