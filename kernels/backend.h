@@ -1,0 +1,66 @@
+// The boundary between the daemon and a back end. Each back end is a plug-in, so that one
+// installation starts on any node, whichever drivers it has.
+
+#ifndef RANKMUX_KERNELS_BACKEND_H_
+#define RANKMUX_KERNELS_BACKEND_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "kernels/grid/engine.h"
+
+namespace rankmux {
+
+// What one thread of the daemon computes with: an engine for each kind of work. Different workers
+// run at the same time, so that the copies of one overlap the kernels of another.
+//
+// Engines answer kResourceExhausted if memory ran out, and kInternal if the device is lost.
+struct Worker {
+  std::unique_ptr<grid::Engine> grid;
+};
+
+struct Ceilings {
+  double fmas_per_second = 0;
+  double bus_bytes_per_second = 0;  // Zero if the back end computes in host memory.
+};
+
+// Thread-safe. It must outlive its workers and all that they have made.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual std::string device_name() const = 0;
+
+  // Tells the devices of a node apart, and is fit for a file name.
+  virtual std::string device_id() const = 0;
+
+  // The number of workers that keeps the device busy.
+  virtual int concurrency() const { return 1; }
+  virtual Worker NewWorker() = 0;
+
+  // Speeds up transfers from and to `memory` while the result lives. They work without it too.
+  virtual std::shared_ptr<void> Pin(std::span<std::byte> /*memory*/) { return nullptr; }
+
+  virtual uint64_t device_bytes() const { return 0; }
+
+  virtual absl::StatusOr<Ceilings> MeasureCeilings() = 0;
+};
+
+// Raised with every change to this file or to an engine's interface.
+inline constexpr int kPluginVersion = 1;
+
+struct Plugin {
+  int version = kPluginVersion;
+  absl::StatusOr<std::unique_ptr<Backend>> (*open)() = nullptr;
+};
+
+}  // namespace rankmux
+
+// Defined by each plug-in, and all that it exports.
+extern "C" const rankmux::Plugin rankmux_plugin;
+
+#endif  // RANKMUX_KERNELS_BACKEND_H_

@@ -1,0 +1,33 @@
+#ifndef RANKMUX_KERNELS_GPU_ARENA_H_
+#define RANKMUX_KERNELS_GPU_ARENA_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "kernels/gpu/runtime.h"
+
+namespace rankmux::gpu {
+
+// Owns device arrays that end their lives together. They are null if `stream` has failed.
+class Arena {
+ public:
+  template <class T>
+  T* Allocate(Stream& stream, size_t count) {
+    return static_cast<T*>(arrays_.emplace_back(stream, count * sizeof(T)).data());
+  }
+
+  // `host` must stay as it is until the stream is synchronised.
+  template <class T>
+  T* Upload(Stream& stream, const std::vector<T>& host) {
+    T* device = Allocate<T>(stream, host.size());
+    stream.Upload(device, host.data(), host.size());
+    return device;
+  }
+
+ private:
+  std::vector<Memory> arrays_;
+};
+
+}  // namespace rankmux::gpu
+
+#endif  // RANKMUX_KERNELS_GPU_ARENA_H_

@@ -1,0 +1,115 @@
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_format.h"
+#include "kernels/gpu/cuda_error.h"
+#include "kernels/gpu/runtime.h"
+
+namespace rankmux::gpu {
+namespace {
+
+std::atomic<uint64_t> allocated_bytes = 0;
+
+// Without a threshold the pool returns its memory to the driver at every synchronisation.
+cudaError_t KeepPoolMemory() {
+  cudaMemPool_t pool = nullptr;
+  uint64_t threshold = UINT64_MAX;
+  const cudaError_t error = cudaDeviceGetDefaultMemPool(&pool, 0);
+  if (error != cudaSuccess) return error;
+  return cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold);
+}
+
+}  // namespace
+
+absl::StatusOr<DeviceInfo> OpenDevice() {
+  int driver_version = 0;
+  if (cudaDriverGetVersion(&driver_version) == cudaSuccess && driver_version == 0) {
+    return absl::UnavailableError("no NVIDIA driver is installed");
+  }
+  cudaDeviceProp properties = {};
+  cudaError_t error = cudaGetDeviceProperties(&properties, 0);
+  if (error == cudaSuccess && properties.major < 8) {
+    return absl::UnavailableError(
+        absl::StrFormat("%s has compute capability %d.%d, and rankmux needs 8.0", properties.name,
+                        properties.major, properties.minor));
+  }
+  if (error == cudaSuccess) error = cudaSetDevice(0);
+  if (error == cudaSuccess) error = KeepPoolMemory();
+  if (error != cudaSuccess) return absl::UnavailableError(cudaGetErrorString(error));
+
+  // As nvidia-smi spells it.
+  std::string uuid = absl::BytesToHexString({properties.uuid.bytes, sizeof properties.uuid});
+  for (const int position : {20, 16, 12, 8}) uuid.insert(position, "-");
+  return DeviceInfo{properties.name, "GPU-" + uuid, properties.multiProcessorCount};
+}
+
+std::shared_ptr<void> PinHostMemory(std::span<std::byte> memory) {
+  if (cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterDefault) != cudaSuccess) {
+    cudaGetLastError();
+    return nullptr;
+  }
+  return {memory.data(), cudaHostUnregister};
+}
+
+uint64_t AllocatedBytes() { return allocated_bytes; }
+
+Stream::Stream(int urgency) {
+  cudaStream_t stream = nullptr;
+  cudaEvent_t event = nullptr;
+  // CUDA takes lower numbers first, and clamps them to the device's range.
+  Check(*this, cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, -urgency),
+        "creating a stream");
+  Check(*this, cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  stream_ = stream;
+  event_ = event;
+}
+
+Stream::~Stream() {
+  cudaEventDestroy(static_cast<cudaEvent_t>(event_));
+  cudaStreamDestroy(Native(*this));
+}
+
+void Stream::Copy(void* to, const void* from, size_t bytes, bool to_device) {
+  if (!ok() || bytes == 0) return;
+  const cudaMemcpyKind kind = to_device ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
+  Check(*this, cudaMemcpyAsync(to, from, bytes, kind, Native(*this)), "a copy");
+}
+
+void Stream::Zero(double* data, size_t count) {
+  if (!ok() || count == 0) return;
+  Check(*this, cudaMemsetAsync(data, 0, count * sizeof(double), Native(*this)), "zeroing");
+}
+
+void Stream::Follow(Stream& other) {
+  Fail(other.status_);
+  auto* event = static_cast<cudaEvent_t>(other.event_);
+  Check(*this, cudaEventRecord(event, Native(other)), "recording an event");
+  Check(*this, cudaStreamWaitEvent(Native(*this), event), "waiting for an event");
+}
+
+absl::Status Stream::Synchronize() {
+  Check(*this, cudaStreamSynchronize(Native(*this)), "a kernel or a copy");
+  return std::exchange(status_, absl::OkStatus());
+}
+
+Memory::Memory(Stream& stream, size_t bytes) : bytes_(bytes) {
+  if (!stream.ok() || bytes == 0) return;
+  const cudaError_t error = cudaMallocAsync(&data_, bytes, Native(stream));
+  if (error == cudaSuccess) {
+    allocated_bytes += bytes;
+  } else {
+    data_ = nullptr;
+    Check(stream, error, absl::StrFormat("allocating %d bytes", bytes).c_str());
+  }
+}
+
+Memory::~Memory() {
+  if (data_ == nullptr) return;
+  cudaFreeAsync(data_, cudaStreamPerThread);
+  allocated_bytes -= bytes_;
+}
+
+}  // namespace rankmux::gpu

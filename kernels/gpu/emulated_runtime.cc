@@ -1,0 +1,75 @@
+// The emulator's device memory is the host's, and all work is done at once.
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <numeric>
+#include <vector>
+
+#include "kernels/gpu/algorithms.h"
+#include "kernels/gpu/runtime.h"
+
+namespace rankmux::gpu {
+namespace {
+
+std::atomic<uint64_t> allocated_bytes = 0;
+
+}  // namespace
+
+absl::StatusOr<DeviceInfo> OpenDevice() {
+  return DeviceInfo{"emulated GPU", "emulated", 1};
+}
+
+std::shared_ptr<void> PinHostMemory(std::span<std::byte> /*memory*/) { return nullptr; }
+
+uint64_t AllocatedBytes() { return allocated_bytes; }
+
+Stream::Stream(int /*urgency*/) {}
+Stream::~Stream() = default;
+
+void Stream::Copy(void* to, const void* from, size_t bytes, bool /*to_device*/) {
+  if (ok() && bytes > 0) std::memcpy(to, from, bytes);
+}
+
+void Stream::Zero(double* data, size_t count) {
+  if (ok()) std::fill_n(data, count, 0.0);
+}
+
+void Stream::Follow(Stream& other) { Fail(other.status_); }
+
+absl::Status Stream::Synchronize() { return std::exchange(status_, absl::OkStatus()); }
+
+Memory::Memory(Stream& stream, size_t bytes) : bytes_(bytes) {
+  if (!stream.ok() || bytes == 0) return;
+  data_ = std::malloc(bytes);
+  if (data_ == nullptr) {
+    stream.Fail(absl::ResourceExhaustedError("out of memory"));
+    return;
+  }
+  std::memset(data_, 0xff, bytes);  // NaN, so that reading what no one wrote shows.
+  allocated_bytes += bytes;
+}
+
+Memory::~Memory() {
+  if (data_ != nullptr) allocated_bytes -= bytes_;
+  std::free(data_);
+}
+
+void SortByKey(Stream& stream, Arena& /*scratch*/, KeysAndValues from, KeysAndValues to, int count,
+               uint32_t /*key_limit*/) {
+  if (!stream.ok()) return;
+  std::vector<int> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int i) { return from.keys[i]; });
+  for (int i = 0; i < count; ++i) {
+    to.keys[i] = from.keys[order[i]];
+    to.values[i] = from.values[order[i]];
+  }
+}
+
+void ExclusiveSum(Stream& stream, Arena& /*scratch*/, uint64_t* values, int count) {
+  if (stream.ok()) std::exclusive_scan(values, values + count, values, uint64_t{0});
+}
+
+}  // namespace rankmux::gpu

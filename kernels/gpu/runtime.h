@@ -1,0 +1,107 @@
+// The host side of a GPU, as far as the engines need it. Each runtime implements this file: CUDA,
+// and for tests an emulator. All of it refers to the first visible device.
+
+#ifndef RANKMUX_KERNELS_GPU_RUNTIME_H_
+#define RANKMUX_KERNELS_GPU_RUNTIME_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+namespace rankmux::gpu {
+
+struct DeviceInfo {
+  std::string name;
+  std::string uuid;
+  int multiprocessors = 0;
+};
+
+// Creates the context. Must succeed before anything else here is used.
+absl::StatusOr<DeviceInfo> OpenDevice();
+
+// Page-locks memory while the result lives. Null if that fails.
+std::shared_ptr<void> PinHostMemory(std::span<std::byte> memory);
+
+// In all live Memory objects.
+uint64_t AllocatedBytes();
+
+// The thread blocks of a launch.
+struct Blocks {
+  int x = 1;
+  int y = 1;
+};
+
+// A queue of device work, for one thread. The first error sticks: later work is skipped, and
+// Synchronize reports it. So a sequence of steps needs one check, at its end.
+class Stream {
+ public:
+  // Kernels of more urgent streams are started first.
+  explicit Stream(int urgency = 0);
+  ~Stream();
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+
+  // Host memory must stay as it is until the next Synchronize.
+  template <class T>
+  void Upload(T* to, const T* from, size_t count) {
+    Copy(to, from, count * sizeof(T), /*to_device=*/true);
+  }
+  template <class T>
+  void Download(T* to, const T* from, size_t count) {
+    Copy(to, from, count * sizeof(T), /*to_device=*/false);
+  }
+  void Zero(double* data, size_t count);
+
+  // Later work waits for what `other` holds now. An error of `other` moves here.
+  void Join(Stream& other);
+
+  // The same, but both streams keep the error.
+  void Follow(Stream& other);
+
+  // Waits for all work, then returns and forgets the error. kResourceExhausted means that memory
+  // ran out, and kInternal that the device can no longer be trusted.
+  absl::Status Synchronize();
+
+  bool ok() const { return status_.ok(); }
+  void Fail(const absl::Status& status) { status_.Update(status); }
+  void* native() const { return stream_; }
+
+ private:
+  void Copy(void* to, const void* from, size_t bytes, bool to_device);
+
+  void* stream_ = nullptr;
+  void* event_ = nullptr;
+  absl::Status status_;
+};
+
+inline void Stream::Join(Stream& other) {
+  Follow(other);
+  other.status_ = absl::OkStatus();
+}
+
+// Uninitialised device memory from a pool, usable by work that follows on `stream`. It may be
+// destroyed once that work is known to have ended.
+class Memory {
+ public:
+  Memory(Stream& stream, size_t bytes);
+  ~Memory();
+  Memory(Memory&& other) noexcept
+      : data_(std::exchange(other.data_, nullptr)), bytes_(other.bytes_) {}
+  Memory& operator=(Memory&&) = delete;
+
+  void* data() const { return data_; }
+
+ private:
+  void* data_ = nullptr;
+  size_t bytes_ = 0;
+};
+
+}  // namespace rankmux::gpu
+
+#endif  // RANKMUX_KERNELS_GPU_RUNTIME_H_

@@ -1,0 +1,54 @@
+// Turns the degree of a task into a constant, so that its loops unroll and its sums stay in
+// registers. A kernel needs the registers of the highest degree that it serves, so each sweep is
+// compiled for three ranges. A given degree runs the same arithmetic in all of them.
+
+#ifndef RANKMUX_KERNELS_GRID_GPU_DEGREE_H_
+#define RANKMUX_KERNELS_GRID_GPU_DEGREE_H_
+
+#include <type_traits>
+
+#include "kernels/gpu/device.h"
+#include "kernels/grid/gpu/batch.h"
+#include "kernels/grid/gpu/tuning.h"
+
+namespace rankmux::grid::gpu {
+
+// A degree that is at most kBound, and equal to it if it is one of the unrolled ones.
+template <int kBound>
+struct Degree {
+  static constexpr bool kExact = kBound <= kMaxUnrolledDegree;
+
+  int actual;
+
+  constexpr int operator()() const { return kExact ? kBound : actual; }
+};
+
+// Calls f(Degree<bound>) with the least bound that holds `degree`.
+template <int kMax, int kBound = 0, class F>
+__device__ __forceinline__ void WithDegree(int degree, F&& f) {
+  if constexpr (kBound >= kMax) {
+    f(Degree<kBound>{degree});
+  } else if (degree <= kBound) {
+    f(Degree<kBound>{degree});
+  } else {
+    constexpr int kNext = kBound < kMaxUnrolledDegree    ? kBound + 1
+                          : kBound == kMaxUnrolledDegree ? (kMaxUnrolledDegree + kMaxDegree) / 2
+                                                         : kMaxDegree;
+    WithDegree<kMax, kNext>(degree, f);
+  }
+}
+
+// Returns Kernel<skewed, highest degree>::Get() for a batch.
+template <template <bool, int> class Kernel>
+auto SweepFor(const Batch& batch) {
+  const auto pick = [&](auto skewed) {
+    return batch.max_degree <= 4                    ? Kernel<skewed, 4>::Get()
+           : batch.max_degree <= kMaxUnrolledDegree ? Kernel<skewed, kMaxUnrolledDegree>::Get()
+                                                    : Kernel<skewed, kMaxDegree>::Get();
+  };
+  return batch.skewed() ? pick(std::true_type()) : pick(std::false_type());
+}
+
+}  // namespace rankmux::grid::gpu
+
+#endif  // RANKMUX_KERNELS_GRID_GPU_DEGREE_H_

@@ -1,0 +1,294 @@
+// The integrate sweep. The outputs are the moments of tasks, so a warp owns a task and only reads
+// the grid: there are no atomics and no partial sums in memory.
+//
+// The warp covers the task with patches of columns, a few for each lane, and sums along z only as
+// far as some column of the patch reaches. Patches of one strip share their x, so a lane gathers
+// its moments in y and z in registers. At the end of a strip the lanes' sums meet in shared memory
+// and are spread over the powers of x.
+//
+// The sweep is bound by loads from the L1 and L2 caches, one for each point, which makes higher
+// degrees cheap. Tasks are sorted by place, so that the warps of a block read the same values.
+
+#include <cmath>
+#include <cstdint>
+
+#include "kernels/gpu/device.h"
+#include "kernels/grid/gpu/batch.h"
+#include "kernels/grid/gpu/degree.h"
+
+namespace rankmux::grid::gpu {
+namespace {
+
+using namespace rankmux::gpu;
+
+constexpr int kLaneRows = kWarpSize / kStripWidth;
+constexpr int kPatchRows = kLaneRows * kColumnsPerLane;
+
+// A larger task is swept in pieces of this many rows and planes.
+constexpr int kPiece = GaussianWalk::kMaxSteps;
+
+// The planes whose loads are in flight together.
+constexpr int kPlanesAtOnce = 4;
+
+constexpr int ThreadsFor(int max_degree) {
+  return max_degree <= kMaxUnrolledDegree ? kIntegrateThreads : 2 * kWarpSize;
+}
+
+// A row or a plane of the task.
+struct alignas(16) Layer {
+  double gaussian;
+  int32_t offset;  // Into the level's grid, or negative outside the task's window.
+};
+
+template <int kMax>
+struct WarpMemory {
+  Layer rows[kPiece];
+  Layer planes[kPiece + kPlanesAtOnce];
+  double strip[NumPlanar(kMax)][kStripWidth];  // Moments in y and z, by x.
+  double x_weights[kMax + 1][kStripWidth];
+};
+
+template <bool kSkewed, int kMax>
+class TaskSweep {
+ public:
+  __device__ __forceinline__ TaskSweep(const Job& job, const PlacedTask& task,
+                                       WarpMemory<kMax>& memory)
+      : footprint_(task.footprint),
+        lattice_(job.list->tables.lattices[footprint_.level]),
+        stencils_(job.list->tables.stencils),
+        grid_(job.grids + lattice_.first_point),
+        moments_(job.gridded + job.list->FirstCoefficient(task.slot, job.extra_degree)),
+        degree_(footprint_.degree + job.extra_degree),
+        memory_(memory) {}
+
+  __device__ __forceinline__ void Run() {
+    const Box& box = footprint_.box;
+    for (int t = Lane(); t < NumCartesians(degree_); t += kWarpSize) moments_[t] = 0;
+    for (int z = box[2].first; z <= box[2].last; z += kPiece) {
+      for (int y = box[1].first; y <= box[1].last; y += kPiece) {
+        const Range zs = box[2] & Range{z, z + kPiece - 1}, ys = box[1] & Range{y, y + kPiece - 1};
+        SyncWarp();
+        Tabulate(2, zs, kPlanesAtOnce, memory_.planes);
+        Tabulate(1, ys, 0, memory_.rows);
+        SyncWarp();
+        for (int x = box[0].first; x <= box[0].last; x += kStripWidth) {
+          const int my_x = x + Lane() % kStripWidth;
+          const Layer column = LayerAt(0, my_x, box[0]);
+          WithDegree<kMax>(degree_,
+                           [&](auto degree) { SweepStrip(degree, my_x, column.offset, ys, zs); });
+          SpreadOverX(my_x - footprint_.outline.centre[0], column.gaussian);
+        }
+      }
+    }
+  }
+
+ private:
+  __device__ __forceinline__ Layer LayerAt(int axis, int offset, Range offsets) const {
+    const Int3& n = lattice_.npts_local;
+    const int index = Wrap(footprint_.corner[axis] + offset, lattice_.npts_global[axis]);
+    const bool used = offsets.Contains(offset) && Window(footprint_, lattice_, axis).Contains(index);
+    const double u = offset - footprint_.outline.centre[axis];
+    return {kSkewed ? 1 : std::exp(-footprint_.zetp * lattice_.metric[axis][axis] * u * u),
+            used ? index * (axis > 0 ? n[0] : 1) * (axis > 1 ? n[1] : 1) : -1};
+  }
+
+  __device__ __forceinline__ void Tabulate(int axis, Range offsets, int padding, Layer* out) const {
+    for (int i = Lane(); i < offsets.size() + padding; i += kWarpSize) {
+      out[i] = LayerAt(axis, offsets.first + i, offsets);
+    }
+  }
+
+  // Leaves the strip's moments in y and z in shared memory.
+  template <int kBound>
+  __device__ __forceinline__ void SweepStrip(Degree<kBound> degree, int x, int x_offset, Range ys,
+                                             Range zs) {
+    // At high degrees they do not fit in registers, and every patch adds to shared memory.
+    constexpr bool kInRegisters = Degree<kBound>::kExact;
+    double plane[kInRegisters ? NumPlanar(kBound) : 1] = {};
+    if constexpr (!kInRegisters) {
+      for (int i = Lane(); i < NumPlanar(degree()) * kStripWidth; i += kWarpSize) {
+        memory_.strip[i / kStripWidth][i % kStripWidth] = 0;
+      }
+      SyncWarp();
+    }
+
+    for (int first_y = ys.first; first_y <= ys.last; first_y += kPatchRows) {
+      double line[kColumnsPerLane][kBound + 1] = {};
+      double y[kColumnsPerLane], weight[kColumnsPerLane];
+      if (!SweepPatch<kBound>(x, x_offset, first_y, ys, zs, y, weight, line)) continue;
+#pragma unroll(kInRegisters ? kBound + 1 : 1)
+      for (int j = 0; j <= degree(); ++j) {
+#pragma unroll
+        for (int k = 0; k <= kBound; ++k) {
+          if (j + k > degree()) break;
+          double sum = kInRegisters ? plane[kInRegisters ? PlanarIndex(j, k) : 0] : 0;
+#pragma unroll
+          for (int c = 0; c < kColumnsPerLane; ++c) sum = std::fma(line[c][k], weight[c], sum);
+          if constexpr (kInRegisters) {
+            plane[PlanarIndex(j, k)] = sum;
+          } else {
+            sum = SumOverRows(sum);
+            if (Lane() < kStripWidth) memory_.strip[PlanarIndex(j, k)][Lane()] += sum;
+          }
+        }
+#pragma unroll
+        for (int c = 0; c < kColumnsPerLane; ++c) weight[c] *= y[c];
+      }
+    }
+
+    if constexpr (kInRegisters) {
+#pragma unroll
+      for (int i = 0; i < NumPlanar(kBound); ++i) {
+        const double sum = SumOverRows(plane[i]);
+        if (Lane() < kStripWidth) memory_.strip[i][Lane()] = sum;
+      }
+    }
+  }
+
+  // Sums the lane's columns into their moments in z, and gives their y and its Gaussian. Returns
+  // false if the patch lies outside the task.
+  template <int kBound>
+  __device__ __forceinline__ bool SweepPatch(int x, int x_offset, int first_y, Range ys, Range zs,
+                                             double (&y)[kColumnsPerLane],
+                                             double (&weight)[kColumnsPerLane],
+                                             double (&line)[kColumnsPerLane][kBound + 1]) const {
+    const Outline& outline = footprint_.outline;
+    Range columns[kColumnsPerLane];
+    const double* values[kColumnsPerLane];
+    Range any = {zs.last + 1, zs.first - 1};
+#pragma unroll
+    for (int c = 0; c < kColumnsPerLane; ++c) {
+      const int my_y = first_y + c * kLaneRows + Lane() / kStripWidth;
+      const Layer row = memory_.rows[std::min(my_y, ys.last) - ys.first];
+      y[c] = my_y - outline.centre[1];
+      weight[c] = row.gaussian;
+      values[c] = grid_ + x_offset + row.offset;
+      columns[c] = zs & (kSkewed || outline.is_sphere()
+                             ? SphereColumn(outline, lattice_.metric, x, my_y)
+                             : StencilColumn(outline, stencils_, x, my_y));
+      if (x_offset < 0 || row.offset < 0 || my_y > ys.last) columns[c] = {};
+      if (columns[c].empty()) continue;
+      any = {std::min(any.first, columns[c].first), std::max(any.last, columns[c].last)};
+    }
+    any = {WarpMin(any.first), WarpMax(any.last)};
+    if (any.empty()) return false;
+
+    GaussianWalk walk[kColumnsPerLane];
+    if constexpr (kSkewed) {
+#pragma unroll
+      for (int c = 0; c < kColumnsPerLane; ++c) {
+        if (columns[c].empty()) continue;
+        walk[c] = {footprint_.zetp, Parabola(lattice_.metric, x - outline.centre[0], y[c]),
+                   columns[c].first - outline.centre[2]};
+      }
+    }
+
+    for (int first = any.first; first <= any.last; first += kPlanesAtOnce) {
+      const Layer* planes = &memory_.planes[first - zs.first];
+      double value[kPlanesAtOnce][kColumnsPerLane];
+#pragma unroll
+      for (int n = 0; n < kPlanesAtOnce; ++n) {
+        const int offset = planes[n].offset;
+#pragma unroll
+        for (int c = 0; c < kColumnsPerLane; ++c) {
+          const bool used = offset >= 0 && columns[c].Contains(first + n);
+          value[n][c] = used ? Load(values[c] + offset) : 0;
+        }
+      }
+      const double first_z = first - outline.centre[2];
+#pragma unroll
+      for (int n = 0; n < kPlanesAtOnce; ++n) {
+        if constexpr (kSkewed) {
+#pragma unroll
+          for (int c = 0; c < kColumnsPerLane; ++c) {
+            value[n][c] *= walk[c].value;
+            const bool inside = columns[c].Contains(first + n);
+            MultiplyIf(inside, walk[c].value, walk[c].ratio);
+            MultiplyIf(inside, walk[c].ratio, damping_);
+          }
+        }
+        const double z = first_z + n;
+        double power = kSkewed ? 1 : planes[n].gaussian;
+#pragma unroll
+        for (int k = 0; k <= kBound; ++k, power *= z) {
+#pragma unroll
+          for (int c = 0; c < kColumnsPerLane; ++c) {
+            line[c][k] = std::fma(value[n][c], power, line[c][k]);
+          }
+        }
+      }
+    }
+    return true;
+  }
+
+  static __device__ __forceinline__ double SumOverRows(double value) {
+#pragma unroll
+    for (int mask = kStripWidth; mask < kWarpSize; mask *= 2) value += ShuffleXor(value, mask);
+    return value;
+  }
+
+  __device__ __forceinline__ void SpreadOverX(double x, double weight) {
+    if (Lane() < kStripWidth) {
+      for (int i = 0; i <= degree_; ++i, weight *= x) memory_.x_weights[i][Lane()] = weight;
+    }
+    SyncWarp();
+    for (int t = Lane(); t < NumCartesians(degree_); t += kWarpSize) {
+      const Int3 powers = PowersOf(t);
+      const double* weights = memory_.x_weights[powers[0]];
+      const double* sums = memory_.strip[PlanarIndex(powers[1], powers[2])];
+      double sum = 0;
+#pragma unroll
+      for (int i = 0; i < kStripWidth; ++i) {
+        const int column = (i + t) % kStripWidth;  // Staggered, against bank conflicts.
+        sum = std::fma(weights[column], sums[column], sum);
+      }
+      moments_[t] += sum;
+    }
+    SyncWarp();
+  }
+
+  const Footprint& footprint_;
+  const Lattice& lattice_;
+  const int16_t* const stencils_;
+  const double* const grid_;
+  double* const moments_;
+  const int degree_;
+  WarpMemory<kMax>& memory_;
+  const double damping_ = kSkewed ? GaussianWalk::Damping(footprint_.zetp, lattice_.metric) : 0;
+};
+
+template <bool kSkewed, int kMax>
+__global__ void __launch_bounds__(ThreadsFor(kMax))
+    SweepTasks(const RANKMUX_GRID_CONSTANT Jobs jobs, Range levels) {
+  __shared__ WarpMemory<kMax> memory[ThreadsFor(kMax) / kWarpSize];
+  __shared__ int next;  // Tasks differ in size, so warps take them as they become free.
+
+  const Job& job = jobs[BlockY()];
+  const Range all = job.list->level_tasks.Of(levels);
+  const Range tasks =
+      all & (Range{0, kIntegrateTasksPerBlock - 1} + (all.first + BlockX() * kIntegrateTasksPerBlock));
+  if (Thread() == 0) next = tasks.first;
+  __syncthreads();
+  while (true) {
+    const int task = WarpMax(Lane() == 0 ? atomicAdd(&next, 1) : 0);
+    if (task > tasks.last) return;
+    TaskSweep<kSkewed, kMax>(job, job.list->placed[task], memory[Thread() / kWarpSize]).Run();
+  }
+}
+
+template <bool kSkewed, int kMax>
+struct Sweep {
+  static auto Get() { return SweepTasks<kSkewed, kMax>; }
+};
+
+}  // namespace
+
+void LaunchIntegrate(Stream& stream, const Batch& batch, Range levels) {
+  const auto blocks = [&](const ResidentList& list) {
+    return DivideRoundingUp(list.level_tasks.Of(levels).size(), kIntegrateTasksPerBlock);
+  };
+  Launch(stream, SweepFor<Sweep>(batch), batch.Cover(blocks), ThreadsFor(batch.max_degree),
+         batch.jobs, levels);
+}
+
+}  // namespace rankmux::grid::gpu

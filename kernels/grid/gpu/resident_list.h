@@ -1,0 +1,113 @@
+// A task list as it lies on the device. Its tasks are kept in three orders: by place for the
+// sweeps, by shape for the basis transforms, and by block for the sums into hab.
+
+#ifndef RANKMUX_KERNELS_GRID_GPU_RESIDENT_LIST_H_
+#define RANKMUX_KERNELS_GRID_GPU_RESIDENT_LIST_H_
+
+#include <array>
+#include <cstdint>
+
+#include "kernels/grid/gpu/tuning.h"
+#include "kernels/grid/tables.h"
+
+namespace rankmux::grid::gpu {
+
+// The tasks of one shape, and where their arrays start.
+struct Group {
+  Shape shape;
+  int32_t first_task;
+  int64_t first_cab;
+  std::array<int64_t, kMaxExtraDegree + 1> first_coefficient;  // By the degree of the derivatives.
+};
+
+// A task's position in the order by shape.
+struct Slot {
+  int32_t group;
+  int32_t rank;
+};
+
+// Tasks of a group that one thread block transforms.
+struct TaskRun {
+  Slot first;
+  int32_t count;
+};
+
+struct PlacedTask {
+  Footprint footprint;
+  Slot slot;
+};
+
+// One periodic image of a task meets one tile. x, y and z are the offsets of the tile's origin.
+struct Visit {
+  uint64_t task : 25;
+  uint64_t chunks : 9;  // A bit for each chunk that the task may reach.
+  int64_t x : 10;
+  int64_t y : 10;
+  int64_t z : 10;
+};
+static_assert(sizeof(Visit) == 8 && kMaxTasks <= 1 << 25 && kTileChunks <= 9);
+static_assert(kMaxRadiusSteps + 2 + kTileDepth <= 1 << 9);
+
+struct Tile {
+  int32_t level;
+  Int3 origin;
+  int32_t first_share;
+  int32_t num_shares;
+};
+
+// Consecutive visits of one tile, which one warp sums into a private copy of it.
+struct Share {
+  int32_t tile;
+  int32_t copy;  // Its place among the shares in the order of their tiles.
+  int32_t first_visit;
+  int32_t num_visits;
+};
+
+constexpr Int3 TilesOf(const Level& level) {
+  return {DivideRoundingUp(level.npts_local[0], kTileEdge),
+          DivideRoundingUp(level.npts_local[1], kTileEdge),
+          DivideRoundingUp(level.npts_local[2], kTileDepth)};
+}
+
+// Where each level starts in an array that is sorted by level. Unused levels start at its end.
+struct LevelStarts {
+  std::array<int32_t, kMaxLevels + 1> starts;
+
+  constexpr Range Of(Range levels) const { return {starts[levels.first], starts[levels.last + 1] - 1}; }
+  constexpr int total() const { return starts.back(); }
+};
+
+struct ResidentList {
+  Tables tables;
+  int32_t num_atoms;
+  int32_t num_blocks;
+  int32_t num_runs;
+  LevelStarts level_tasks;
+  LevelStarts level_tiles;
+  LevelStarts level_shares;
+
+  const Group* groups;
+  const TaskRun* runs;
+  const Pair* pairs;         // By shape.
+  const Slot* block_tasks;   // By block.
+  const PlacedTask* placed;  // By level and place.
+  const Visit* visits;       // By tile, then in the order of `placed`.
+  const Tile* tiles;
+  const Share* shares;  // By level, the largest first.
+
+  RANKMUX_HOST_DEVICE int64_t FirstCoefficient(Slot slot, int extra_degree) const {
+    const Group& group = groups[slot.group];
+    return group.first_coefficient[extra_degree] +
+           int64_t{slot.rank} * NumCartesians(group.shape.degree() + extra_degree);
+  }
+  RANKMUX_HOST_DEVICE int64_t FirstCab(Slot slot) const {
+    return groups[slot.group].first_cab + int64_t{slot.rank} * groups[slot.group].shape.size();
+  }
+  RANKMUX_HOST_DEVICE int IndexByShape(Slot slot) const {
+    return groups[slot.group].first_task + slot.rank;
+  }
+};
+
+}  // namespace rankmux::grid::gpu
+
+#endif  // RANKMUX_KERNELS_GRID_GPU_RESIDENT_LIST_H_

@@ -1,0 +1,193 @@
+#include "kernels/grid/task_list.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "kernels/grid/validation.h"
+#include "kernels/status.h"
+
+namespace rankmux::grid {
+
+absl::StatusOr<std::shared_ptr<const TaskList>> TaskList::Create(Problem problem) {
+  RETURN_IF_ERROR(Validate(problem));
+  std::shared_ptr<TaskList> list(new TaskList(std::move(problem)));
+  const bool orthorhombic = list->problem_.orthorhombic;
+
+  int64_t first_point = 0;
+  for (const Level& level : list->problem_.levels) {
+    list->lattices_.push_back(MakeLattice(level, orthorhombic, first_point));
+    first_point += level.points();
+  }
+  list->TabulateBases();
+  RETURN_IF_ERROR(list->SurveyTasks());
+  RETURN_IF_ERROR(list->LayOutBlocks());
+  if (!orthorhombic) {
+    for (const Lattice& lattice : list->lattices_) list->AddGridMonomials(lattice);
+  }
+  return list;
+}
+
+void TaskList::TabulateBases() {
+  std::vector<int32_t> first_set_of_kind;
+  for (const Basis& basis : problem_.kinds) {
+    first_set_of_kind.push_back(static_cast<int32_t>(first_primitive_.size()));
+    for (int set = 0; set < std::ssize(basis.sets); ++set) {
+      first_primitive_.push_back(static_cast<int32_t>(primitives_.size()));
+      for (int pgf = 0; pgf < basis.sets[set].npgf; ++pgf) AddPrimitive(basis, set, pgf);
+    }
+  }
+  for (const int kind : problem_.atom_kinds) first_set_.push_back(first_set_of_kind[kind]);
+}
+
+void TaskList::AddPrimitive(const Basis& basis, int set_index, int pgf) {
+  const Set& set = basis.sets[set_index];
+  const Momenta momenta = {set.lmin, set.lmax};
+  const int first_column = pgf * NumCartesians(set.lmax) + momenta.first();
+  const auto add = [&](int function, int cartesian, int index) {
+    const double value =
+        basis.sphi[(set.first_sgf + function) * basis.maxco + first_column + cartesian];
+    if (value != 0) weights_.push_back({value, index});
+  };
+  const auto end_row = [&] { weight_starts_.push_back(static_cast<int32_t>(weights_.size())); };
+
+  const auto first_row = static_cast<int32_t>(weight_starts_.size() - 1);
+  for (int c = 0; c < momenta.size(); ++c) {
+    for (int f = 0; f < set.nsgf; ++f) add(f, c, set.first_sgf + f);
+    end_row();
+  }
+  for (int f = 0; f < set.nsgf; ++f) {
+    for (int c = 0; c < momenta.size(); ++c) add(f, c, c);
+    end_row();
+  }
+  primitives_.push_back({.zet = basis.zet[set_index * basis.maxpgf + pgf],
+                         .momenta = momenta,
+                         .first_sgf = set.first_sgf,
+                         .nsgf = set.nsgf,
+                         .atom_nsgf = basis.nsgf,
+                         .by_cartesian = first_row,
+                         .by_function = first_row + momenta.size()});
+}
+
+absl::Status TaskList::SurveyTasks() {
+  tasks_by_level_.resize(num_levels());
+  shapes_.resize(Shape::kNumIds);
+  blocks_.resize(problem_.block_offsets.size());
+  first_stencil_.resize(lattices_.size() * Tables::kStencilsPerLevel, -1);
+
+  const Tables bases = tables();
+  for (const Task& task : problem_.tasks) {
+    RETURN_IF_ERROR(AddToBlock(task));
+    ++tasks_by_level_[task.level];
+    const Shape shape = bases.ShapeOf(task);
+    shapes_[shape.id()].shape = shape;
+    ++shapes_[shape.id()].tasks;
+    max_degree_ = std::max(max_degree_, shape.degree());
+
+    if (!problem_.orthorhombic || task.border_mask != 0) continue;
+    const int steps = lattices_[task.level].RadiusInSteps(task.radius);
+    int32_t& stencil = first_stencil_[task.level * Tables::kStencilsPerLevel + steps];
+    if (stencil < 0) {
+      stencil = static_cast<int32_t>(stencils_.size());
+      AddStencil(lattices_[task.level], steps);
+    }
+  }
+  std::erase_if(shapes_, [](const ShapeCount& count) { return count.tasks == 0; });
+  return absl::OkStatus();
+}
+
+absl::Status TaskList::AddToBlock(const Task& task) {
+  Block& block = blocks_[task.block];
+  const auto [low, high] = std::minmax(task.iatom, task.jatom);
+  if (block.num_tasks++ == 0) {
+    block.offset = problem_.block_offsets[task.block];
+    block.atoms = {low, high};
+    block.nsgf = {problem_.kinds[problem_.atom_kinds[low]].nsgf,
+                  problem_.kinds[problem_.atom_kinds[high]].nsgf};
+    if (block.offset < 0 || block.offset > kMaxBlockOffset) {
+      return Invalid("block_offsets[%d] is %d, outside 0..%d", task.block, block.offset,
+                     kMaxBlockOffset);
+    }
+  } else if (block.atoms[0] != low || block.atoms[1] != high) {
+    return Invalid("task %d: iatom and jatom are %d and %d, but block %d belongs to %d and %d",
+                   &task - problem_.tasks.data(), task.iatom, task.jatom, task.block,
+                   block.atoms[0], block.atoms[1]);
+  }
+  return absl::OkStatus();
+}
+
+void TaskList::AddStencil(const Lattice& lattice, int radius_in_steps) {
+  const ptrdiff_t pitch = StencilPitch(radius_in_steps);
+  const auto table = stencils_.insert(stencils_.end(), pitch * pitch, -1);
+  const auto squared = [](double x) { return x * x; };
+  const double radius2 = squared(radius_in_steps * lattice.finest_step);
+  for (int z = 0; z <= lattice.Reach(radius2, 2); ++z) {
+    const double in_plane = radius2 - squared(z * lattice.dh[2][2]);
+    for (int y = 0; y <= lattice.Reach(in_plane, 1); ++y) {
+      const double in_row = in_plane - squared(y * lattice.dh[1][1]);
+      std::fill_n(table + y * pitch, lattice.Reach(in_row, 0) + 1, z);
+    }
+  }
+}
+
+absl::Status TaskList::LayOutBlocks() {
+  std::vector<std::pair<int64_t, int32_t>> by_offset;
+  first_atom_block_.resize(num_atoms() + 1);
+  int32_t first_task = 0;
+  for (int i = 0; i < std::ssize(blocks_); ++i) {
+    Block& block = blocks_[i];
+    block.first_task = std::exchange(first_task, first_task + block.num_tasks);
+    if (block.size() == 0) continue;
+    by_offset.emplace_back(block.offset, i);
+    for (const int atom : block.atoms) ++first_atom_block_[atom + 1];
+  }
+
+  // Each element of hab has one owner, so blocks must not overlap.
+  std::ranges::sort(by_offset);
+  int previous = 0;
+  for (const auto& [offset, i] : by_offset) {
+    if (offset < matrix_length_) {
+      return Invalid("block_offsets[%d] is %d, inside block %d, which ends at %d", i, offset,
+                     previous, matrix_length_);
+    }
+    has_gaps_ |= offset > matrix_length_;
+    matrix_length_ = offset + blocks_[i].size();
+    previous = i;
+  }
+
+  std::partial_sum(first_atom_block_.begin(), first_atom_block_.end(), first_atom_block_.begin());
+  atom_blocks_.resize(first_atom_block_.back());
+  std::vector<int32_t> next = first_atom_block_;
+  for (const auto& [offset, i] : by_offset) {
+    for (const int place : {0, 1}) atom_blocks_[next[blocks_[i].atoms[place]]++] = 2 * i + place;
+  }
+  return absl::OkStatus();
+}
+
+// A monomial is one of the degree below times a Cartesian coordinate, r[d] = sum of u[k] dh[k][d].
+void TaskList::AddGridMonomials(const Lattice& lattice) {
+  const int max_degree = max_degree_ + kMaxExtraDegree;
+  const auto level =
+      grid_monomials_.insert(grid_monomials_.end(), FirstMonomial(max_degree + 1), 0.0);
+  const auto row_of = [&](const Int3& powers) {
+    const int l = DegreeOf(powers);
+    return level + (FirstMonomial(l) + PlanarIndex(powers[1], powers[2]) * NumPlanar(l));
+  };
+  *level = 1;
+  for (int c = 1; c < NumCartesians(max_degree); ++c) {
+    const Int3 powers = PowersOf(c);
+    const int d = static_cast<int>(std::ranges::max_element(powers) - powers.begin());
+    const auto row = row_of(powers);
+    const auto below = row_of(Raised(powers, d, -1));
+    for (int j = 0; j < DegreeOf(powers); ++j) {
+      for (int k = 0; j + k < DegreeOf(powers); ++k) {
+        const double coefficient = below[PlanarIndex(j, k)];
+        row[PlanarIndex(j, k)] += coefficient * lattice.dh[0][d];
+        row[PlanarIndex(j + 1, k)] += coefficient * lattice.dh[1][d];
+        row[PlanarIndex(j, k + 1)] += coefficient * lattice.dh[2][d];
+      }
+    }
+  }
+}
+
+}  // namespace rankmux::grid

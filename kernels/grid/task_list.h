@@ -1,0 +1,104 @@
+#ifndef RANKMUX_KERNELS_GRID_TASK_LIST_H_
+#define RANKMUX_KERNELS_GRID_TASK_LIST_H_
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernels/grid/problem.h"
+#include "kernels/grid/tables.h"
+
+namespace rankmux::grid {
+
+// A valid Problem with its tables. Immutable, and the daemon's own copy: kernels trust it.
+class TaskList {
+ public:
+  struct ShapeCount {
+    Shape shape;
+    int32_t tasks = 0;
+  };
+
+  // Fails with kInvalidArgument.
+  static absl::StatusOr<std::shared_ptr<const TaskList>> Create(Problem problem);
+
+  const Problem& problem() const { return problem_; }
+  int num_tasks() const { return static_cast<int>(problem_.tasks.size()); }
+  int num_levels() const { return static_cast<int>(problem_.levels.size()); }
+  int num_atoms() const { return static_cast<int>(problem_.atom_kinds.size()); }
+  const std::vector<Lattice>& lattices() const { return lattices_; }
+  const std::vector<Block>& blocks() const { return blocks_; }
+  const std::vector<int32_t>& tasks_by_level() const { return tasks_by_level_; }
+
+  // Only the shapes that occur, by rising id.
+  const std::vector<ShapeCount>& shapes() const { return shapes_; }
+
+  // The highest degree of a product, without derivatives.
+  int max_degree() const { return max_degree_; }
+
+  // The doubles of pab and hab up to the end of the last block in use, and those of all grids.
+  int64_t matrix_length() const { return matrix_length_; }
+  int64_t grid_points() const { return lattices_.back().first_point + lattices_.back().points(); }
+
+  // Whether some of those doubles of pab and hab belong to no block in use.
+  bool has_gaps() const { return has_gaps_; }
+
+  // `place` takes a vector and returns where the kernels will find its contents.
+  template <class Place>
+  Tables PlaceTables(Place place) const {
+    return {.orthorhombic = problem_.orthorhombic,
+            .monomials_per_level = FirstMonomial(max_degree_ + kMaxExtraDegree + 1),
+            .lattices = place(lattices_),
+            .atom_positions = place(problem_.atom_positions),
+            .first_set = place(first_set_),
+            .first_primitive = place(first_primitive_),
+            .primitives = place(primitives_),
+            .weight_starts = place(weight_starts_),
+            .weights = place(weights_),
+            .blocks = place(blocks_),
+            .first_atom_block = place(first_atom_block_),
+            .atom_blocks = place(atom_blocks_),
+            .first_stencil = place(first_stencil_),
+            .stencils = place(stencils_),
+            .grid_monomials = place(grid_monomials_)};
+  }
+  Tables tables() const {
+    return PlaceTables([](const auto& table) { return table.data(); });
+  }
+
+ private:
+  explicit TaskList(Problem problem) : problem_(std::move(problem)) {}
+
+  void TabulateBases();
+  void AddPrimitive(const Basis& basis, int set_index, int pgf);
+  absl::Status SurveyTasks();
+  absl::Status AddToBlock(const Task& task);
+  void AddStencil(const Lattice& lattice, int radius_in_steps);
+  absl::Status LayOutBlocks();
+  void AddGridMonomials(const Lattice& lattice);
+
+  Problem problem_;
+  std::vector<int32_t> tasks_by_level_;
+  std::vector<ShapeCount> shapes_;
+  int max_degree_ = 0;
+  int64_t matrix_length_ = 0;
+  bool has_gaps_ = false;
+
+  // Described in Tables.
+  std::vector<Lattice> lattices_;
+  std::vector<int32_t> first_set_;
+  std::vector<int32_t> first_primitive_;
+  std::vector<Primitive> primitives_;
+  std::vector<int32_t> weight_starts_ = {0};
+  std::vector<Weight> weights_;
+  std::vector<Block> blocks_;
+  std::vector<int32_t> first_atom_block_;
+  std::vector<int32_t> atom_blocks_;
+  std::vector<int32_t> first_stencil_;
+  std::vector<int16_t> stencils_;
+  std::vector<double> grid_monomials_;
+};
+
+}  // namespace rankmux::grid
+
+#endif  // RANKMUX_KERNELS_GRID_TASK_LIST_H_

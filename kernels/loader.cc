@@ -1,0 +1,25 @@
+#include "kernels/loader.h"
+
+#include <dlfcn.h>
+
+#include "absl/strings/str_format.h"
+
+namespace rankmux {
+
+absl::StatusOr<std::unique_ptr<Backend>> LoadBackend(const std::filesystem::path& folder,
+                                                     const std::string& name) {
+  const std::filesystem::path path = folder / ("librankmux_" + name + ".so");
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    return absl::NotFoundError(
+        absl::StrFormat("this installation has no usable %s plug-in: %s", name, dlerror()));
+  }
+  const auto* plugin = static_cast<const Plugin*>(dlsym(library, "rankmux_plugin"));
+  if (plugin == nullptr || plugin->version != kPluginVersion) {
+    return absl::FailedPreconditionError(
+        absl::StrFormat("%s is not a rankmux plug-in of version %d", path.string(), kPluginVersion));
+  }
+  return plugin->open();
+}
+
+}  // namespace rankmux

@@ -1,0 +1,45 @@
+// The CPU back end. It computes one batch at a time, on all processors in the daemon's CPU mask.
+
+#include <algorithm>
+
+#include "absl/strings/str_format.h"
+#include "hwy/aligned_allocator.h"
+#include "hwy/contrib/thread_pool/thread_pool.h"
+#include "kernels/backend.h"
+#include "kernels/grid/cpu/engine.h"
+#include "kernels/plugins/cpu_peak.h"
+#include "kernels/plugins/stopwatch.h"
+
+namespace rankmux {
+namespace {
+
+// Threads besides the caller's.
+size_t HelperThreads() { return std::min(hwy::ThreadPool::MaxThreads(), hwy::pool::kMaxThreads); }
+
+class CpuBackend final : public Backend {
+ public:
+  std::string device_name() const override {
+    return absl::StrFormat("%d CPU threads", pool_->NumWorkers());
+  }
+  std::string device_id() const override { return "cpu"; }
+  Worker NewWorker() override { return {grid::cpu::NewEngine(*pool_)}; }
+
+  absl::StatusOr<Ceilings> MeasureCeilings() override {
+    constexpr int64_t kFmas = int64_t{1} << 28;
+    const auto pool = hwy::MakeUniqueAligned<hwy::ThreadPool>(HelperThreads());
+    const double seconds = BestSeconds(
+        [&] { pool->Run(0, pool->NumWorkers(), [](uint64_t, size_t) { SpendFmas(kFmas); }); });
+    return Ceilings{.fmas_per_second = static_cast<double>(kFmas * pool->NumWorkers()) / seconds};
+  }
+
+ private:
+  hwy::AlignedUniquePtr<hwy::ThreadPool> pool_ =
+      hwy::MakeUniqueAligned<hwy::ThreadPool>(HelperThreads());
+};
+
+absl::StatusOr<std::unique_ptr<Backend>> Open() { return std::make_unique<CpuBackend>(); }
+
+}  // namespace
+}  // namespace rankmux
+
+const rankmux::Plugin rankmux_plugin = {.open = rankmux::Open};

@@ -1,0 +1,43 @@
+// The back end of any GPU runtime.
+
+#include <utility>
+
+#include "kernels/backend.h"
+#include "kernels/gpu/runtime.h"
+#include "kernels/grid/gpu/engine.h"
+#include "kernels/plugins/gpu_peak.h"
+#include "kernels/status.h"
+
+namespace rankmux {
+namespace {
+
+class GpuBackend final : public Backend {
+ public:
+  explicit GpuBackend(gpu::DeviceInfo device) : device_(std::move(device)) {}
+
+  std::string device_name() const override { return device_.name; }
+  std::string device_id() const override { return device_.uuid; }
+
+  // One each to upload, compute and download, and one that is being handed its next batch.
+  int concurrency() const override { return 4; }
+  Worker NewWorker() override { return {grid::gpu::NewEngine()}; }
+
+  std::shared_ptr<void> Pin(std::span<std::byte> memory) override {
+    return gpu::PinHostMemory(memory);
+  }
+  uint64_t device_bytes() const override { return gpu::AllocatedBytes(); }
+  absl::StatusOr<Ceilings> MeasureCeilings() override { return MeasureGpuCeilings(device_); }
+
+ private:
+  const gpu::DeviceInfo device_;
+};
+
+absl::StatusOr<std::unique_ptr<Backend>> Open() {
+  ASSIGN_OR_RETURN(gpu::DeviceInfo device, gpu::OpenDevice());
+  return std::make_unique<GpuBackend>(std::move(device));
+}
+
+}  // namespace
+}  // namespace rankmux
+
+const rankmux::Plugin rankmux_plugin = {.open = rankmux::Open};

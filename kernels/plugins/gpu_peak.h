@@ -1,0 +1,15 @@
+#ifndef RANKMUX_KERNELS_PLUGINS_GPU_PEAK_H_
+#define RANKMUX_KERNELS_PLUGINS_GPU_PEAK_H_
+
+#include "absl/status/statusor.h"
+#include "kernels/backend.h"
+#include "kernels/gpu/runtime.h"
+
+namespace rankmux {
+
+// Times a kernel of nothing but multiply-adds, and copies from and to pinned memory.
+absl::StatusOr<Ceilings> MeasureGpuCeilings(const gpu::DeviceInfo& device);
+
+}  // namespace rankmux
+
+#endif  // RANKMUX_KERNELS_PLUGINS_GPU_PEAK_H_

@@ -1,0 +1,4 @@
+{
+  global: rankmux_plugin;
+  local: *;
+};

@@ -1,0 +1,32 @@
+// Shorthands for absl::Status.
+
+#ifndef RANKMUX_KERNELS_STATUS_H_
+#define RANKMUX_KERNELS_STATUS_H_
+
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_format.h"
+
+namespace rankmux {
+
+// The status for bad input. The message names the field, its value and the limit.
+template <class... Args>
+absl::Status Invalid(const absl::FormatSpec<Args...>& format, const Args&... args) {
+  return absl::InvalidArgumentError(absl::StrFormat(format, args...));
+}
+
+}  // namespace rankmux
+
+#define RETURN_IF_ERROR(expression) \
+  if (absl::Status status_ = (expression); !status_.ok()) return status_
+
+#define RANKMUX_PASTE(a, b) a##b
+#define RANKMUX_RESULT(line) RANKMUX_PASTE(result_, line)
+#define ASSIGN_OR_RETURN(target, ...)                                           \
+  auto RANKMUX_RESULT(__LINE__) = (__VA_ARGS__);                                \
+  if (!RANKMUX_RESULT(__LINE__).ok()) return RANKMUX_RESULT(__LINE__).status(); \
+  target = *std::move(RANKMUX_RESULT(__LINE__))
+
+#endif  // RANKMUX_KERNELS_STATUS_H_
