@@ -2,14 +2,14 @@
 
 # Target: (folders under include/, pkg-config modules, further link flags, dependencies).
 _LIBRARIES = {
-    "absl": (["absl"], ["absl_statusor", "absl_str_format", "absl_strings"], [], []),
+    "absl": (["absl"], ["absl_log_initialize", "absl_statusor", "absl_str_format", "absl_strings"], [], []),
     "cli11": (["CLI"], [], [], []),
     "grpc": (["grpc", "grpcpp"], ["grpc++"], ["-lgrpc++_reflection"], ["protobuf"]),
     "gtest": (["gmock", "gtest"], [], ["-lgtest_main", "-lgmock", "-lgtest"], []),
     "highway": (["hwy"], ["libhwy", "libhwy-contrib"], [], []),
     "json": (["nlohmann"], [], [], []),
     "lzma": (["lzma", "lzma.h"], ["liblzma"], [], []),
-    "protobuf": (["google", "utf8_validity.h"], ["protobuf"], [], ["absl"]),
+    "protobuf": (["google", "utf8_range.h", "utf8_validity.h"], ["protobuf"], [], ["absl"]),
     "spdlog": (["fmt", "spdlog"], ["spdlog"], [], []),
 }
 
@@ -70,8 +70,7 @@ def _prefix_repository(ctx):
             linkopts = search + ["-pthread", "-Wl,--as-needed"] + libraries if libraries else [],
             deps = deps,
         )
-    for header in ["upb", "utf8_range.h"]:
-        ctx.symlink(prefix + "/include/" + header, "include/" + header)
+    ctx.symlink(prefix + "/include/upb", "include/upb")
     ctx.symlink(prefix + "/targets/x86_64-linux/include", "cuda")
     ctx.file("BUILD.bazel", build + _STATIC_LIBRARIES.format(prefix = prefix))
     ctx.file("paths.bzl", "PREFIX = %r\n" % prefix)

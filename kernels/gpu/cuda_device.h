@@ -28,8 +28,7 @@ __device__ __forceinline__ T ShuffleXor(T value, int mask) {
   return __shfl_xor_sync(kAllLanes, value, mask);
 }
 
-__device__ __forceinline__ int WarpMin(int value) { return __reduce_min_sync(kAllLanes, value); }
-__device__ __forceinline__ int WarpMax(int value) { return __reduce_max_sync(kAllLanes, value); }
+__device__ __forceinline__ uint32_t WarpOr(uint32_t bits) { return __reduce_or_sync(kAllLanes, bits); }
 
 template <class T>
 __device__ __forceinline__ T Load(const T* pointer) {
@@ -40,16 +39,22 @@ __device__ __forceinline__ void Prefetch(const void* pointer) {
   asm volatile("prefetch.global.L1 [%0];" ::"l"(pointer));
 }
 
-// Written as C++, these become the operation and two selects.
-__device__ __forceinline__ void AddProductIf(bool condition, double& sum, double a, double b) {
-  asm("{ .reg .pred p; setp.ne.b32 p, %1, 0; @p fma.rn.f64 %0, %2, %3, %0; }"
-      : "+d"(sum)
-      : "r"(static_cast<int>(condition)), "d"(a), "d"(b));
+// The inner loops of the sweeps are made of these two. From C++ each takes twice the instructions.
+__device__ __forceinline__ double LoadIf(uint32_t bits, int bit, const double* base, uint32_t index) {
+  double value;
+  asm("{ .reg .pred p; .reg .b32 t; .reg .b64 a; and.b32 t, %1, %2; setp.ne.b32 p, t, 0;"
+      "  mad.wide.u32 a, %4, 8, %3; mov.f64 %0, 0d0000000000000000; @p ld.global.nc.f64 %0, [a]; }"
+      : "=d"(value)
+      : "r"(bits), "r"(1u << bit), "l"(base), "r"(index));
+  return value;
 }
-__device__ __forceinline__ void MultiplyIf(bool condition, double& product, double a) {
-  asm("{ .reg .pred p; setp.ne.b32 p, %1, 0; @p mul.rn.f64 %0, %0, %2; }"
-      : "+d"(product)
-      : "r"(static_cast<int>(condition)), "d"(a));
+
+__device__ __forceinline__ double MuteUnless(uint32_t bits, int bit, double value) {
+  asm("{ .reg .pred p; .reg .b32 t, low, high; and.b32 t, %1, %2; setp.ne.b32 p, t, 0;"
+      "  mov.b64 {low, high}, %0; selp.b32 high, high, 0, p; mov.b64 %0, {low, high}; }"
+      : "+d"(value)
+      : "r"(bits), "r"(1u << bit));
+  return value;
 }
 
 }  // namespace rankmux::gpu

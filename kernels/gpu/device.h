@@ -3,11 +3,12 @@
 //   kWarpSize                              32 or 64; kernels assume neither
 //   Launch(stream, kernel, {x, y}, threads, arguments...)
 //   SyncWarp(), ShuffleXor(value, mask)    for all lanes of a warp together
-//   WarpMin(int), WarpMax(int)
+//   WarpOr(bits)                           likewise
 //   Load(pointer)                          of global memory that the kernel does not write
 //   Prefetch(pointer)                      a hint that such a load will follow
-//   AddProductIf(p, sum, a, b)             if (p) sum = fma(a, b, sum), as one predicated instruction
-//   MultiplyIf(p, product, a)              likewise
+//   LoadIf(bits, bit, base, index)         such a load if the bit is set, or else zero
+//   MuteUnless(bits, bit, value)           the value if the bit is set, or else less than 1e-313:
+//                                          clearing one word of a double is cheaper than both
 //   RANKMUX_GRID_CONSTANT                  for a kernel argument that is indexed at run time
 
 #ifndef RANKMUX_KERNELS_GPU_DEVICE_H_

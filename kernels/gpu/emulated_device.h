@@ -4,8 +4,7 @@
 #ifndef RANKMUX_KERNELS_GPU_EMULATED_DEVICE_H_
 #define RANKMUX_KERNELS_GPU_EMULATED_DEVICE_H_
 
-#include <algorithm>
-#include <cmath>
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <utility>
@@ -28,6 +27,8 @@ extern constinit thread_local EmulatedIndex threadIdx, blockIdx, blockDim;
 void __syncthreads();
 
 inline int atomicAdd(int* sum, int value) { return std::exchange(*sum, *sum + value); }
+
+inline int __ffs(uint32_t bits) { return bits == 0 ? 0 : std::countr_zero(bits) + 1; }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace rankmux::gpu {
@@ -52,11 +53,11 @@ T ShuffleXor(T value, int mask) {
   return static_cast<T>(ShareWithWarp(value)[(threadIdx.x % kWarpSize) ^ mask]);
 }
 
-inline int WarpMax(int value) {
-  const double* values = ShareWithWarp(value);
-  return static_cast<int>(*std::max_element(values, values + kWarpSize));
+inline uint32_t WarpOr(uint32_t bits) {
+  const double* values = ShareWithWarp(bits);
+  for (int lane = 0; lane < kWarpSize; ++lane) bits |= static_cast<uint32_t>(values[lane]);
+  return bits;
 }
-inline int WarpMin(int value) { return -WarpMax(-value); }
 
 template <class T>
 T Load(const T* pointer) {
@@ -65,11 +66,12 @@ T Load(const T* pointer) {
 
 inline void Prefetch(const void* /*pointer*/) {}
 
-inline void AddProductIf(bool condition, double& sum, double a, double b) {
-  if (condition) sum = std::fma(a, b, sum);
+inline double LoadIf(uint32_t bits, int bit, const double* base, uint32_t index) {
+  return (bits >> bit & 1) != 0 ? base[index] : 0;
 }
-inline void MultiplyIf(bool condition, double& product, double a) {
-  if (condition) product *= a;
+
+inline double MuteUnless(uint32_t bits, int bit, double value) {
+  return (bits >> bit & 1) != 0 ? value : std::bit_cast<double>(std::bit_cast<uint64_t>(value) & UINT32_MAX);
 }
 
 }  // namespace rankmux::gpu

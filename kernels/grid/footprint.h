@@ -38,6 +38,12 @@ struct Range {
   constexpr Range operator-(int shift) const { return {first - shift, last - shift}; }
 };
 
+// The members of `range` that are below `size`, as bits.
+constexpr uint32_t BitsOf(const Range& range, int size) {
+  const auto below = [&](int n) { return static_cast<uint32_t>((uint64_t{1} << std::min(std::max(n, 0), size)) - 1); };
+  return below(range.last + 1) & ~below(range.first);
+}
+
 using Box = std::array<Range, 3>;
 
 // All that it takes to find the range of a column.

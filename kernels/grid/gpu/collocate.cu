@@ -49,11 +49,8 @@ struct alignas(16) Staged {
   int8_t first_z, last_z;
 };
 
-// The bits of `range` that are below `size`.
-__device__ __forceinline__ uint32_t BitsOf(Range range, int size) {
-  range = range & Range{0, size - 1};
-  return range.empty() ? 0 : (2u << range.last) - (1u << range.first);
-}
+// Points outside a shape get a muted value rather than zero. Their sums stay below this.
+constexpr double kMuted = 1e-300;
 
 // out[i] = exp(-exponent (origin + i)^2). The recurrence starts at the point nearest to the centre
 // and runs outwards, so that its errors fall on small values and nothing can overflow.
@@ -115,8 +112,9 @@ struct Columns {
   __device__ __forceinline__ Columns(const Staged<kSkewed>& visit, const Mat3& metric,
                                      const int16_t* stencils, int lane_x, int lane_y) {
     x = visit.origin[0] + lane_x;
+    y[0] = visit.origin[1] + lane_y;
 #pragma unroll
-    for (int c = 0; c < kColumns; ++c) y[c] = visit.origin[1] + (lane_y + c * kRowStep);
+    for (int c = 1; c < kColumns; ++c) y[c] = y[0] + c * kRowStep;
 
     // A stencil always fits the window, but for points beyond the grid, which are never written.
     if (!kSkewed && !visit.outline.is_sphere()) {
@@ -137,6 +135,7 @@ struct Columns {
       const bool in_window = (visit.window_x >> lane_x & visit.window_y >> row & 1) != 0;
       inside[c] = in_window ? BitsOf(zs, kTileDepth) : 0;
       if constexpr (kSkewed) {
+        if (zs.empty()) continue;
         walk[c] = {visit.gaussian.zetp, Parabola(metric, x, y[c]), visit.origin[2] + zs.first};
       }
     }
@@ -188,20 +187,18 @@ __device__ __forceinline__ void Add(Degree<kBound> degree, const Staged<kSkewed>
     if ((chunks >> chunk & 1) == 0) continue;
 #pragma unroll
     for (int n = chunk * kChunkDepth; n < (chunk + 1) * kChunkDepth; ++n) {
-      const double z = origin + n;
+      const double z = n > 0 ? origin + n : origin;
 #pragma unroll
       for (int c = 0; c < kColumns; ++c) {
         double value = line[c][kBound];
 #pragma unroll
         for (int k = kBound - 1; k >= 0; --k) value = std::fma(value, z, line[c][k]);
-        const bool inside = (columns.inside[c] >> n & 1) != 0;
+        value = MuteUnless(columns.inside[c], n, value);
         if constexpr (kSkewed) {
-          GaussianWalk& walk = columns.walk[c];
-          AddProductIf(inside, sums[c][n], value, walk.value);
-          MultiplyIf(inside, walk.value, walk.ratio);
-          MultiplyIf(inside, walk.ratio, visit.gaussian.damping);
+          sums[c][n] = std::fma(value, columns.walk[c].value, sums[c][n]);
+          if ((columns.inside[c] & 1u << n) != 0) columns.walk[c].Step(visit.gaussian.damping);
         } else {
-          AddProductIf(inside, sums[c][n], value, visit.gaussian.z[n]);
+          sums[c][n] = std::fma(value, visit.gaussian.z[n], sums[c][n]);
         }
       }
     }
@@ -209,7 +206,7 @@ __device__ __forceinline__ void Add(Degree<kBound> degree, const Staged<kSkewed>
 }
 
 template <bool kSkewed, int kMax>
-__global__ void __launch_bounds__(kWarpSize)
+__global__ void __launch_bounds__(kWarpSize, CollocateBlocks(kMax))
     SweepShares(const RANKMUX_GRID_CONSTANT Jobs jobs, Range levels) {
   __shared__ Staged<kSkewed> staged[kWarpSize];
 
@@ -272,7 +269,7 @@ __global__ void AddCopies(const RANKMUX_GRID_CONSTANT Jobs jobs, Range levels) {
 #pragma unroll 8
     for (int64_t s = 0; s < tile.num_shares; ++s) sum += Load(copies + s * kTilePoints);
   }
-  job.grids[lattice.first_point + (int64_t{z} * local[1] + y) * local[0] + x] = sum;
+  job.grids[lattice.first_point + (int64_t{z} * local[1] + y) * local[0] + x] = std::abs(sum) < kMuted ? 0 : sum;
 }
 
 }  // namespace

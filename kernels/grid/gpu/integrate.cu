@@ -24,11 +24,10 @@ using namespace rankmux::gpu;
 constexpr int kLaneRows = kWarpSize / kStripWidth;
 constexpr int kPatchRows = kLaneRows * kColumnsPerLane;
 
-// A larger task is swept in pieces of this many rows and planes.
-constexpr int kPiece = GaussianWalk::kMaxSteps;
-
-// The planes whose loads are in flight together.
-constexpr int kPlanesAtOnce = 4;
+// A larger task is swept in pieces, so that the points of a column are the bits of one word.
+constexpr int kPiece = 32;
+constexpr int kRows = 64;
+static_assert(kPiece <= GaussianWalk::kMaxSteps && kRows % kPatchRows == 0);
 
 constexpr int ThreadsFor(int max_degree) {
   return max_degree <= kMaxUnrolledDegree ? kIntegrateThreads : 2 * kWarpSize;
@@ -42,7 +41,7 @@ struct alignas(16) Layer {
 
 template <int kMax>
 struct WarpMemory {
-  Layer rows[kPiece];
+  Layer rows[kRows];
   Layer planes[kPiece + kPlanesAtOnce];
   double strip[NumPlanar(kMax)][kStripWidth];  // Moments in y and z, by x.
   double x_weights[kMax + 1][kStripWidth];
@@ -65,18 +64,15 @@ class TaskSweep {
     const Box& box = footprint_.box;
     for (int t = Lane(); t < NumCartesians(degree_); t += kWarpSize) moments_[t] = 0;
     for (int z = box[2].first; z <= box[2].last; z += kPiece) {
-      for (int y = box[1].first; y <= box[1].last; y += kPiece) {
-        const Range zs = box[2] & Range{z, z + kPiece - 1}, ys = box[1] & Range{y, y + kPiece - 1};
-        SyncWarp();
-        Tabulate(2, zs, kPlanesAtOnce, memory_.planes);
-        Tabulate(1, ys, 0, memory_.rows);
-        SyncWarp();
+      for (int y = box[1].first; y <= box[1].last; y += kRows) {
+        const Range zs = box[2] & Range{z, z + kPiece - 1}, ys = box[1] & Range{y, y + kRows - 1};
+        Tabulate(ys, zs);
         for (int x = box[0].first; x <= box[0].last; x += kStripWidth) {
           const int my_x = x + Lane() % kStripWidth;
           const Layer column = LayerAt(0, my_x, box[0]);
           WithDegree<kMax>(degree_,
-                           [&](auto degree) { SweepStrip(degree, my_x, column.offset, ys, zs); });
-          SpreadOverX(my_x - footprint_.outline.centre[0], column.gaussian);
+                           [&](auto degree) { SweepStrip(degree, my_x, column.offset, ys, z); });
+          SpreadOverX(my_x - outline_.centre[0], column.gaussian);
         }
       }
     }
@@ -87,21 +83,28 @@ class TaskSweep {
     const Int3& n = lattice_.npts_local;
     const int index = Wrap(footprint_.corner[axis] + offset, lattice_.npts_global[axis]);
     const bool used = offsets.Contains(offset) && Window(footprint_, lattice_, axis).Contains(index);
-    const double u = offset - footprint_.outline.centre[axis];
+    const double u = offset - outline_.centre[axis];
     return {kSkewed ? 1 : std::exp(-footprint_.zetp * lattice_.metric[axis][axis] * u * u),
             used ? index * (axis > 0 ? n[0] : 1) * (axis > 1 ? n[1] : 1) : -1};
   }
 
-  __device__ __forceinline__ void Tabulate(int axis, Range offsets, int padding, Layer* out) const {
-    for (int i = Lane(); i < offsets.size() + padding; i += kWarpSize) {
-      out[i] = LayerAt(axis, offsets.first + i, offsets);
+  // Both tables run on to the end of a step of their loops, with layers that are not used.
+  __device__ __forceinline__ void Tabulate(Range ys, Range zs) {
+    uint32_t used = 0;
+    for (int i = Lane(); i < zs.size() + kPlanesAtOnce - 1; i += kWarpSize) {
+      memory_.planes[i] = LayerAt(2, zs.first + i, zs);
+      if (memory_.planes[i].offset >= 0) used |= 1u << i;
     }
+    for (int i = Lane(); i < DivideRoundingUp(ys.size(), kPatchRows) * kPatchRows; i += kWarpSize) {
+      memory_.rows[i] = LayerAt(1, ys.first + i, ys);
+    }
+    used_planes_ = WarpOr(used);
+    SyncWarp();
   }
 
   // Leaves the strip's moments in y and z in shared memory.
   template <int kBound>
-  __device__ __forceinline__ void SweepStrip(Degree<kBound> degree, int x, int x_offset, Range ys,
-                                             Range zs) {
+  __device__ __forceinline__ void SweepStrip(Degree<kBound> degree, int x, int x_offset, Range ys, int first_z) {
     // At high degrees they do not fit in registers, and every patch adds to shared memory.
     constexpr bool kInRegisters = Degree<kBound>::kExact;
     double plane[kInRegisters ? NumPlanar(kBound) : 1] = {};
@@ -115,7 +118,7 @@ class TaskSweep {
     for (int first_y = ys.first; first_y <= ys.last; first_y += kPatchRows) {
       double line[kColumnsPerLane][kBound + 1] = {};
       double y[kColumnsPerLane], weight[kColumnsPerLane];
-      if (!SweepPatch<kBound>(x, x_offset, first_y, ys, zs, y, weight, line)) continue;
+      if (!SweepPatch<kBound>(x, x_offset, first_y, &memory_.rows[first_y - ys.first], first_z, y, weight, line)) continue;
 #pragma unroll(kInRegisters ? kBound + 1 : 1)
       for (int j = 0; j <= degree(); ++j) {
 #pragma unroll
@@ -148,66 +151,60 @@ class TaskSweep {
   // Sums the lane's columns into their moments in z, and gives their y and its Gaussian. Returns
   // false if the patch lies outside the task.
   template <int kBound>
-  __device__ __forceinline__ bool SweepPatch(int x, int x_offset, int first_y, Range ys, Range zs,
+  __device__ __forceinline__ bool SweepPatch(int x, int x_offset, int first_y, const Layer* rows, int first_z,
                                              double (&y)[kColumnsPerLane],
                                              double (&weight)[kColumnsPerLane],
                                              double (&line)[kColumnsPerLane][kBound + 1]) const {
-    const Outline& outline = footprint_.outline;
-    Range columns[kColumnsPerLane];
-    const double* values[kColumnsPerLane];
-    Range any = {zs.last + 1, zs.first - 1};
+    uint32_t offset[kColumnsPerLane];
+    uint32_t inside[kColumnsPerLane], any = 0;  // A bit for each plane.
+    GaussianWalk walk[kColumnsPerLane];
 #pragma unroll
     for (int c = 0; c < kColumnsPerLane; ++c) {
-      const int my_y = first_y + c * kLaneRows + Lane() / kStripWidth;
-      const Layer row = memory_.rows[std::min(my_y, ys.last) - ys.first];
-      y[c] = my_y - outline.centre[1];
-      weight[c] = row.gaussian;
-      values[c] = grid_ + x_offset + row.offset;
-      columns[c] = zs & (kSkewed || outline.is_sphere()
-                             ? SphereColumn(outline, lattice_.metric, x, my_y)
-                             : StencilColumn(outline, stencils_, x, my_y));
-      if (x_offset < 0 || row.offset < 0 || my_y > ys.last) columns[c] = {};
-      if (columns[c].empty()) continue;
-      any = {std::min(any.first, columns[c].first), std::max(any.last, columns[c].last)};
-    }
-    any = {WarpMin(any.first), WarpMax(any.last)};
-    if (any.empty()) return false;
-
-    GaussianWalk walk[kColumnsPerLane];
-    if constexpr (kSkewed) {
-#pragma unroll
-      for (int c = 0; c < kColumnsPerLane; ++c) {
-        if (columns[c].empty()) continue;
-        walk[c] = {footprint_.zetp, Parabola(lattice_.metric, x - outline.centre[0], y[c]),
-                   columns[c].first - outline.centre[2]};
+      const int row = c * kLaneRows + Lane() / kStripWidth;
+      const Layer layer = rows[row];
+      const Range zs = kSkewed || outline_.is_sphere()
+                           ? SphereColumn(outline_, lattice_.metric, x, first_y + row)
+                           : StencilColumn(outline_, stencils_, x, first_y + row);
+      y[c] = first_y + row - outline_.centre[1];
+      weight[c] = layer.gaussian;
+      offset[c] = x_offset + layer.offset;
+      inside[c] = (x_offset | layer.offset) >= 0 ? BitsOf(zs - first_z, kPiece) : 0;
+      any |= inside[c];
+      if (kSkewed && inside[c] != 0) {
+        walk[c] = {footprint_.zetp, Parabola(lattice_.metric, x - outline_.centre[0], y[c]),
+                   std::max(zs.first, first_z) - outline_.centre[2]};
       }
     }
+    any = WarpOr(any);
+    if (any == 0) return false;
 
-    for (int first = any.first; first <= any.last; first += kPlanesAtOnce) {
-      const Layer* planes = &memory_.planes[first - zs.first];
+    const int skipped = __ffs(any) - 1;
+    const Layer* planes = &memory_.planes[skipped];
+    double z = first_z + skipped - outline_.centre[2];
+    uint32_t loaded[kColumnsPerLane];
+#pragma unroll
+    for (int c = 0; c < kColumnsPerLane; ++c) {
+      loaded[c] = (inside[c] & used_planes_) >> skipped;
+      inside[c] >>= skipped;
+    }
+#pragma unroll 1
+    for (any >>= skipped; any != 0; any >>= kPlanesAtOnce, planes += kPlanesAtOnce) {
       double value[kPlanesAtOnce][kColumnsPerLane];
 #pragma unroll
-      for (int n = 0; n < kPlanesAtOnce; ++n) {
-        const int offset = planes[n].offset;
+      for (int c = 0; c < kColumnsPerLane; ++c) {
 #pragma unroll
-        for (int c = 0; c < kColumnsPerLane; ++c) {
-          const bool used = offset >= 0 && columns[c].Contains(first + n);
-          value[n][c] = used ? Load(values[c] + offset) : 0;
-        }
-      }
-      const double first_z = first - outline.centre[2];
-#pragma unroll
-      for (int n = 0; n < kPlanesAtOnce; ++n) {
-        if constexpr (kSkewed) {
-#pragma unroll
-          for (int c = 0; c < kColumnsPerLane; ++c) {
+        for (int n = 0; n < kPlanesAtOnce; ++n) {
+          value[n][c] = LoadIf(loaded[c], n, grid_, offset[c] + planes[n].offset);
+          if constexpr (kSkewed) {
             value[n][c] *= walk[c].value;
-            const bool inside = columns[c].Contains(first + n);
-            MultiplyIf(inside, walk[c].value, walk[c].ratio);
-            MultiplyIf(inside, walk[c].ratio, damping_);
+            if ((inside[c] & 1u << n) != 0) walk[c].Step(damping_);
           }
         }
-        const double z = first_z + n;
+        loaded[c] >>= kPlanesAtOnce;
+        inside[c] >>= kPlanesAtOnce;
+      }
+#pragma unroll
+      for (int n = 0; n < kPlanesAtOnce; ++n, z += 1) {
         double power = kSkewed ? 1 : planes[n].gaussian;
 #pragma unroll
         for (int k = 0; k <= kBound; ++k, power *= z) {
@@ -248,17 +245,19 @@ class TaskSweep {
   }
 
   const Footprint& footprint_;
+  const Outline outline_ = footprint_.outline;
   const Lattice& lattice_;
   const int16_t* const stencils_;
   const double* const grid_;
   double* const moments_;
   const int degree_;
   WarpMemory<kMax>& memory_;
+  uint32_t used_planes_ = 0;
   const double damping_ = kSkewed ? GaussianWalk::Damping(footprint_.zetp, lattice_.metric) : 0;
 };
 
 template <bool kSkewed, int kMax>
-__global__ void __launch_bounds__(ThreadsFor(kMax))
+__global__ void __launch_bounds__(ThreadsFor(kMax), IntegrateBlocks(kMax))
     SweepTasks(const RANKMUX_GRID_CONSTANT Jobs jobs, Range levels) {
   __shared__ WarpMemory<kMax> memory[ThreadsFor(kMax) / kWarpSize];
   __shared__ int next;  // Tasks differ in size, so warps take them as they become free.
@@ -270,7 +269,7 @@ __global__ void __launch_bounds__(ThreadsFor(kMax))
   if (Thread() == 0) next = tasks.first;
   __syncthreads();
   while (true) {
-    const int task = WarpMax(Lane() == 0 ? atomicAdd(&next, 1) : 0);
+    const int task = static_cast<int>(WarpOr(Lane() == 0 ? atomicAdd(&next, 1) : 0));
     if (task > tasks.last) return;
     TaskSweep<kSkewed, kMax>(job, job.list->placed[task], memory[Thread() / kWarpSize]).Run();
   }

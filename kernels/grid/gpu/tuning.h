@@ -22,13 +22,18 @@ inline constexpr int kWantedShares = 12288;
 inline constexpr int kMinShare = 96;
 inline constexpr int kMaxShare = 1024;
 
+// The blocks that a multiprocessor should hold, which bounds their registers.
+constexpr int CollocateBlocks(int max_degree) { return max_degree <= 8 ? 16 : 8; }
+
 // Integrate: a warp sweeps a task in strips of this width, with so many columns in each lane.
 inline constexpr int kStripWidth = 8;
 inline constexpr int kColumnsPerLane = 2;
+inline constexpr int kPlanesAtOnce = 4;  // Their loads are in flight together.
 
 // The warps of a block take neighbouring tasks, which read the same grid values.
 inline constexpr int kIntegrateThreads = 128;
 inline constexpr int kIntegrateTasksPerBlock = 8;
+constexpr int IntegrateBlocks(int max_degree) { return max_degree <= 4 ? 5 : max_degree <= 8 ? 3 : 4; }
 
 inline constexpr int kTransformThreads = 256;
 

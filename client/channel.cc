@@ -1,0 +1,90 @@
+#include "client/channel.h"
+
+#include <utility>
+
+#include "proto/wire.h"
+
+namespace rankmux::client {
+namespace {
+
+Reply Decode(const std::string& bytes) {
+  Reply reply;
+  reply.message = rankmux_v1_Reply_parse(bytes.data(), bytes.size(), reply.arena.get());
+  if (reply.message == nullptr) throw Error(RANKMUX_UNAVAILABLE, "cannot decode a reply");
+  return reply;
+}
+
+rankmux_status StatusOf(int code) {
+  for (const rankmux_status known : {RANKMUX_INVALID_ARGUMENT, RANKMUX_STALE_HANDLE,
+                                     RANKMUX_RESOURCE_EXHAUSTED, RANKMUX_INTERNAL}) {
+    if (code == known) return known;
+  }
+  return RANKMUX_FAILED_PRECONDITION;
+}
+
+}  // namespace
+
+template <class Done>
+void Channel::Pump(std::unique_lock<std::mutex>& lock, bool wait, Done done) {
+  while (!done() && !broken_) {
+    if (receiving_) {
+      if (!wait) return;
+      received_.wait(lock);
+      continue;
+    }
+    receiving_ = true;
+    lock.unlock();
+    std::optional<Reply> reply;
+    std::optional<std::string> failure;
+    try {
+      if (const auto bytes = carrier_->Receive(wait)) reply = Decode(*bytes);
+    } catch (const std::exception& error) {
+      failure = error.what();
+    }
+    lock.lock();
+    receiving_ = false;
+    received_.notify_all();
+    broken_ = failure;
+    if (!reply) return;
+    --unanswered_;
+    const uint64_t id = rankmux_v1_Reply_id(reply->get());
+    replies_.emplace(id, *std::move(reply));
+  }
+}
+
+uint64_t Channel::Submit(Message& message, int attached) {
+  std::unique_lock lock(mutex_);
+  Pump(lock, /*wait=*/true, [this] { return unanswered_ < wire::kMaxInFlight; });
+  if (broken_) throw Error(RANKMUX_UNAVAILABLE, *broken_);
+
+  // Sent under the lock, so that no thread waits for the reply to a request that never left.
+  const uint64_t id = ++last_id_;
+  rankmux_v1_Request_set_id(message.request, id);
+  size_t size = 0;
+  const char* bytes =
+      Allocated(rankmux_v1_Request_serialize(message.request, message.arena.get(), &size));
+  carrier_->Send({bytes, size}, attached);
+  ++unanswered_;
+  return id;
+}
+
+bool Channel::Ready(uint64_t id) {
+  std::unique_lock lock(mutex_);
+  Pump(lock, /*wait=*/false, [&] { return replies_.contains(id); });
+  return replies_.contains(id) || broken_;
+}
+
+Reply Channel::Await(uint64_t id) {
+  std::unique_lock lock(mutex_);
+  Pump(lock, /*wait=*/true, [&] { return replies_.contains(id); });
+  auto node = replies_.extract(id);
+  if (node.empty()) throw Error(RANKMUX_UNAVAILABLE, broken_.value_or("no reply"));
+  const rankmux_v1_Reply* reply = node.mapped().get();
+  if (const int code = rankmux_v1_Reply_code(reply); code != RANKMUX_OK) {
+    const upb_StringView message = rankmux_v1_Reply_message(reply);
+    throw Error(StatusOf(code), {message.data, message.size});
+  }
+  return std::move(node.mapped());
+}
+
+}  // namespace rankmux::client

@@ -1,0 +1,4 @@
+{
+  global: rankmux_[a-u]*; rankmux_wait;  /* Not rankmux_v1_*, which upb generates. */
+  local: *;
+};

@@ -1,0 +1,87 @@
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "client/connection.h"
+#include "client/grpc_channel.h"
+#include "grpcpp/create_channel_posix.h"
+#include "proto/rankmux.grpc.pb.h"
+#include "proto/wire.h"
+#include "rankmux/grpc.h"
+
+namespace rankmux::client {
+namespace {
+
+// A gRPC stream cannot be polled, so a thread reads it into a queue.
+class GrpcCarrier final : public Carrier {
+ public:
+  explicit GrpcCarrier(const char* directory)
+      : stub_(v1::Rankmux::NewStub(ConnectGrpcChannel(directory))),
+        stream_(stub_->Session(&context_)),
+        reader_([this] { ReadAll(); }) {}
+
+  ~GrpcCarrier() override {
+    context_.TryCancel();
+    reader_.join();
+    stream_->Finish();
+  }
+
+  bool shares_memory() const override { return false; }
+
+  void Send(std::string_view bytes, int /*attached*/) override {
+    v1::Request request;
+    if (!request.ParseFromString(bytes) || !stream_->Write(request)) throw Gone();
+  }
+
+  std::optional<std::string> Receive(bool wait) override {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return !wait || ended_ || !replies_.empty(); });
+    if (replies_.empty() && ended_) throw Gone();
+    if (replies_.empty()) return std::nullopt;
+    std::string reply = std::move(replies_.front());
+    replies_.pop_front();
+    return reply;
+  }
+
+ private:
+  static Error Gone() { return {RANKMUX_UNAVAILABLE, "the daemon has gone: its stream has ended"}; }
+
+  void ReadAll() {
+    for (bool more = true; more;) {
+      v1::Reply reply;
+      more = stream_->Read(&reply);
+      const std::lock_guard lock(mutex_);
+      if (more) replies_.push_back(reply.SerializeAsString());
+      ended_ = !more;
+      changed_.notify_all();
+    }
+  }
+
+  const std::unique_ptr<v1::Rankmux::Stub> stub_;
+  grpc::ClientContext context_;
+  const std::unique_ptr<grpc::ClientReaderWriter<v1::Request, v1::Reply>> stream_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::string> replies_;
+  bool ended_ = false;
+  std::thread reader_;
+};
+
+}  // namespace
+
+std::shared_ptr<grpc::Channel> ConnectGrpcChannel(const char* directory) {
+  FileDescriptor socket = ConnectSocket(directory, wire::kGrpcSocket, SOCK_STREAM);
+  fcntl(socket.get(), F_SETFL, O_NONBLOCK);
+  return grpc::CreateInsecureChannelFromFd("localhost", socket.Release());
+}
+
+}  // namespace rankmux::client
+
+rankmux_status rankmux_connect_grpc(const char* directory, rankmux_client** client) {
+  return rankmux::client::Open(
+      client, [&] { return std::make_unique<rankmux::client::GrpcCarrier>(directory); });
+}

@@ -1,0 +1,180 @@
+/* The rankmux client library. It needs only glibc, starts no thread and loads no GPU driver.
+ *
+ * Indices are zero-based, lengths are in bohr and arrays are in C order. docs/grid.md defines what
+ * is computed. Every function may be called from many threads at once, also on one client. */
+
+#ifndef RANKMUX_RANKMUX_H_
+#define RANKMUX_RANKMUX_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The values are those of gRPC's status codes. */
+typedef enum rankmux_status {
+  RANKMUX_OK = 0,
+  RANKMUX_INVALID_ARGUMENT = 3,    /* Nothing was computed or written. */
+  RANKMUX_STALE_HANDLE = 5,        /* Freed, or from another client or daemon. */
+  RANKMUX_RESOURCE_EXHAUSTED = 8,  /* Out of memory, or past a limit of the session. */
+  RANKMUX_FAILED_PRECONDITION = 9, /* Library and daemon do not fit together. */
+  RANKMUX_INTERNAL = 13,           /* The device has failed; the daemon stops. */
+  RANKMUX_UNAVAILABLE = 14         /* There is no daemon, or it has gone. Connect again. */
+} rankmux_status;
+
+/* Why this thread's last failed call failed. Valid until its next one does. */
+const char* rankmux_last_error(void);
+
+/* Sessions ------------------------------------------------------------------------------------ */
+
+typedef struct rankmux_client rankmux_client;
+
+/* Connects to the daemon whose sockets lie in `directory`. Null stands for RANKMUX_DIR, or else for
+ * the first daemon of this user and job. */
+rankmux_status rankmux_connect(const char* directory, rankmux_client** client);
+
+/* Frees the client with its buffers and task lists. All its requests must have been waited for. */
+void rankmux_disconnect(rankmux_client* client);
+
+/* The daemon's back end, such as "cuda", and its device. Valid as long as the client. */
+const char* rankmux_backend(const rankmux_client* client);
+const char* rankmux_device(const rankmux_client* client);
+
+/* An empty round trip. */
+rankmux_status rankmux_ping(rankmux_client* client);
+
+/* Memory -------------------------------------------------------------------------------------- */
+
+/* Allocates uninitialised memory, aligned to 64 bytes, that the daemon reaches without a copy. All
+ * calls take ordinary memory too, and copy it. Zero bytes give a null pointer. */
+rankmux_status rankmux_alloc(rankmux_client* client, size_t bytes, void** data);
+
+/* Accepts null. The client keeps the memory for later allocations. */
+rankmux_status rankmux_free(rankmux_client* client, void* data);
+
+typedef struct rankmux_input {
+  const double* data;
+  size_t length; /* In doubles. */
+} rankmux_input;
+
+/* Overwritten over its whole length: what the task list does not reach becomes zero. */
+typedef struct rankmux_output {
+  double* data;
+  size_t length;
+} rankmux_output;
+
+/* Task lists ---------------------------------------------------------------------------------- */
+
+/* The product of a primitive on iatom, at A, and one on jatom, at A + rab. */
+typedef struct rankmux_task {
+  int32_t level;
+  int32_t iatom, jatom;
+  int32_t iset, jset;
+  int32_t ipgf, jpgf;
+  int32_t border_mask;
+  int32_t block;
+  int32_t unused;
+  double radius;
+  double rab[3];
+} rankmux_task;
+
+/* One grid. The rows of dh are its steps, and x runs fastest in memory. */
+typedef struct rankmux_level {
+  int32_t npts_global[3];
+  int32_t npts_local[3];
+  int32_t shift_local[3];
+  int32_t border_width[3];
+  double dh[3][3];
+  double dh_inv[3][3];
+} rankmux_level;
+
+/* Functions that share their exponents: rows first_sgf onwards of sphi, nsgf of them. */
+typedef struct rankmux_set {
+  int32_t lmin, lmax;
+  int32_t npgf;
+  int32_t nsgf;
+  int32_t first_sgf;
+} rankmux_set;
+
+/* The basis of one kind of atom. */
+typedef struct rankmux_basis {
+  int32_t nset, nsgf, maxco, maxpgf;
+  const rankmux_set* sets; /* [nset] */
+  const double* sphi;      /* [nsgf][maxco] */
+  const double* zet;       /* [nset][maxpgf] */
+} rankmux_basis;
+
+/* A descriptor starts with its own sizeof, so that later versions can add to it. */
+typedef struct rankmux_task_list_desc {
+  size_t size;
+  int orthorhombic;
+  size_t nlevels, nkinds, natoms, nblocks, ntasks;
+  const rankmux_level* levels;
+  const rankmux_basis* kinds;
+  const double* atom_positions; /* [natoms][3] */
+  const int32_t* atom_kinds;
+  const int64_t* block_offsets; /* Into pab and hab, in doubles. */
+  const rankmux_task* tasks;
+} rankmux_task_list_desc;
+
+typedef uint64_t rankmux_task_list;
+
+/* Checks the list and makes it resident on the device. Its arrays may be freed on return. */
+rankmux_status rankmux_task_list_create(rankmux_client* client, const rankmux_task_list_desc* desc,
+                                        rankmux_task_list* list);
+
+/* Accepts zero. Requests in flight still complete. */
+rankmux_status rankmux_task_list_free(rankmux_client* client, rankmux_task_list list);
+
+/* Collocate and integrate --------------------------------------------------------------------- */
+
+/* Two of CP2K's 35 funcs, all of which are accepted. */
+enum { RANKMUX_FUNC_DENSITY = 100, RANKMUX_FUNC_TAU = 200 };
+
+typedef struct rankmux_collocate_desc {
+  size_t size;
+  rankmux_task_list list;
+  int func;
+  rankmux_input pab;
+  size_t nlevels;
+  const rankmux_output* grids;
+} rankmux_collocate_desc;
+
+typedef struct rankmux_integrate_desc {
+  size_t size;
+  rankmux_task_list list;
+  int compute_tau;
+  size_t nlevels;
+  const rankmux_input* grids;
+  rankmux_output hab;
+  rankmux_input pab;     /* Read only for forces and virial. */
+  rankmux_output forces; /* [natoms][3], or null. As in CP2K, the gradient of the energy. */
+  rankmux_output virial; /* [3][3], or null. */
+} rankmux_integrate_desc;
+
+rankmux_status rankmux_collocate(rankmux_client* client, const rankmux_collocate_desc* desc);
+rankmux_status rankmux_integrate(rankmux_client* client, const rankmux_integrate_desc* desc);
+
+/* Asynchronous calls. They may complete in any order. The descriptor is read at once, but the data
+ * that it points to must be left alone until rankmux_wait has returned. With 64 requests of a
+ * client unanswered, the next one blocks until one is. */
+typedef struct rankmux_request rankmux_request;
+
+rankmux_status rankmux_collocate_async(rankmux_client* client, const rankmux_collocate_desc* desc,
+                                       rankmux_request** request);
+rankmux_status rankmux_integrate_async(rankmux_client* client, const rankmux_integrate_desc* desc,
+                                       rankmux_request** request);
+
+/* Nonzero if the daemon has answered, or has gone. Never blocks. */
+int rankmux_ready(rankmux_request* request);
+
+/* Completes the outputs, frees the request and returns its result. Call it once for each. */
+rankmux_status rankmux_wait(rankmux_request* request);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // RANKMUX_RANKMUX_H_

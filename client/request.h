@@ -1,0 +1,58 @@
+#ifndef RANKMUX_CLIENT_REQUEST_H_
+#define RANKMUX_CLIENT_REQUEST_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "client/connection.h"
+
+// One request with its bulk data. It takes each array to where the daemon can read it, and brings
+// the outputs back: ordinary memory goes through the heap, and without shared memory the heap's
+// contents travel in chunks.
+struct rankmux_request {
+ public:
+  explicit rankmux_request(rankmux_client& client) : client_(client) {}
+  ~rankmux_request();
+  rankmux_request(const rankmux_request&) = delete;
+  rankmux_request& operator=(const rankmux_request&) = delete;
+
+  rankmux::client::Message& message() { return message_; }
+
+  // Each fills in `region` of the message. `field` names the array in errors.
+  template <class T>
+  void Input(const char* field, const T* data, size_t count, rankmux_v1_Region* region) {
+    const Array array = Place(field, const_cast<T*>(data), count, sizeof(T), region);
+    Upload(array);
+  }
+  void Output(const char* field, const rankmux_output& output, rankmux_v1_Region* region) {
+    outputs_.push_back(Place(field, output.data, output.length, sizeof(double), region));
+  }
+
+  void Submit() { id_ = client_.channel.Submit(message_); }
+  bool Ready() { return client_.channel.Ready(id_); }
+
+  // Returns the handle in the reply.
+  uint64_t Wait();
+
+ private:
+  struct Array {
+    std::span<std::byte> user;
+    std::byte* in_heap = nullptr;  // The same memory, if that came from the heap.
+    rankmux::client::Region region;
+  };
+
+  Array Place(const char* field, void* data, size_t count, size_t element_bytes,
+              rankmux_v1_Region* region);
+  void Upload(const Array& array);
+  void Download(const Array& array);
+
+  rankmux_client& client_;
+  rankmux::client::Message message_;
+  uint64_t id_ = 0;
+  std::vector<Array> outputs_;
+  std::vector<std::byte*> staging_;
+};
+
+#endif  // RANKMUX_CLIENT_REQUEST_H_

@@ -1,0 +1,130 @@
+#include "server/grpc_front_end.h"
+
+#include <fcntl.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <utility>
+
+#include "grpcpp/ext/proto_server_reflection_plugin.h"
+#include "grpcpp/grpcpp.h"
+#include "grpcpp/passive_listener.h"
+#include "proto/rankmux.grpc.pb.h"
+#include "proto/wire.h"
+#include "server/acceptor.h"
+#include "server/session.h"
+#include "spdlog/spdlog.h"
+
+namespace rankmux::server {
+namespace {
+
+using Stream = grpc::ServerReaderWriter<v1::Reply, v1::Request>;
+
+// Writes replies on a thread of its own, since a write blocks while the client does not read.
+class Outbox {
+ public:
+  explicit Outbox(Stream& stream)
+      : writer_([this, &stream](const std::stop_token& stop) {
+          std::unique_lock lock(mutex_);
+          while (changed_.wait(lock, stop, [this] { return !replies_.empty(); })) {
+            const v1::Reply reply = std::move(replies_.front());
+            replies_.pop_front();
+            changed_.notify_all();
+            lock.unlock();
+            stream.Write(reply);
+            lock.lock();
+          }
+        }) {}
+
+  void Add(v1::Reply reply) {
+    const std::lock_guard lock(mutex_);
+    replies_.push_back(std::move(reply));
+    changed_.notify_all();
+  }
+
+  void WaitForRoom() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return replies_.size() < wire::kMaxInFlight; });
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<v1::Reply> replies_;
+  std::jthread writer_;
+};
+
+class Methods final : public v1::Rankmux::Service {
+ public:
+  explicit Methods(server::Service& service) : service_(service) {}
+
+  grpc::Status Session(grpc::ServerContext* /*context*/, Stream* stream) override {
+    Outbox outbox(*stream);
+    server::Session session(service_, wire::kMaxChunkBytes,
+                            [&](v1::Reply reply) { outbox.Add(std::move(reply)); });
+    for (v1::Request request; stream->Read(&request); outbox.WaitForRoom()) {
+      session.Handle(request, FileDescriptor());
+    }
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Status(grpc::ServerContext* /*context*/, const v1::StatusRequest* /*request*/,
+                      v1::StatusReply* reply) override {
+    *reply = service_.Status();
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Ceilings(grpc::ServerContext* /*context*/, const v1::CeilingsRequest* /*request*/,
+                        v1::CeilingsReply* reply) override {
+    const auto ceilings = service_.backend().MeasureCeilings();
+    if (!ceilings.ok()) {
+      return {static_cast<grpc::StatusCode>(ceilings.status().code()),
+              std::string(ceilings.status().message())};
+    }
+    reply->set_fmas_per_second(ceilings->fmas_per_second);
+    reply->set_bus_bytes_per_second(ceilings->bus_bytes_per_second);
+    return grpc::Status::OK;
+  }
+
+ private:
+  server::Service& service_;
+};
+
+}  // namespace
+
+struct GrpcFrontEnd::State {
+  explicit State(Service& service) : methods(service) {}
+
+  Methods methods;
+  std::unique_ptr<grpc::Server> server;
+  std::unique_ptr<grpc::experimental::PassiveListener> listener;
+  std::optional<Acceptor> acceptor;
+};
+
+// gRPC is handed accepted connections, because it would not check the peer's user itself.
+GrpcFrontEnd::GrpcFrontEnd(Service& service, FileDescriptor listening)
+    : state_(std::make_unique<State>(service)) {
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder builder;
+  builder.RegisterService(&state_->methods);
+  builder.experimental().AddPassiveListener(grpc::InsecureServerCredentials(), state_->listener);
+  state_->server = builder.BuildAndStart();
+
+  state_->acceptor.emplace(std::move(listening), [this](FileDescriptor connection) {
+    fcntl(connection.get(), F_SETFL, O_NONBLOCK);
+    const absl::Status status = state_->listener->AcceptConnectedFd(connection.Release());
+    if (!status.ok()) spdlog::warn("gRPC refused a connection: {}", status.message());
+  });
+}
+
+GrpcFrontEnd::~GrpcFrontEnd() {
+  state_->acceptor.reset();
+  state_->server->Shutdown(std::chrono::system_clock::now());
+}
+
+}  // namespace rankmux::server

@@ -1,0 +1,27 @@
+#ifndef RANKMUX_SERVER_GRPC_FRONT_END_H_
+#define RANKMUX_SERVER_GRPC_FRONT_END_H_
+
+#include <memory>
+
+#include "proto/file_descriptor.h"
+#include "server/service.h"
+
+namespace rankmux::server {
+
+// Serves gRPC, with the standard health and reflection services, until it is destroyed.
+class GrpcFrontEnd {
+ public:
+  GrpcFrontEnd(Service& service, FileDescriptor listening);
+
+  // Cancels the open streams, and waits for their work.
+  ~GrpcFrontEnd();
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace rankmux::server
+
+#endif  // RANKMUX_SERVER_GRPC_FRONT_END_H_

@@ -1,0 +1,104 @@
+#ifndef RANKMUX_SERVER_RESOURCES_H_
+#define RANKMUX_SERVER_RESOURCES_H_
+
+#include <any>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernels/status.h"
+#include "server/segment.h"
+#include "server/service.h"
+
+namespace rankmux::server {
+
+// The objects that one session holds by handle. Thread-safe.
+class Resources {
+ public:
+  static constexpr size_t kMaxHandles = 4096;
+
+  explicit Resources(Service& service) : service_(service) {}
+
+  template <class T>
+  absl::StatusOr<uint64_t> Add(std::shared_ptr<T> object) {
+    const std::lock_guard lock(mutex_);
+    if (objects_.size() >= kMaxHandles) {
+      return absl::ResourceExhaustedError(absl::StrFormat(
+          "the session holds %d segments and task lists, which is the limit", kMaxHandles));
+    }
+    return objects_.emplace(service_.NewHandle(), std::move(object)).first->first;
+  }
+
+  template <class T>
+  absl::StatusOr<std::shared_ptr<T>> Find(std::string_view field, uint64_t handle) const {
+    const std::lock_guard lock(mutex_);
+    const auto entry = objects_.find(handle);
+    const auto* object =
+        entry != objects_.end() ? std::any_cast<std::shared_ptr<T>>(&entry->second) : nullptr;
+    if (object == nullptr) return Stale(field, handle);
+    return *object;
+  }
+
+  absl::Status Release(uint64_t handle) {
+    std::unique_lock lock(mutex_);
+    const auto node = objects_.extract(handle);
+    lock.unlock();  // Unpinning can be slow.
+    return node ? absl::OkStatus() : Stale("release", handle);
+  }
+
+ private:
+  static absl::Status Stale(std::string_view field, uint64_t handle) {
+    return absl::NotFoundError(absl::StrFormat(
+        "%s: handle %#x is stale: it was released, or never was one of this kind in this session",
+        field, handle));
+  }
+
+  Service& service_;
+  mutable std::mutex mutex_;
+  std::unordered_map<uint64_t, std::any> objects_;
+};
+
+// Resolves the regions of one request, and keeps their segments alive. The first error sticks, and
+// views are empty from then on.
+class Lease {
+ public:
+  template <class T>
+  std::span<T> View(const Resources& resources, std::string_view field, const v1::Region& region) {
+    if (!status_.ok() || region.bytes() == 0) return {};
+    const absl::StatusOr<std::span<T>> view = Resolve<T>(resources, field, region);
+    status_ = view.status();
+    return view.value_or(std::span<T>());
+  }
+
+  // A private copy, for data that is to be validated.
+  template <class T>
+  std::vector<T> Copy(const Resources& resources, std::string_view field, const v1::Region& region,
+                      size_t max_size) {
+    const std::span<const T> view = View<const T>(resources, field, region);
+    if (view.size() <= max_size) return {view.begin(), view.end()};
+    status_ = Invalid("%s has %d elements, and the limit is %d", field, view.size(), max_size);
+    return {};
+  }
+
+  const absl::Status& status() const { return status_; }
+
+ private:
+  template <class T>
+  absl::StatusOr<std::span<T>> Resolve(const Resources& resources, std::string_view field,
+                                       const v1::Region& region) {
+    ASSIGN_OR_RETURN(auto segment, resources.Find<Segment>(field, region.segment()));
+    return segments_.emplace_back(std::move(segment))->template View<T>(field, region);
+  }
+
+  std::vector<std::shared_ptr<Segment>> segments_;
+  absl::Status status_;
+};
+
+}  // namespace rankmux::server
+
+#endif  // RANKMUX_SERVER_RESOURCES_H_

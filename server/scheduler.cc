@@ -1,0 +1,78 @@
+#include "server/scheduler.h"
+
+#include <new>
+#include <utility>
+
+namespace rankmux::server {
+
+Scheduler::Scheduler(Backend& backend, Options options) : options_(std::move(options)) {
+  for (int i = 0; i < backend.concurrency(); ++i) {
+    threads_.emplace_back([this, worker = backend.NewWorker()]() mutable {
+      while (true) {
+        const std::vector<std::unique_ptr<Job>> owned = TakeBatch();
+        if (owned.empty()) return;
+        std::vector<Job*> batch;
+        batch.reserve(owned.size());
+        for (const auto& job : owned) batch.push_back(job.get());
+        RunAndFinish(worker, batch);
+      }
+    });
+  }
+}
+
+Scheduler::~Scheduler() {
+  const std::lock_guard lock(mutex_);
+  stopping_ = true;
+  changed_.notify_all();
+}
+
+void Scheduler::Submit(std::unique_ptr<Job> job) {
+  {
+    const std::lock_guard lock(mutex_);
+    queue_.push_back(std::move(job));
+    ++counts_.jobs;
+  }
+  changed_.notify_one();
+}
+
+Scheduler::Counts Scheduler::counts() const {
+  const std::lock_guard lock(mutex_);
+  return counts_;
+}
+
+std::vector<std::unique_ptr<Job>> Scheduler::TakeBatch() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+
+  std::vector<std::unique_ptr<Job>> batch;
+  double room = 1;
+  for (auto job = queue_.begin(); job != queue_.end() && room > 0;) {
+    if (batch.empty() || (batch.front()->Matches(**job) && (*job)->size() <= room)) {
+      room -= options_.batching ? (*job)->size() : 1;
+      batch.push_back(std::move(*job));
+      job = queue_.erase(job);
+    } else {
+      ++job;
+    }
+  }
+  if (!batch.empty()) ++counts_.batches;
+  return batch;
+}
+
+void Scheduler::RunAndFinish(Worker& worker, std::span<Job* const> batch) const {
+  absl::Status status;
+  try {
+    status = batch.front()->Run(worker, batch);
+  } catch (const std::bad_alloc&) {
+    status = absl::ResourceExhaustedError("the daemon is out of host memory");
+  }
+  // No rank should fail for the memory that its neighbours in the batch need.
+  if (absl::IsResourceExhausted(status) && batch.size() > 1) {
+    for (size_t i = 0; i < batch.size(); ++i) RunAndFinish(worker, batch.subspan(i, 1));
+    return;
+  }
+  for (Job* job : batch) job->Finish(status);
+  if (absl::IsInternal(status)) options_.on_fatal_error(status);
+}
+
+}  // namespace rankmux::server

@@ -1,0 +1,80 @@
+#ifndef RANKMUX_SERVER_SCHEDULER_H_
+#define RANKMUX_SERVER_SCHEDULER_H_
+
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <thread>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "kernels/backend.h"
+
+namespace rankmux::server {
+
+// A validated request that needs the back end. It owns all that it uses.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  // Whether `other` can run in one batch with this job.
+  virtual bool Matches(const Job& /*other*/) const { return false; }
+
+  // The fraction of a batch that this job fills. From 1 on it runs alone.
+  virtual double size() const { return 1; }
+
+  // Runs this job, which is batch[0], and those that match it. A failed run may be repeated.
+  virtual absl::Status Run(Worker& worker, std::span<Job* const> batch) = 0;
+
+  // Called once, on a worker's thread. It must not block.
+  virtual void Finish(const absl::Status& status) = 0;
+};
+
+// Hands jobs to the workers of a back end, oldest first. There is no timer and no waiting for a
+// rank: a worker that becomes free takes the oldest job, and with it whatever matches and has room.
+// So batches form exactly when the device is the bottleneck. Thread-safe.
+class Scheduler {
+ public:
+  struct Options {
+    bool batching = true;
+
+    // Called when the back end reports that its device is lost.
+    std::function<void(const absl::Status&)> on_fatal_error = [](const absl::Status&) {};
+  };
+
+  struct Counts {
+    uint64_t jobs = 0;
+    uint64_t batches = 0;
+  };
+
+  Scheduler(Backend& backend, Options options);
+
+  // Finishes all jobs first.
+  ~Scheduler();
+
+  void Submit(std::unique_ptr<Job> job);
+
+  bool batching() const { return options_.batching; }
+  Counts counts() const;
+
+ private:
+  // Waits for work. Empty once the scheduler is stopping and none is left.
+  std::vector<std::unique_ptr<Job>> TakeBatch();
+  void RunAndFinish(Worker& worker, std::span<Job* const> batch) const;
+
+  const Options options_;
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::unique_ptr<Job>> queue_;
+  Counts counts_;
+  bool stopping_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace rankmux::server
+
+#endif  // RANKMUX_SERVER_SCHEDULER_H_

@@ -1,0 +1,124 @@
+#include "server/scheduler.h"
+
+#include <latch>
+#include <map>
+#include <new>
+
+#include "gtest/gtest.h"
+
+namespace rankmux::server {
+namespace {
+
+using Batches = std::vector<std::vector<int>>;
+
+class FakeBackend final : public Backend {
+ public:
+  explicit FakeBackend(int workers) : workers_(workers) {}
+
+  std::string device_name() const override { return "fake"; }
+  std::string device_id() const override { return "fake"; }
+  int concurrency() const override { return workers_; }
+  Worker NewWorker() override { return {}; }
+  absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }
+
+ private:
+  int workers_;
+};
+
+struct FakeJob final : Job {
+  bool Matches(const Job& other) const override {
+    return static_cast<const FakeJob&>(other).kind == kind;
+  }
+  double size() const override { return fraction; }
+  absl::Status Run(Worker& /*worker*/, std::span<Job* const> batch) override {
+    std::vector<int> ids;
+    for (const Job* job : batch) ids.push_back(static_cast<const FakeJob*>(job)->id);
+    return run(ids);
+  }
+  void Finish(const absl::Status& status) override { finish(status); }
+
+  int id = 0;
+  char kind = 0;
+  double fraction = 1;
+  std::function<absl::Status(const std::vector<int>&)> run;
+  std::function<void(const absl::Status&)> finish = [](const absl::Status&) {};
+};
+
+class SchedulerTest : public testing::Test {
+ protected:
+  // Queues jobs of these kinds and sizes while the only worker is busy, then lets them run.
+  Batches RunQueued(const std::vector<std::pair<char, double>>& jobs, bool batching = true) {
+    FakeBackend backend(1);
+    std::latch queued(1);
+    Batches batches;
+    {
+      Scheduler scheduler(backend, {batching, [&](const absl::Status&) { ++fatal_errors_; }});
+      auto blocker = std::make_unique<FakeJob>();
+      blocker->run = [&](const auto&) { return queued.wait(), absl::OkStatus(); };
+      scheduler.Submit(std::move(blocker));
+      for (int id = 0; id < std::ssize(jobs); ++id) {
+        auto job = std::make_unique<FakeJob>();
+        job->id = id;
+        std::tie(job->kind, job->fraction) = jobs[id];
+        job->run = [&](const auto& ids) { return outcome_(batches.emplace_back(ids)); };
+        job->finish = [this, id](const absl::Status& status) {
+          EXPECT_TRUE(codes_.emplace(id, status.code()).second) << "finished twice";
+        };
+        scheduler.Submit(std::move(job));
+      }
+      queued.count_down();
+    }
+    EXPECT_EQ(codes_.size(), jobs.size());
+    return batches;
+  }
+
+  std::function<absl::Status(const std::vector<int>&)> outcome_ = [](const auto&) {
+    return absl::OkStatus();
+  };
+  std::map<int, absl::StatusCode> codes_;
+  int fatal_errors_ = 0;
+};
+
+TEST_F(SchedulerTest, BatchesWhatMatchesAndFitsOldestFirst) {
+  EXPECT_EQ(RunQueued({{'a', 0.5}, {'b', 0.1}, {'a', 2}, {'a', 0.5}, {'a', 0.1}, {'b', 0.1}}),
+            (Batches{{0, 3}, {1, 5}, {2}, {4}}));
+}
+
+TEST_F(SchedulerTest, BatchingCanBeTurnedOff) {
+  EXPECT_EQ(RunQueued({{'a', 0.1}, {'a', 0.1}}, /*batching=*/false), (Batches{{0}, {1}}));
+}
+
+TEST_F(SchedulerTest, OnlyTheJobThatExhaustsMemoryFails) {
+  outcome_ = [](const std::vector<int>& ids) {
+    if (std::ranges::count(ids, 1) > 0) throw std::bad_alloc();
+    return absl::OkStatus();
+  };
+  EXPECT_EQ(RunQueued({{'a', 0.1}, {'a', 0.1}, {'a', 0.1}}), (Batches{{0, 1, 2}, {0}, {1}, {2}}));
+  EXPECT_EQ(codes_[0], absl::StatusCode::kOk);
+  EXPECT_EQ(codes_[1], absl::StatusCode::kResourceExhausted);
+  EXPECT_EQ(codes_[2], absl::StatusCode::kOk);
+  EXPECT_EQ(fatal_errors_, 0);
+}
+
+TEST_F(SchedulerTest, ReportsALostDevice) {
+  outcome_ = [](const auto&) { return absl::InternalError("lost"); };
+  RunQueued({{'a', 0.1}, {'a', 0.1}});
+  EXPECT_EQ(codes_[1], absl::StatusCode::kInternal);
+  EXPECT_EQ(fatal_errors_, 1);
+}
+
+TEST_F(SchedulerTest, WorkersRunAtTheSameTime) {
+  FakeBackend backend(3);
+  std::latch all_running(4);
+  Scheduler scheduler(backend, {});
+  for (int i = 0; i < 3; ++i) {
+    auto job = std::make_unique<FakeJob>();
+    job->run = [&](const auto&) { return all_running.arrive_and_wait(), absl::OkStatus(); };
+    scheduler.Submit(std::move(job));
+  }
+  all_running.arrive_and_wait();
+  EXPECT_EQ(scheduler.counts().batches, 3);
+}
+
+}  // namespace
+}  // namespace rankmux::server

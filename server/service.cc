@@ -1,0 +1,31 @@
+#include "server/service.h"
+
+#include <unistd.h>
+
+#include <random>
+#include <utility>
+
+namespace rankmux::server {
+
+Service::Service(const std::string& backend_name, Backend& backend, Scheduler::Options options)
+    : backend_(backend),
+      next_handle_((uint64_t{std::random_device()()} + 1) << 30),
+      scheduler_(backend, std::move(options)) {
+  identity_.set_pid(getpid());
+  identity_.set_backend(backend_name);
+  identity_.set_device(backend.device_name());
+}
+
+v1::StatusReply Service::Status() const {
+  const Scheduler::Counts counts = scheduler_.counts();
+  v1::StatusReply status;
+  *status.mutable_daemon() = identity_;
+  status.set_batching(scheduler_.batching());
+  status.set_clients(sessions_);
+  status.set_requests(counts.jobs);
+  status.set_launches(counts.batches);
+  status.set_device_bytes(backend_.device_bytes());
+  return status;
+}
+
+}  // namespace rankmux::server

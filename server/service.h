@@ -1,0 +1,39 @@
+#ifndef RANKMUX_SERVER_SERVICE_H_
+#define RANKMUX_SERVER_SERVICE_H_
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+#include "kernels/backend.h"
+#include "proto/rankmux.pb.h"
+#include "server/scheduler.h"
+
+namespace rankmux::server {
+
+// What all sessions of a daemon share. Thread-safe.
+class Service {
+ public:
+  Service(const std::string& backend_name, Backend& backend, Scheduler::Options options);
+
+  Backend& backend() { return backend_; }
+  Scheduler& scheduler() { return scheduler_; }
+  const v1::Daemon& identity() const { return identity_; }
+  v1::StatusReply Status() const;
+
+  // Never repeats. Handles start at random, so one from an earlier daemon is unknown to this one.
+  uint64_t NewHandle() { return next_handle_++; }
+
+  void CountSessions(int change) { sessions_ += change; }
+
+ private:
+  Backend& backend_;
+  v1::Daemon identity_;
+  std::atomic<uint64_t> next_handle_;
+  std::atomic<int> sessions_ = 0;
+  Scheduler scheduler_;
+};
+
+}  // namespace rankmux::server
+
+#endif  // RANKMUX_SERVER_SERVICE_H_

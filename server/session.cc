@@ -1,0 +1,146 @@
+#include "server/session.h"
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+#include "proto/wire.h"
+#include "server/grid_handlers.h"
+#include "spdlog/spdlog.h"
+
+namespace rankmux::server {
+
+Session::Session(Service& service, size_t max_chunk_bytes, Send send)
+    : service_(service),
+      max_chunk_bytes_(max_chunk_bytes),
+      send_(std::move(send)),
+      resources_(service) {
+  service_.CountSessions(1);
+}
+
+Session::~Session() {
+  service_.CountSessions(-1);
+  std::unique_lock lock(mutex_);
+  answered_.wait(lock, [this] { return unanswered_ == 0; });
+}
+
+void Session::Handle(const v1::Request& request, const FileDescriptor& attached) {
+  std::unique_lock lock(mutex_);
+  const bool admitted = ++unanswered_ <= wire::kMaxInFlight;
+  lock.unlock();
+
+  v1::Reply reply;
+  reply.set_id(request.id());
+  bool deferred = false;
+  absl::Status status;
+  try {
+    status = admitted ? Dispatch(request, attached, reply, deferred)
+                      : absl::ResourceExhaustedError(absl::StrFormat(
+                            "%d requests are in flight, which is the limit", wire::kMaxInFlight));
+  } catch (const std::bad_alloc&) {
+    status = absl::ResourceExhaustedError("the daemon is out of host memory");
+  }
+  if (!deferred) Answer(std::move(reply), status);
+}
+
+absl::Status Session::Dispatch(const v1::Request& request, const FileDescriptor& attached,
+                               v1::Reply& reply, bool& deferred) {
+  Backend& backend = service_.backend();
+  switch (request.kind_case()) {
+    case v1::Request::kHello:
+      return Greet(request.hello(), reply);
+    case v1::Request::kPing:
+      return absl::OkStatus();
+    case v1::Request::kRelease:
+      return resources_.Release(request.release().handle());
+    case v1::Request::kAttachSegment:
+      return Keep(Segment::Attach(attached, request.attach_segment().bytes(), backend), reply);
+    case v1::Request::kCreateSegment:
+      return Keep(Segment::Create(request.create_segment().bytes(), backend), reply);
+    case v1::Request::kWriteSegment:
+      return Write(request.write_segment());
+    case v1::Request::kReadSegment:
+      return Read(request.read_segment().region(), reply);
+    case v1::Request::kCreateTaskList:
+      return Compute(request.id(), request.create_task_list(), deferred);
+    case v1::Request::kCollocate:
+      return Compute(request.id(), request.collocate(), deferred);
+    case v1::Request::kIntegrate:
+      return Compute(request.id(), request.integrate(), deferred);
+    case v1::Request::KIND_NOT_SET:
+      break;
+  }
+  return absl::UnimplementedError("the request is of no kind that this daemon knows");
+}
+
+absl::Status Session::Greet(const v1::Hello& hello, v1::Reply& reply) const {
+  if (hello.protocol_version() != wire::kProtocolVersion) {
+    return absl::FailedPreconditionError(
+        absl::StrFormat("the client speaks protocol version %d, and the daemon version %d",
+                        hello.protocol_version(), wire::kProtocolVersion));
+  }
+  *reply.mutable_daemon() = service_.identity();
+  return absl::OkStatus();
+}
+
+absl::Status Session::Keep(absl::StatusOr<std::shared_ptr<Segment>> segment, v1::Reply& reply) {
+  RETURN_IF_ERROR(segment.status());
+  ASSIGN_OR_RETURN(const uint64_t handle, resources_.Add(*std::move(segment)));
+  reply.set_handle(handle);
+  return absl::OkStatus();
+}
+
+absl::Status Session::CheckChunk(size_t bytes) const {
+  if (bytes <= max_chunk_bytes_) return absl::OkStatus();
+  return Invalid("a chunk has %d bytes, and the limit is %d", bytes, max_chunk_bytes_);
+}
+
+absl::Status Session::Write(const v1::WriteSegment& request) {
+  RETURN_IF_ERROR(CheckChunk(request.data().size()));
+  v1::Region region;
+  region.set_segment(request.segment());
+  region.set_offset(request.offset());
+  region.set_bytes(request.data().size());
+  Lease lease;
+  const std::span<char> chunk = lease.View<char>(resources_, "write_segment", region);
+  std::copy_n(request.data().data(), chunk.size(), chunk.data());
+  return lease.status();
+}
+
+absl::Status Session::Read(const v1::Region& region, v1::Reply& reply) {
+  RETURN_IF_ERROR(CheckChunk(region.bytes()));
+  Lease lease;
+  const std::span<char> chunk = lease.View<char>(resources_, "read_segment", region);
+  reply.set_data(std::string_view(chunk.data(), chunk.size()));
+  return lease.status();
+}
+
+template <class Message>
+absl::Status Session::Compute(uint64_t id, const Message& message, bool& deferred) {
+  const Done done = [this, id](const absl::StatusOr<uint64_t>& handle) {
+    v1::Reply reply;
+    reply.set_id(id);
+    reply.set_handle(handle.value_or(0));
+    Answer(std::move(reply), handle.status());
+  };
+  ASSIGN_OR_RETURN(std::unique_ptr<Job> job, Accept(message, resources_, done));
+  if (job != nullptr) service_.scheduler().Submit(std::move(job));
+  deferred = true;
+  return absl::OkStatus();
+}
+
+void Session::Answer(v1::Reply reply, const absl::Status& status) {
+  if (!status.ok()) {
+    spdlog::debug("refused a request: {}", status.message());
+    reply.set_code(status.raw_code());
+    reply.set_message(status.message());
+  }
+  // Under one lock, so that the slot is free when the client learns of it, and so that the session
+  // outlives the delivery.
+  const std::lock_guard lock(mutex_);
+  --unanswered_;
+  send_(std::move(reply));
+  answered_.notify_all();
+}
+
+}  // namespace rankmux::server

@@ -1,0 +1,59 @@
+#ifndef RANKMUX_SERVER_SESSION_H_
+#define RANKMUX_SERVER_SESSION_H_
+
+#include <condition_variable>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+
+#include "absl/status/status.h"
+#include "proto/file_descriptor.h"
+#include "proto/rankmux.pb.h"
+#include "server/resources.h"
+#include "server/service.h"
+
+namespace rankmux::server {
+
+// One client's connection, whichever carrier it came by. All that it holds ends with it.
+class Session {
+ public:
+  // Delivers a reply. It is called from any thread, one at a time, and must not block.
+  using Send = std::function<void(v1::Reply)>;
+
+  // A chunk of a segment in a request or a reply may hold `max_chunk_bytes`.
+  Session(Service& service, size_t max_chunk_bytes, Send send);
+
+  // Waits until every request is answered.
+  ~Session();
+
+  // Answers the request now or later. For the carrier's thread only.
+  void Handle(const v1::Request& request, const FileDescriptor& attached);
+
+ private:
+  // Fills in `reply`, or sets `deferred` if a job answers instead.
+  absl::Status Dispatch(const v1::Request& request, const FileDescriptor& attached,
+                        v1::Reply& reply, bool& deferred);
+  absl::Status Greet(const v1::Hello& hello, v1::Reply& reply) const;
+  absl::Status Keep(absl::StatusOr<std::shared_ptr<Segment>> segment, v1::Reply& reply);
+  absl::Status Write(const v1::WriteSegment& request);
+  absl::Status Read(const v1::Region& region, v1::Reply& reply);
+  absl::Status CheckChunk(size_t bytes) const;
+
+  template <class Message>
+  absl::Status Compute(uint64_t id, const Message& message, bool& deferred);
+
+  void Answer(v1::Reply reply, const absl::Status& status);
+
+  Service& service_;
+  const size_t max_chunk_bytes_;
+  const Send send_;
+  Resources resources_;
+
+  std::mutex mutex_;
+  std::condition_variable answered_;
+  int unanswered_ = 0;
+};
+
+}  // namespace rankmux::server
+
+#endif  // RANKMUX_SERVER_SESSION_H_

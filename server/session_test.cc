@@ -1,0 +1,154 @@
+// Requests that the client library would never send.
+
+#include "server/session.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <string>
+
+#include "gmock/gmock.h"
+#include "google/protobuf/text_format.h"
+#include "gtest/gtest.h"
+#include "proto/wire.h"
+
+namespace rankmux::server {
+namespace {
+
+using absl::StatusCode;
+using absl::StrFormat;
+
+// None of these requests may get as far as an engine.
+class IdleBackend final : public Backend {
+ public:
+  std::string device_name() const override { return "idle"; }
+  std::string device_id() const override { return "idle"; }
+  Worker NewWorker() override { return {}; }
+  absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }
+};
+
+class Client {
+ public:
+  explicit Client(Service& service)
+      : session_(service, 64, [this](v1::Reply reply) { reply_ = std::move(reply); }) {}
+
+  v1::Reply Ask(const std::string& text, const FileDescriptor& attached = {}) {
+    v1::Request request;
+    EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &request)) << text;
+    request.set_id(++id_);
+    session_.Handle(request, attached);
+    EXPECT_EQ(reply_.id(), id_);
+    return reply_;
+  }
+
+  uint64_t Make(const std::string& text, const FileDescriptor& attached = {}) {
+    const v1::Reply reply = Ask(text, attached);
+    EXPECT_EQ(reply.code(), 0) << reply.message();
+    return reply.handle();
+  }
+
+ private:
+  v1::Reply reply_;
+  uint64_t id_ = 0;
+  Session session_;
+};
+
+MATCHER_P2(IsRefused, code, text, "") {
+  *result_listener << "code " << arg.code() << ": " << arg.message();
+  return arg.code() == static_cast<int>(code) && arg.message().find(text) != std::string::npos;
+}
+
+FileDescriptor Memfd(int bytes, int seals) {
+  FileDescriptor memfd(memfd_create("test", MFD_ALLOW_SEALING));
+  EXPECT_EQ(ftruncate(memfd.get(), bytes), 0);
+  EXPECT_EQ(fcntl(memfd.get(), F_ADD_SEALS, seals), 0);
+  return memfd;
+}
+
+constexpr char kEmptyList[] = R"(create_task_list { levels {
+    npts_global: [2, 1, 1] npts_local: [2, 1, 1] shift_local: [0, 0, 0] border_width: [0, 0, 0]
+    dh: [1, 0, 0, 0, 1, 0, 0, 0, 1] dh_inv: [1, 0, 0, 0, 1, 0, 0, 0, 1] } })";
+
+class SessionTest : public testing::Test {
+ protected:
+  static std::string Collocate(uint64_t list, uint64_t segment, uint64_t offset, uint64_t bytes) {
+    return StrFormat(
+        "collocate { task_list: %d func: 100 grids { segment: %d offset: %d bytes: %d } }", list,
+        segment, offset, bytes);
+  }
+
+  IdleBackend backend_;
+  Service service_{"idle", backend_, {}};
+  Client client_{service_};
+};
+
+TEST_F(SessionTest, GreetsOnlyItsOwnVersion) {
+  EXPECT_EQ(client_.Ask("hello { protocol_version: 1 }").daemon().backend(), "idle");
+  EXPECT_THAT(client_.Ask("hello { protocol_version: 9 }"),
+              IsRefused(StatusCode::kFailedPrecondition, "version 9, and the daemon version 1"));
+  EXPECT_THAT(client_.Ask(""), IsRefused(StatusCode::kUnimplemented, "no kind"));
+}
+
+TEST_F(SessionTest, AttachesOnlySealedSegmentsThatAreLongEnough) {
+  const std::string attach = "attach_segment { bytes: 4096 }";
+  const auto invalid = StatusCode::kInvalidArgument;
+  EXPECT_THAT(client_.Ask(attach), IsRefused(invalid, "no file descriptor"));
+  EXPECT_THAT(client_.Ask(attach, Memfd(4096, F_SEAL_GROW)), IsRefused(invalid, "F_SEAL_SHRINK"));
+  EXPECT_THAT(client_.Ask(attach, Memfd(4095, F_SEAL_SHRINK)), IsRefused(invalid, "holds 4095"));
+  EXPECT_NE(client_.Make(attach, Memfd(4096, F_SEAL_SHRINK)), 0);
+  EXPECT_THAT(client_.Ask(StrFormat("create_segment { bytes: %d }", UINT64_MAX)),
+              IsRefused(invalid, "memory of this node"));
+}
+
+TEST_F(SessionTest, ChunksGoInAndOutOfASegment) {
+  const uint64_t segment = client_.Make("create_segment { bytes: 100 }");
+  const auto write = [&](int offset) {
+    return client_.Ask(
+        StrFormat("write_segment { segment: %d offset: %d data: 'abc' }", segment, offset));
+  };
+  const auto read = [&](int offset, int bytes) {
+    return client_.Ask(StrFormat("read_segment { region { segment: %d offset: %d bytes: %d } }",
+                                 segment, offset, bytes));
+  };
+  EXPECT_EQ(write(97).code(), 0);
+  EXPECT_THAT(write(98), IsRefused(StatusCode::kInvalidArgument, "exceed their segment"));
+  EXPECT_EQ(read(96, 4).data(), std::string("\0abc", 4));
+  EXPECT_THAT(read(0, 65), IsRefused(StatusCode::kInvalidArgument, "the limit is 64"));
+}
+
+TEST_F(SessionTest, RegionsMustLieInTheirSegment) {
+  const uint64_t list = client_.Make(kEmptyList);
+  const uint64_t segment = client_.Make("create_segment { bytes: 64 }");
+  const auto refused = [](const char* why) { return IsRefused(StatusCode::kInvalidArgument, why); };
+  EXPECT_EQ(client_.Ask(Collocate(list, segment, 48, 16)).code(), 0);
+  EXPECT_THAT(client_.Ask(Collocate(list, segment, 56, 16)), refused("grids: 16 bytes at offset"));
+  EXPECT_THAT(client_.Ask(Collocate(list, segment, -8ULL, 16)), refused("exceed"));
+  EXPECT_THAT(client_.Ask(Collocate(list, segment, 8, -8ULL)), refused("exceed"));
+  EXPECT_THAT(client_.Ask(Collocate(list, segment, 4, 16)), refused("aligned"));
+  EXPECT_THAT(client_.Ask(Collocate(list, segment, 0, 8)), refused("grids[0] holds 1 doubles"));
+  EXPECT_THAT(client_.Ask("create_task_list { levels { dh: 1 } }"), refused("9 in dh"));
+  EXPECT_EQ(service_.Status().launches(), 0);
+}
+
+TEST_F(SessionTest, HandlesBelongToOneSessionAndOneKind) {
+  const uint64_t list = client_.Make(kEmptyList);
+  const uint64_t segment = client_.Make("create_segment { bytes: 64 }");
+  const auto stale = [](const char* field) { return IsRefused(StatusCode::kNotFound, field); };
+  Client other(service_);
+  EXPECT_THAT(other.Ask(Collocate(list, segment, 0, 16)), stale("task_list: handle"));
+  EXPECT_THAT(other.Ask(Collocate(other.Make(kEmptyList), segment, 0, 16)), stale("grids: handle"));
+  EXPECT_THAT(client_.Ask(Collocate(segment, segment, 0, 16)), stale("task_list: handle"));
+
+  const std::string release = StrFormat("release { handle: %d }", list);
+  EXPECT_THAT(other.Ask(release), stale("release: handle"));
+  EXPECT_EQ(client_.Ask(release).code(), 0);
+  EXPECT_THAT(client_.Ask(Collocate(list, segment, 0, 16)), stale("task_list: handle"));
+}
+
+TEST_F(SessionTest, HandlesAreLimited) {
+  for (size_t i = 0; i < Resources::kMaxHandles; ++i) client_.Make("create_segment { bytes: 1 }");
+  EXPECT_THAT(client_.Ask(kEmptyList), IsRefused(StatusCode::kResourceExhausted, "holds 4096"));
+}
+
+}  // namespace
+}  // namespace rankmux::server

@@ -1,0 +1,54 @@
+#include "tools/capture/formats.h"
+
+#include <lzma.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+#include <utility>
+
+namespace rankmux::tools {
+namespace {
+
+std::string ReadFile(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw BadInput(std::string("cannot read it: ") + std::strerror(errno));
+  if (std::filesystem::is_directory(path)) throw BadInput("it is a directory, not a capture");
+  std::ostringstream bytes;
+  bytes << file.rdbuf();
+  return std::move(bytes).str();
+}
+
+std::string Decompress(const std::string& packed) {
+  constexpr size_t kStep = size_t{1} << 20;
+  lzma_stream stream = LZMA_STREAM_INIT;
+  lzma_ret result = lzma_stream_decoder(&stream, UINT64_MAX, LZMA_CONCATENATED);
+  stream.next_in = reinterpret_cast<const uint8_t*>(packed.data());
+  stream.avail_in = packed.size();
+  std::string bytes;
+  while (result == LZMA_OK) {
+    bytes.resize(stream.total_out + kStep);
+    stream.next_out = reinterpret_cast<uint8_t*>(&bytes[stream.total_out]);
+    stream.avail_out = kStep;
+    result = lzma_code(&stream, LZMA_FINISH);
+  }
+  bytes.resize(stream.total_out);
+  lzma_end(&stream);
+  if (result != LZMA_STREAM_END) throw BadInput("its xz data is truncated or damaged");
+  return bytes;
+}
+
+}  // namespace
+
+std::filesystem::path PlainName(const std::filesystem::path& path) {
+  return path.extension() == ".xz" ? path.stem() : path.filename();
+}
+
+Capture ReadCapture(const std::filesystem::path& path) {
+  std::string bytes = path.extension() == ".xz" ? Decompress(ReadFile(path)) : ReadFile(path);
+  return PlainName(path).extension() == ".task" ? ParseTaskFile(bytes)
+                                                : ParseGridCapture(std::move(bytes));
+}
+
+}  // namespace rankmux::tools

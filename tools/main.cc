@@ -1,0 +1,80 @@
+// The rankmux command.
+
+#include <vector>
+
+#include "CLI/CLI.hpp"
+#include "absl/log/initialize.h"
+#include "proto/wire.h"
+#include "tools/output.h"
+#include "tools/ranks.h"
+#include "tools/verbs.h"
+
+namespace rankmux::tools {
+namespace {
+
+int Main(int argc, char** argv) {
+  Options options;
+  int (*chosen)(const Options&) = nullptr;
+
+  CLI::App app("Talks to rankmuxd, the daemon that computes for all ranks of a node.", "rankmux");
+  app.footer("Exit status: 0 done, 1 a wrong result or a failure, 2 bad usage or bad input.");
+  app.option_defaults()->always_capture_default();
+  app.require_subcommand(1);
+  const auto add_verb = [&](CLI::App* parent, const char* name, auto* verb, const char* purpose) {
+    return parent->add_subcommand(name, purpose)->callback([&chosen, verb] { chosen = verb; });
+  };
+  CLI::App* replay = add_verb(&app, "replay", Replay,
+                              "Play captures as mock ranks, all at once, and check the results");
+  CLI::App* status = add_verb(&app, "status", Status, "Show what the running daemon is doing");
+  CLI::App* bench = app.add_subcommand("bench", "Measure speed")->require_subcommand(1);
+  CLI::App* grid = add_verb(bench, "grid", BenchGrid,
+                            "Time grid calls on the task lists of captures, all ranks at once");
+  CLI::App* latency = add_verb(bench, "latency", BenchLatency, "Time requests that have no work");
+
+  for (CLI::App* verb : {replay, grid, latency}) {
+    verb->add_option("--backend", options.daemon.backend,
+                     "A private daemon is started unless the running one has this back end")
+        ->check(CLI::IsMember(wire::kBackends));
+  }
+  for (CLI::App* verb : {replay, grid}) {
+    verb->add_option("FILE", options.files, "Captures or .task files")->required()->default_str("");
+    verb->add_option("--ranks", options.ranks, "Processes for each file")
+        ->check(CLI::Range(1, kMaxRanks));
+    verb->add_option("--transport", options.transport, "The carrier")
+        ->check(CLI::IsMember({"shm", "grpc"}));
+    verb->add_flag("--no-batching", options.daemon.no_batching,
+                   "Use a private daemon that does not batch");
+  }
+  for (CLI::App* verb : {status, grid, latency}) verb->add_flag("--json", options.json, "Print JSON");
+  replay->add_option("--output", options.output, "Write the computed arrays to DIR/<file name>")
+      ->type_name("DIR");
+  grid->add_option("--repeats", options.repeats, "Timed calls of each kind")
+      ->check(CLI::Range(1, 10000));
+  grid->add_option("--peer", options.peer, "Also time this library, which exports CP2K's grid API")
+      ->type_name("LIB");
+  grid->add_option("--peer-repeats", options.peer_repeats, "The same for the peer")
+      ->check(CLI::Range(1, 10000));
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (options.total_ranks() > kMaxRanks) {
+    Complain("the files and --ranks make " + std::to_string(options.total_ranks()) +
+             " ranks, and the limit is " + std::to_string(kMaxRanks));
+    return 2;
+  }
+  absl::InitializeLog();  // Or gRPC reports every daemon that stops.
+  return chosen(options);
+}
+
+}  // namespace
+}  // namespace rankmux::tools
+
+int main(int argc, char** argv) try {
+  return rankmux::tools::Main(argc, argv);
+} catch (const std::exception& error) {
+  rankmux::tools::Complain(error.what());
+  return rankmux::tools::ExitStatusOf(error);
+}

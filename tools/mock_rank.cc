@@ -1,0 +1,41 @@
+#include "tools/mock_rank.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace rankmux::tools {
+
+TaskList CreateTaskList(const Client& client, const Capture& capture) {
+  std::vector<rankmux_basis> kinds;
+  kinds.reserve(capture.kinds.size());
+  for (const Basis& basis : capture.kinds) {
+    kinds.push_back({static_cast<int32_t>(basis.sets.size()), basis.nsgf, basis.maxco, basis.maxpgf,
+                     basis.sets.data(), basis.sphi.data(), basis.zet.data()});
+  }
+  return client.CreateTaskList({.orthorhombic = capture.orthorhombic ? 1 : 0,
+                                .nlevels = capture.levels.size(),
+                                .nkinds = kinds.size(),
+                                .natoms = capture.atom_kinds.size(),
+                                .nblocks = capture.block_offsets.size(),
+                                .ntasks = capture.tasks.size(),
+                                .levels = capture.levels.data(),
+                                .kinds = kinds.data(),
+                                .atom_positions = capture.atom_positions.data(),
+                                .atom_kinds = capture.atom_kinds.data(),
+                                .block_offsets = capture.block_offsets.data(),
+                                .tasks = capture.tasks.data()});
+}
+
+double ScaledError(std::span<const double> actual, std::span<const double> expected, double least_scale) {
+  double error = 0, scale = least_scale;
+  for (size_t i = 0; i < expected.size(); ++i) {
+    const double difference = std::abs(actual[i] - expected[i]);
+    if (!std::isfinite(difference)) return INFINITY;
+    error = std::max(error, difference);
+    scale = std::max(scale, std::abs(expected[i]));
+  }
+  return error / scale;
+}
+
+}  // namespace rankmux::tools

@@ -1,0 +1,20 @@
+// What replay and the benchmarks both do with a capture.
+
+#ifndef RANKMUX_TOOLS_MOCK_RANK_H_
+#define RANKMUX_TOOLS_MOCK_RANK_H_
+
+#include <span>
+
+#include "rankmux/client.h"
+#include "tools/capture/capture.h"
+
+namespace rankmux::tools {
+
+TaskList CreateTaskList(const Client& client, const Capture& capture);
+
+// max |actual - expected| / max(least_scale, max |expected|), or infinity if either is not finite.
+double ScaledError(std::span<const double> actual, std::span<const double> expected, double least_scale = 1);
+
+}  // namespace rankmux::tools
+
+#endif  // RANKMUX_TOOLS_MOCK_RANK_H_

@@ -1,0 +1,42 @@
+#include "tools/operator_calls.h"
+
+#include <chrono>
+
+#include "client/grpc_channel.h"
+#include "proto/rankmux.grpc.pb.h"
+#include "rankmux/error.h"
+
+namespace rankmux::tools {
+namespace {
+
+using Stub = v1::Rankmux::Stub;
+
+// The reply is empty if the method is not implemented for the daemon's back end.
+template <class Request, class Reply>
+Reply Call(const std::string& directory,
+           grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Reply*)) {
+  Stub stub(client::ConnectGrpcChannel(directory.c_str()));
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(20));
+  Reply reply;
+  const grpc::Status status = (stub.*method)(&context, {}, &reply);
+  if (status.ok() || status.error_code() == grpc::StatusCode::UNIMPLEMENTED) return reply;
+  throw Error(RANKMUX_UNAVAILABLE, "the daemon does not answer: " + status.error_message());
+}
+
+}  // namespace
+
+nlohmann::ordered_json QueryStatus(const std::string& directory) {
+  const v1::StatusReply status = Call(directory, &Stub::Status);
+  return {{"pid", status.daemon().pid()},       {"backend", status.daemon().backend()},
+          {"device", status.daemon().device()}, {"batching", status.batching()},
+          {"clients", status.clients()},        {"requests", status.requests()},
+          {"launches", status.launches()},      {"device_bytes", status.device_bytes()}};
+}
+
+Ceilings QueryCeilings(const std::string& directory) {
+  const v1::CeilingsReply reply = Call(directory, &Stub::Ceilings);
+  return {reply.fmas_per_second(), reply.bus_bytes_per_second()};
+}
+
+}  // namespace rankmux::tools

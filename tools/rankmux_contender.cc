@@ -1,0 +1,46 @@
+#include "tools/grid_contender.h"
+#include "tools/mock_rank.h"
+
+namespace rankmux::tools {
+namespace {
+
+class RankmuxContender final : public GridContender {
+ public:
+  RankmuxContender(Client client, const Capture& capture)
+      : client_(std::move(client)), capture_(capture), list_(CreateTaskList(client_, capture)) {
+    const auto allocate = [&](size_t size) -> std::span<double> {
+      return buffers_.emplace_back(client_.Allocate(size));
+    };
+    arrays_ = {allocate(capture.buffer_length), allocate(capture.buffer_length),
+               allocate(capture.atom_positions.size()), allocate(9)};
+    for (const rankmux_level& level : capture.levels) {
+      arrays_.grids.push_back(allocate(PointsOf(level)));
+    }
+  }
+
+  void Create() override { list_ = CreateTaskList(client_, capture_); }
+
+  void Collocate() override { list_.Collocate({.pab = arrays_.pab, .grids = arrays_.grids}); }
+
+  void Integrate(int gradient_degree) override {
+    list_.Integrate({.grids = {arrays_.grids.begin(), arrays_.grids.end()},
+                     .hab = arrays_.hab,
+                     .pab = arrays_.pab,
+                     .forces = gradient_degree > 0 ? arrays_.forces : std::span<double>(),
+                     .virial = gradient_degree > 1 ? arrays_.virial : std::span<double>()});
+  }
+
+ private:
+  const Client client_;
+  const Capture& capture_;
+  TaskList list_;
+  std::vector<Buffer> buffers_;
+};
+
+}  // namespace
+
+std::unique_ptr<GridContender> NewRankmuxContender(const Client& client, const Capture& capture) {
+  return std::make_unique<RankmuxContender>(client, capture);
+}
+
+}  // namespace rankmux::tools

@@ -1,0 +1,37 @@
+// The verbs of the rankmux command. Each returns the exit status, or throws.
+
+#ifndef RANKMUX_TOOLS_VERBS_H_
+#define RANKMUX_TOOLS_VERBS_H_
+
+#include <string>
+#include <vector>
+
+#include "tools/daemon.h"
+
+namespace rankmux::tools {
+
+struct Options {
+  DaemonOptions daemon;
+  std::string transport = "shm";
+  std::vector<std::string> files;
+  int ranks = 1;  // For each file.
+  bool json = false;
+
+  std::string output;  // Of replay.
+
+  int repeats = 15;  // Of bench grid.
+  int peer_repeats = 5;
+  std::string peer;
+
+  int total_ranks() const { return ranks * static_cast<int>(files.size()); }
+  const std::string& FileOf(int rank) const { return files[rank / ranks]; }
+};
+
+int Replay(const Options& options);
+int Status(const Options& options);
+int BenchGrid(const Options& options);
+int BenchLatency(const Options& options);
+
+}  // namespace rankmux::tools
+
+#endif  // RANKMUX_TOOLS_VERBS_H_
