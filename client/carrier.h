@@ -12,8 +12,8 @@
 
 namespace rankmux::client {
 
-// Moves encoded requests and replies. One thread may send while another receives. Both throw once the
-// daemon has gone.
+// Moves encoded requests and replies. One thread may send while another receives. Both throw once
+// the daemon has gone.
 class Carrier {
  public:
   virtual ~Carrier() = default;

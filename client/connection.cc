@@ -53,7 +53,8 @@ rankmux_client::rankmux_client(std::unique_ptr<rankmux::client::Carrier> carrier
 const char* rankmux_last_error() { return rankmux::client::last_error.data(); }
 
 rankmux_status rankmux_connect(const char* directory, rankmux_client** client) {
-  return rankmux::client::Open(client, [&] { return rankmux::client::NewSocketCarrier(directory); });
+  return rankmux::client::Open(client,
+                               [&] { return rankmux::client::NewSocketCarrier(directory); });
 }
 
 void rankmux_disconnect(rankmux_client* client) { delete client; }

@@ -42,10 +42,10 @@ size_t Count(const char* field, int32_t value) {
 }
 
 void Encode(const rankmux_level& level, rankmux_v1_Level* out, upb_Arena* arena) {
-  const auto vector = [&](const int32_t (&values)[3], auto resize) {
+  const auto vector = [&](const int32_t(&values)[3], auto resize) {
     std::ranges::copy(values, Allocated(resize(out, 3, arena)));
   };
-  const auto matrix = [&](const double (&rows)[3][3], auto resize) {
+  const auto matrix = [&](const double(&rows)[3][3], auto resize) {
     double* next = Allocated(resize(out, 9, arena));
     for (const auto& row : rows) next = std::ranges::copy(row, next).out;
   };
@@ -95,7 +95,8 @@ void Encode(const rankmux_collocate_desc& desc, rankmux_request& request) {
   auto* out = request.message().As(rankmux_v1_Request_mutable_collocate);
   rankmux_v1_Collocate_set_task_list(out, desc.list);
   rankmux_v1_Collocate_set_func(out, desc.func);
-  request.Input("pab", desc.pab.data, desc.pab.length, rankmux_v1_Collocate_mutable_pab(out, arena));
+  request.Input("pab", desc.pab.data, desc.pab.length,
+                rankmux_v1_Collocate_mutable_pab(out, arena));
   for (const rankmux_output& grid : Items("grids", desc.grids, desc.nlevels)) {
     request.Output("grids", grid, rankmux_v1_Collocate_add_grids(out, arena));
   }

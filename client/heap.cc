@@ -93,9 +93,11 @@ void Heap::Grow(size_t bytes) {
   Message message;
   const bool shared = channel_.shares_memory();
   if (shared) {
-    rankmux_v1_AttachSegment_set_bytes(message.As(rankmux_v1_Request_mutable_attach_segment), bytes);
+    rankmux_v1_AttachSegment_set_bytes(message.As(rankmux_v1_Request_mutable_attach_segment),
+                                       bytes);
   } else {
-    rankmux_v1_CreateSegment_set_bytes(message.As(rankmux_v1_Request_mutable_create_segment), bytes);
+    rankmux_v1_CreateSegment_set_bytes(message.As(rankmux_v1_Request_mutable_create_segment),
+                                       bytes);
   }
   segment.handle = rankmux_v1_Reply_handle(channel_.Call(message, shared ? memfd.get() : -1).get());
 

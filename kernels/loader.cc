@@ -16,8 +16,8 @@ absl::StatusOr<std::unique_ptr<Backend>> LoadBackend(const std::filesystem::path
   }
   const auto* plugin = static_cast<const Plugin*>(dlsym(library, "rankmux_plugin"));
   if (plugin == nullptr || plugin->version != kPluginVersion) {
-    return absl::FailedPreconditionError(
-        absl::StrFormat("%s is not a rankmux plug-in of version %d", path.string(), kPluginVersion));
+    return absl::FailedPreconditionError(absl::StrFormat(
+        "%s is not a rankmux plug-in of version %d", path.string(), kPluginVersion));
   }
   return plugin->open();
 }

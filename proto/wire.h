@@ -32,7 +32,8 @@ inline constexpr size_t kTaskBytes = 72;
 inline constexpr size_t kSetBytes = 20;
 
 // What --backend takes.
-inline constexpr std::array<const char*, 6> kBackends = {"auto", "cpu", "cuda", "hip", "opencl", "reference"};
+inline constexpr std::array<const char*, 6> kBackends = {"auto", "cpu",    "cuda",
+                                                         "hip",  "opencl", "reference"};
 
 inline constexpr std::string_view kShmSocket = "shm.sock";
 inline constexpr std::string_view kGrpcSocket = "grpc.sock";

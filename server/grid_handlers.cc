@@ -58,8 +58,8 @@ class CallJob final : public Job {
 
   double size() const override {
     const auto doubles = static_cast<double>(list().matrix_length() + list().grid_points());
-    return std::max({1.0 / grid::Engine::kMaxBatch, list().num_tasks() / kBatchTasks,
-                     doubles / kBatchDoubles});
+    return std::max(
+        {1.0 / grid::Engine::kMaxBatch, list().num_tasks() / kBatchTasks, doubles / kBatchDoubles});
   }
 
   absl::Status Run(Worker& worker, std::span<Job* const> batch) override {

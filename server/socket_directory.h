@@ -18,7 +18,8 @@ class SocketDirectory {
 
   SocketDirectory(SocketDirectory&&) = default;
 
-  // Removes the sockets, and the folders unless they hold anything else or are a RANKMUX_DIR that was there before.
+  // Removes the sockets, and the folders unless they hold anything else or are a RANKMUX_DIR that
+  // was there before.
   ~SocketDirectory();
 
   const std::string& path() const { return path_; }

@@ -155,7 +155,8 @@ ordered_json Summarize(const std::vector<RankResult>& ranks, const char* operati
 }
 
 Table Tabulate(const ordered_json& results) {
-  Table table = {{"operation", "rankmux ms", "FMA floor", "bus floor", "peer ms", "speed-up", "difference"}};
+  Table table = {
+      {"operation", "rankmux ms", "FMA floor", "bus floor", "peer ms", "speed-up", "difference"}};
   for (const ordered_json& row : results) {
     std::vector<std::string>& cells = table.emplace_back();
     for (const auto& [key, value] : row.items()) {

@@ -20,8 +20,8 @@
 namespace rankmux::tools {
 
 Daemon::Daemon(const DaemonOptions& options) {
-  const bool suits =
-      !options.no_batching && Answers() && (options.backend == "auto" || options.backend == backend_);
+  const bool suits = !options.no_batching && Answers() &&
+                     (options.backend == "auto" || options.backend == backend_);
   if (!suits) Start(options);
 }
 

@@ -45,7 +45,8 @@ int Main(int argc, char** argv) {
     verb->add_flag("--no-batching", options.daemon.no_batching,
                    "Use a private daemon that does not batch");
   }
-  for (CLI::App* verb : {status, grid, latency}) verb->add_flag("--json", options.json, "Print JSON");
+  for (CLI::App* verb : {status, grid, latency})
+    verb->add_flag("--json", options.json, "Print JSON");
   replay->add_option("--output", options.output, "Write the computed arrays to DIR/<file name>")
       ->type_name("DIR");
   grid->add_option("--repeats", options.repeats, "Timed calls of each kind")

@@ -27,7 +27,8 @@ TaskList CreateTaskList(const Client& client, const Capture& capture) {
                                 .tasks = capture.tasks.data()});
 }
 
-double ScaledError(std::span<const double> actual, std::span<const double> expected, double least_scale) {
+double ScaledError(std::span<const double> actual, std::span<const double> expected,
+                   double least_scale) {
   double error = 0, scale = least_scale;
   for (size_t i = 0; i < expected.size(); ++i) {
     const double difference = std::abs(actual[i] - expected[i]);

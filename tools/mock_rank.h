@@ -13,7 +13,8 @@ namespace rankmux::tools {
 TaskList CreateTaskList(const Client& client, const Capture& capture);
 
 // max |actual - expected| / max(least_scale, max |expected|), or infinity if either is not finite.
-double ScaledError(std::span<const double> actual, std::span<const double> expected, double least_scale = 1);
+double ScaledError(std::span<const double> actual, std::span<const double> expected,
+                   double least_scale = 1);
 
 }  // namespace rankmux::tools
 

@@ -39,7 +39,8 @@ class Player {
       Run("collocate", [&] { list.Collocate(args); });
     }
     for (const RecordedIntegrate& call : capture_.integrates) {
-      IntegrateArgs args = {call.compute_tau,  {}, Output(call.hab), Input(call.pab),
+      IntegrateArgs args = {call.compute_tau,    {},
+                            Output(call.hab),    Input(call.pab),
                             Output(call.forces), Output(call.virial)};
       for (const std::string& grid : call.grids) args.grids.push_back(Input(grid));
       Run("integrate", [&] { list.Integrate(args); });
@@ -55,7 +56,8 @@ class Player {
                              {"error", 0.0}};
     for (const auto& [name, values] : computed_) {
       const auto& scales = capture_.least_scales;
-      const double error = ScaledError(values, capture_.arrays.at(name), scales.contains(name) ? scales.at(name) : 1);
+      const double error = ScaledError(values, capture_.arrays.at(name),
+                                       scales.contains(name) ? scales.at(name) : 1);
       if (error > report["error"]) report.update({{"error", error}, {"worst", name}});
     }
     return report;
@@ -109,7 +111,8 @@ void PrepareOutput(const Options& options) {
   for (const std::string& file : options.files) inputs.insert(fs::weakly_canonical(file));
   for (const std::string& file : options.files) {
     const fs::path path = fs::weakly_canonical(OutputPath(options, file));
-    if (inputs.contains(path)) throw BadInput("--output would overwrite the input " + path.string());
+    if (inputs.contains(path))
+      throw BadInput("--output would overwrite the input " + path.string());
     if (!outputs.insert(path).second) {
       throw BadInput("--output would write two files to " + path.string());
     }
@@ -132,18 +135,20 @@ int Summarize(const std::string& file, std::span<const RankResult> ranks, Table&
   const std::string name = fs::path(file).filename();
   const RankResult& failed = *std::ranges::max_element(ranks, {}, &RankResult::exit_status);
   if (failed.exit_status != 0) {
-    table.push_back({name, "-", "-", "-", "-", "-", "-", failed.exit_status == 2 ? "REFUSED" : "FAILED"});
+    table.push_back(
+        {name, "-", "-", "-", "-", "-", "-", failed.exit_status == 2 ? "REFUSED" : "FAILED"});
     Complain(file + ": " + failed.error);
     return failed.exit_status;
   }
   const auto worst = [&](const char* pointer) -> const nlohmann::json& {
     const nlohmann::json::json_pointer key(pointer);
-    return std::ranges::max_element(ranks, {}, [&](const RankResult& rank) {
-             return rank.report.at(key).get<double>();
-           })->report;
+    return std::ranges::max_element(
+               ranks, {}, [&](const RankResult& rank) { return rank.report.at(key).get<double>(); })
+        ->report;
   };
   const auto milliseconds = [&](const std::string& kind) {
-    return absl::StrFormat("%.2f", 1e3 * worst(("/seconds/" + kind).c_str())["seconds"][kind].get<double>());
+    return absl::StrFormat(
+        "%.2f", 1e3 * worst(("/seconds/" + kind).c_str())["seconds"][kind].get<double>());
   };
   const nlohmann::json& report = worst("/error");
   const double error = report["error"];
@@ -151,8 +156,9 @@ int Summarize(const std::string& file, std::span<const RankResult> ranks, Table&
                    milliseconds("collocate"), milliseconds("integrate"),
                    absl::StrFormat("%.1e", error), error <= kTolerance ? "ok" : "WRONG"});
   if (error <= kTolerance) return 0;
-  Complain(absl::StrFormat("%s: %s is off by %.1e of its largest value (or of 1), and the limit is %g", file,
-                           report["worst"].get<std::string>(), error, kTolerance));
+  Complain(
+      absl::StrFormat("%s: %s is off by %.1e of its largest value (or of 1), and the limit is %g",
+                      file, report["worst"].get<std::string>(), error, kTolerance));
   return 1;
 }
 
@@ -174,8 +180,8 @@ int Replay(const Options& options) {
         return player.Report();
       });
 
-  Table table = {
-      {"capture", "tasks", "calls", "create ms", "collocate ms", "integrate ms", "error", "result"}};
+  Table table = {{"capture", "tasks", "calls", "create ms", "collocate ms", "integrate ms", "error",
+                  "result"}};
   int exit_status = 0;
   for (int rank = 0; rank < options.total_ranks(); rank += options.ranks) {
     const std::span ranks = std::span(results).subspan(rank, options.ranks);

@@ -28,7 +28,9 @@ __device__ __forceinline__ T ShuffleXor(T value, int mask) {
   return __shfl_xor_sync(kAllLanes, value, mask);
 }
 
-__device__ __forceinline__ uint32_t WarpOr(uint32_t bits) { return __reduce_or_sync(kAllLanes, bits); }
+__device__ __forceinline__ uint32_t WarpOr(uint32_t bits) {
+  return __reduce_or_sync(kAllLanes, bits);
+}
 
 template <class T>
 __device__ __forceinline__ T Load(const T* pointer) {
@@ -40,7 +42,8 @@ __device__ __forceinline__ void Prefetch(const void* pointer) {
 }
 
 // The inner loops of the sweeps are made of these two. From C++ each takes twice the instructions.
-__device__ __forceinline__ double LoadIf(uint32_t bits, int bit, const double* base, uint32_t index) {
+__device__ __forceinline__ double LoadIf(uint32_t bits, int bit, const double* base,
+                                         uint32_t index) {
   double value;
   asm("{ .reg .pred p; .reg .b32 t; .reg .b64 a; and.b32 t, %1, %2; setp.ne.b32 p, t, 0;"
       "  mad.wide.u32 a, %4, 8, %3; mov.f64 %0, 0d0000000000000000; @p ld.global.nc.f64 %0, [a]; }"

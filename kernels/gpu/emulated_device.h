@@ -71,7 +71,9 @@ inline double LoadIf(uint32_t bits, int bit, const double* base, uint32_t index)
 }
 
 inline double MuteUnless(uint32_t bits, int bit, double value) {
-  return (bits >> bit & 1) != 0 ? value : std::bit_cast<double>(std::bit_cast<uint64_t>(value) & UINT32_MAX);
+  return (bits >> bit & 1) != 0
+             ? value
+             : std::bit_cast<double>(std::bit_cast<uint64_t>(value) & UINT32_MAX);
 }
 
 }  // namespace rankmux::gpu

@@ -17,9 +17,7 @@ std::atomic<uint64_t> allocated_bytes = 0;
 
 }  // namespace
 
-absl::StatusOr<DeviceInfo> OpenDevice() {
-  return DeviceInfo{"emulated GPU", "emulated", 1};
-}
+absl::StatusOr<DeviceInfo> OpenDevice() { return DeviceInfo{"emulated GPU", "emulated", 1}; }
 
 std::shared_ptr<void> PinHostMemory(std::span<std::byte> /*memory*/) { return nullptr; }
 

@@ -40,7 +40,9 @@ struct Range {
 
 // The members of `range` that are below `size`, as bits.
 constexpr uint32_t BitsOf(const Range& range, int size) {
-  const auto below = [&](int n) { return static_cast<uint32_t>((uint64_t{1} << std::min(std::max(n, 0), size)) - 1); };
+  const auto below = [&](int n) {
+    return static_cast<uint32_t>((uint64_t{1} << std::min(std::max(n, 0), size)) - 1);
+  };
   return below(range.last + 1) & ~below(range.first);
 }
 

@@ -11,11 +11,11 @@ namespace rankmux::grid {
 
 // A level, with what the kernels derive from it. shift_local is reduced to one period.
 struct Lattice : Level {
-  Mat3 metric;           // dh . dh^T, which measures distances in grid coordinates.
-  Vec3 steps_per_bohr;   // How far a sphere of radius 1 reaches along each axis.
-  double finest_step;    // The least diagonal element of dh.
-  double least_radius;   // Smaller tasks are dropped.
-  int64_t first_point;   // Where this level starts when all grids lie end to end.
+  Mat3 metric;          // dh . dh^T, which measures distances in grid coordinates.
+  Vec3 steps_per_bohr;  // How far a sphere of radius 1 reaches along each axis.
+  double finest_step;   // The least diagonal element of dh.
+  double least_radius;  // Smaller tasks are dropped.
+  int64_t first_point;  // Where this level starts when all grids lie end to end.
 
   // The stencil rule rounds a radius up to this many of the finest steps.
   RANKMUX_HOST_DEVICE int RadiusInSteps(double radius) const {
@@ -29,7 +29,8 @@ struct Lattice : Level {
   }
 };
 
-// In an orthorhombic list the off-diagonal elements, which are at most rounding errors, become zero.
+// In an orthorhombic list the off-diagonal elements, which are at most rounding errors, become
+// zero.
 Lattice MakeLattice(const Level& level, bool orthorhombic, int64_t first_point);
 
 }  // namespace rankmux::grid

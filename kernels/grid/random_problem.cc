@@ -82,7 +82,8 @@ Problem RandomProblem(const Recipe& recipe) {
     problem.atom_positions.push_back(dice.Vector(8));
     problem.atom_kinds.push_back(atom % 2);
   }
-  for (int block = 0; block < kAtoms * kAtoms; ++block) problem.block_offsets.push_back(40L * block);
+  for (int block = 0; block < kAtoms * kAtoms; ++block)
+    problem.block_offsets.push_back(40L * block);
 
   for (int i = 0; i < recipe.tasks; ++i) {
     const int iatom = dice.Below(kAtoms), jatom = dice.Below(kAtoms);

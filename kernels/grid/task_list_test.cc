@@ -103,7 +103,8 @@ TEST(TaskList, AStencilMustFitADistributedGrid) {
     return TaskList::Create(problem).status();
   };
   EXPECT_EQ(create(-4, 10), absl::OkStatus());
-  ExpectRefusal(create(-4, 9), "radius 1 does not fit the distributed grid: it covers 0..9 along z");
+  ExpectRefusal(create(-4, 9),
+                "radius 1 does not fit the distributed grid: it covers 0..9 along z");
   ExpectRefusal(create(-3, 10), "covers -1..8");
   problem.tasks[0].border_mask = 16;
   EXPECT_EQ(create(-3, 9), absl::OkStatus());

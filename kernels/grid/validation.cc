@@ -48,8 +48,8 @@ absl::Status CheckCell(const Level& level, bool orthorhombic) {
     if (!(step >= kLeastStep && step <= kGreatestStep)) {
       return Invalid("dh row %d has length %g, outside %g..%g", i, step, kLeastStep, kGreatestStep);
     }
-    if (orthorhombic && !(dh[i][i] > 0 && std::hypot(dh[i][(i + 1) % 3], dh[i][(i + 2) % 3]) <=
-                                              1e-10 * step)) {
+    if (orthorhombic &&
+        !(dh[i][i] > 0 && std::hypot(dh[i][(i + 1) % 3], dh[i][(i + 2) % 3]) <= 1e-10 * step)) {
       return Invalid("dh row %d is (%g, %g, %g), but orthorhombic needs a positive diagonal dh", i,
                      dh[i][0], dh[i][1], dh[i][2]);
     }
@@ -163,8 +163,9 @@ class TaskChecker {
     }
     // The sphere rule clips at the edge of the local grid, but a stencil has to fit.
     if (level.distributed && problem_.orthorhombic && task.border_mask == 0) {
-      return CheckFit(task, level.lattice,
-                      Place(task, problem_.atom_positions[task.iatom], za, zb, level.lattice, true));
+      return CheckFit(
+          task, level.lattice,
+          Place(task, problem_.atom_positions[task.iatom], za, zb, level.lattice, true));
     }
     return absl::OkStatus();
   }

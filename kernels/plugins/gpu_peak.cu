@@ -43,7 +43,8 @@ absl::StatusOr<Ceilings> MeasureGpuCeilings(const gpu::DeviceInfo& device) {
       status.Update(stream.Synchronize());
     });
   };
-  const double compute = time([&] { gpu::Launch(stream, SpendFmas, {blocks}, kThreads, 0.5, data); });
+  const double compute =
+      time([&] { gpu::Launch(stream, SpendFmas, {blocks}, kThreads, 0.5, data); });
   const double copy = std::min(time([&] { stream.Upload(data, host.data(), host.size()); }),
                                time([&] { stream.Download(host.data(), data, host.size()); }));
   if (!status.ok()) return status;

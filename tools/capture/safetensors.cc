@@ -91,7 +91,8 @@ std::vector<T> Safetensors::Read(const std::string& name, const char* dtype,
   return values;
 }
 
-template std::vector<int32_t> Safetensors::Read(const std::string&, const char*, const Shape&) const;
+template std::vector<int32_t> Safetensors::Read(const std::string&, const char*,
+                                                const Shape&) const;
 template std::vector<double> Safetensors::Read(const std::string&, const char*, const Shape&) const;
 
 std::string Safetensors::With(const NamedArrays& replacements) const {

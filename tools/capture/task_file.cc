@@ -126,7 +126,8 @@ std::string Encode(std::string text, const rankmux_level& level, const Side& a, 
   absl::StrAppend(&text, "ngrid_nonzero ", grid.size() - std::ranges::count(grid, 0.0), "\n");
   for (int i = 0; i < std::ssize(grid); ++i) {
     if (grid[i] == 0) continue;
-    absl::StrAppendFormat(&text, "grid %d %d %d %.21e\n", i % nx, i / nx % ny, i / nx / ny, grid[i]);
+    absl::StrAppendFormat(&text, "grid %d %d %d %.21e\n", i % nx, i / nx % ny, i / nx / ny,
+                          grid[i]);
   }
   ForEachHab(a, b, [&](const std::string& label, int i) {
     absl::StrAppendFormat(&text, "%s %.21e\n", label, outputs.at("hab")[i]);

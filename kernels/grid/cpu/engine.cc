@@ -50,8 +50,14 @@ struct TransformScratch {
 
   Run RunOf(const Tables& tables, const Pair& pair, int extra_degree) {
     const Shape shape = {tables.primitives[pair.a].momenta, tables.primitives[pair.b].momenta};
-    return {shape,      1, shape.degree() + extra_degree, &pair, cab.data(), cartesian.data(),
-            gridded.data(), products.data()};
+    return {shape,
+            1,
+            shape.degree() + extra_degree,
+            &pair,
+            cab.data(),
+            cartesian.data(),
+            gridded.data(),
+            products.data()};
   }
 };
 
@@ -88,7 +94,8 @@ class CpuEngine final : public Engine {
 
   template <class F>
   void ParallelFor(size_t size, F f) {
-    pool_.Run(0, size, [&](uint64_t i, size_t thread) { f(static_cast<int>(i), scratch_[thread]); });
+    pool_.Run(0, size,
+              [&](uint64_t i, size_t thread) { f(static_cast<int>(i), scratch_[thread]); });
   }
 
   void Compute(const TaskList& list, const CpuPlan& plan, const CollocateCall& call) {
@@ -131,7 +138,8 @@ class CpuEngine final : public Engine {
       const Int3& n = lattice.npts_local;
       double* grid = call.grids[slab.level].data();
       for (int y = slab.rows.first; y <= slab.rows.last; ++y) {
-        for (int z = 0; z < n[2]; ++z) std::fill_n(grid + (int64_t{z} * n[1] + y) * n[0], n[0], 0.0);
+        for (int z = 0; z < n[2]; ++z)
+          std::fill_n(grid + (int64_t{z} * n[1] + y) * n[0], n[0], 0.0);
         for (int s = slab.shares.first; s <= slab.shares.last; ++s) {
           ForEachPiece(lattice, grid, copy_of(plan.shares[s]), y,
                        [](double* sum, const double* part, int size) {
@@ -174,15 +182,17 @@ class CpuEngine final : public Engine {
       grid::Run run = scratch.RunOf(tables, plan.pairs[i], op.Degree() + gradient_degree);
       run.cab = cab + plan.first_cab[i];
       Integrate(tables, plan.footprints[i], run.degree, run.gridded, levels[plan.pairs[i].level]);
-      Transform<OneThread>(tables, run).FromMoments(op, gradient_degree, call.pab.data(),
-                                                    gradient_degree > 0 ? &by_task[i] : nullptr);
+      Transform<OneThread>(tables, run)
+          .FromMoments(op, gradient_degree, call.pab.data(),
+                       gradient_degree > 0 ? &by_task[i] : nullptr);
     });
 
     std::fill_n(call.hab.data(), list.matrix_length(), 0.0);
     std::vector<Gradient> by_block(gradient_degree > 0 ? list.blocks().size() : 0);
     ParallelFor(list.blocks().size(), [&](int b, TransformScratch&) {
       const Block& block = list.blocks()[b];
-      for (const int i : std::span(plan.tasks_by_block).subspan(block.first_task, block.num_tasks)) {
+      for (const int i :
+           std::span(plan.tasks_by_block).subspan(block.first_task, block.num_tasks)) {
         AddToBlock(tables, plan.pairs[i], cab + plan.first_cab[i], call.hab.data() + block.offset);
         for (int e = 0; e < kGradientElements && gradient_degree > 0; ++e) {
           ElementOf(by_block[b], e) += ElementOf(by_task[i], e);

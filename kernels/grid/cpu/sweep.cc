@@ -271,7 +271,8 @@ void Dispatch(const Tables& tables, const Footprint& footprint, int degree,
               Coefficients coefficients, const Strips& grid) {
   const auto run = [&]<class Degree>(Degree d) HWY_ATTR {
     if (tables.orthorhombic) {
-      Sweep<kCollocate, false, Degree>(tables, footprint, d, grid, thread_scratch).Run(coefficients);
+      Sweep<kCollocate, false, Degree>(tables, footprint, d, grid, thread_scratch)
+          .Run(coefficients);
     } else {
       Sweep<kCollocate, true, Degree>(tables, footprint, d, grid, thread_scratch).Run(coefficients);
     }

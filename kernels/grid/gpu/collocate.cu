@@ -240,7 +240,8 @@ __global__ void __launch_bounds__(kWarpSize, CollocateBlocks(kMax))
 #pragma unroll
   for (int c = 0; c < kColumns; ++c) {
 #pragma unroll
-    for (int n = 0; n < kTileDepth; ++n) copy[n * kTileColumns + c * kWarpSize + Lane()] = sums[c][n];
+    for (int n = 0; n < kTileDepth; ++n)
+      copy[n * kTileColumns + c * kWarpSize + Lane()] = sums[c][n];
   }
 }
 
@@ -269,7 +270,8 @@ __global__ void AddCopies(const RANKMUX_GRID_CONSTANT Jobs jobs, Range levels) {
 #pragma unroll 8
     for (int64_t s = 0; s < tile.num_shares; ++s) sum += Load(copies + s * kTilePoints);
   }
-  job.grids[lattice.first_point + (int64_t{z} * local[1] + y) * local[0] + x] = std::abs(sum) < kMuted ? 0 : sum;
+  job.grids[lattice.first_point + (int64_t{z} * local[1] + y) * local[0] + x] =
+      std::abs(sum) < kMuted ? 0 : sum;
 }
 
 }  // namespace

@@ -82,7 +82,8 @@ class TaskSweep {
   __device__ __forceinline__ Layer LayerAt(int axis, int offset, Range offsets) const {
     const Int3& n = lattice_.npts_local;
     const int index = Wrap(footprint_.corner[axis] + offset, lattice_.npts_global[axis]);
-    const bool used = offsets.Contains(offset) && Window(footprint_, lattice_, axis).Contains(index);
+    const bool used =
+        offsets.Contains(offset) && Window(footprint_, lattice_, axis).Contains(index);
     const double u = offset - outline_.centre[axis];
     return {kSkewed ? 1 : std::exp(-footprint_.zetp * lattice_.metric[axis][axis] * u * u),
             used ? index * (axis > 0 ? n[0] : 1) * (axis > 1 ? n[1] : 1) : -1};
@@ -104,7 +105,8 @@ class TaskSweep {
 
   // Leaves the strip's moments in y and z in shared memory.
   template <int kBound>
-  __device__ __forceinline__ void SweepStrip(Degree<kBound> degree, int x, int x_offset, Range ys, int first_z) {
+  __device__ __forceinline__ void SweepStrip(Degree<kBound> degree, int x, int x_offset, Range ys,
+                                             int first_z) {
     // At high degrees they do not fit in registers, and every patch adds to shared memory.
     constexpr bool kInRegisters = Degree<kBound>::kExact;
     double plane[kInRegisters ? NumPlanar(kBound) : 1] = {};
@@ -118,7 +120,9 @@ class TaskSweep {
     for (int first_y = ys.first; first_y <= ys.last; first_y += kPatchRows) {
       double line[kColumnsPerLane][kBound + 1] = {};
       double y[kColumnsPerLane], weight[kColumnsPerLane];
-      if (!SweepPatch<kBound>(x, x_offset, first_y, &memory_.rows[first_y - ys.first], first_z, y, weight, line)) continue;
+      if (!SweepPatch<kBound>(x, x_offset, first_y, &memory_.rows[first_y - ys.first], first_z, y,
+                              weight, line))
+        continue;
 #pragma unroll(kInRegisters ? kBound + 1 : 1)
       for (int j = 0; j <= degree(); ++j) {
 #pragma unroll
@@ -151,8 +155,8 @@ class TaskSweep {
   // Sums the lane's columns into their moments in z, and gives their y and its Gaussian. Returns
   // false if the patch lies outside the task.
   template <int kBound>
-  __device__ __forceinline__ bool SweepPatch(int x, int x_offset, int first_y, const Layer* rows, int first_z,
-                                             double (&y)[kColumnsPerLane],
+  __device__ __forceinline__ bool SweepPatch(int x, int x_offset, int first_y, const Layer* rows,
+                                             int first_z, double (&y)[kColumnsPerLane],
                                              double (&weight)[kColumnsPerLane],
                                              double (&line)[kColumnsPerLane][kBound + 1]) const {
     uint32_t offset[kColumnsPerLane];
@@ -264,8 +268,8 @@ __global__ void __launch_bounds__(ThreadsFor(kMax), IntegrateBlocks(kMax))
 
   const Job& job = jobs[BlockY()];
   const Range all = job.list->level_tasks.Of(levels);
-  const Range tasks =
-      all & (Range{0, kIntegrateTasksPerBlock - 1} + (all.first + BlockX() * kIntegrateTasksPerBlock));
+  const Range tasks = all & (Range{0, kIntegrateTasksPerBlock - 1} +
+                             (all.first + BlockX() * kIntegrateTasksPerBlock));
   if (Thread() == 0) next = tasks.first;
   __syncthreads();
   while (true) {

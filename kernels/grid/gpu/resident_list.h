@@ -73,7 +73,9 @@ constexpr Int3 TilesOf(const Level& level) {
 struct LevelStarts {
   std::array<int32_t, kMaxLevels + 1> starts;
 
-  constexpr Range Of(Range levels) const { return {starts[levels.first], starts[levels.last + 1] - 1}; }
+  constexpr Range Of(Range levels) const {
+    return {starts[levels.first], starts[levels.last + 1] - 1};
+  }
   constexpr int total() const { return starts.back(); }
 };
 

@@ -1,0 +1,49 @@
+// That the benchmarks run and report. How fast they are is no matter for a test.
+
+#include "tests/installation.h"
+
+namespace rankmux::testing {
+namespace {
+
+Outcome BenchGrid(const Words& arguments) {
+  return Rankmux(Words{"bench", "grid", "--repeats", "1", "--peer-repeats", "1"} + arguments);
+}
+
+TEST(BenchGrid, TimesEveryOperationBesideItsFloor) {
+  const Outcome outcome = BenchGrid({"--json", SmallCapture("uks_md"), SmallCapture("nmr")});
+  ASSERT_THAT(outcome, Succeeds());
+  const auto report = nlohmann::json::parse(outcome.out);
+  EXPECT_EQ(report["ranks"], 2);
+  ASSERT_EQ(report["results"].size(), 5);
+  for (const auto& row : report["results"]) {
+    EXPECT_GT(row["rankmux_ms"], 0);
+    EXPECT_EQ(row["arithmetic_floor_ms"] > 0, row["operation"] != "create");
+  }
+}
+
+TEST(BenchGrid, ChecksThePeersResults) {
+  const auto against_zeros = [](const std::string& capture) {
+    return BenchGrid({"--peer", "tests/libzero_peer.so", SmallCapture(capture)});
+  };
+  const Outcome empty = against_zeros("empty_rank.r1");
+  EXPECT_THAT(empty, Succeeds());
+  EXPECT_THAT(empty.out, HasSubstr("speed-up"));
+  EXPECT_THAT(against_zeros("nmr"), Exits(1, "disagree on collocate"));
+}
+
+TEST(BenchGrid, RefusesALibraryThatIsNoPeer) {
+  EXPECT_THAT(BenchGrid({"--peer", "libm.so.6", SmallCapture("nmr")}),
+              Exits(2, "does not export grid_create_basis_set"));
+}
+
+TEST(BenchLatency, TimesBothCarriers) {
+  const Outcome outcome = Rankmux({"bench", "latency", "--json"});
+  ASSERT_THAT(outcome, Succeeds());
+  const auto results = nlohmann::json::parse(outcome.out)["results"];
+  EXPECT_EQ(results.front()["transport"], "shm");
+  EXPECT_EQ(results.back()["transport"], "grpc");
+  for (const auto& row : results) EXPECT_GE(row["p99_us"], row["median_us"]);
+}
+
+}  // namespace
+}  // namespace rankmux::testing
