@@ -1,5 +1,6 @@
 // rankmuxd: owns one device, and computes for the ranks of one user until SIGTERM or SIGINT.
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -55,6 +56,14 @@ void RaiseDescriptorLimit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+// Ranks replace their task lists at every step. Faulting fresh pages in for each would cost more
+// than validating it, so malloc keeps what is freed.
+void KeepFreedMemory() {
+  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+}
+
 absl::Status Serve(Flags flags) {
   // Before any thread starts, so that all of them leave these signals to sigwait.
   sigset_t stop_signals;
@@ -64,6 +73,7 @@ absl::Status Serve(Flags flags) {
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   RaiseDescriptorLimit();
+  KeepFreedMemory();
 
   ASSIGN_OR_RETURN(const auto backend, OpenBackend(flags.backend));
   ASSIGN_OR_RETURN(const auto directory, SocketDirectory::Claim(backend->device_id()));

@@ -106,7 +106,7 @@ TEST_P(ClientTest, AListCanBeFreedWithWorkInFlight) {
 TEST_P(ClientTest, AShortBufferIsRefusedAndNothingIsWritten) {
   CollocateArgs args = density_.args;
   args.grids[1] = args.grids[1].subspan(1);
-  EXPECT_THAT([&] { list_.Collocate(args); }, Fails(RANKMUX_INVALID_ARGUMENT, "grids[1] has"));
+  EXPECT_THAT([&] { list_.Collocate(args); }, Fails(RANKMUX_INVALID_ARGUMENT, "grids[1] holds"));
   EXPECT_TRUE(std::isnan(density_.grids[0][0]));
   list_.Collocate(density_.args);
   density_.ExpectRight();

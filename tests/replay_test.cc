@@ -63,7 +63,7 @@ TEST_P(ByCarrier, BadListsAreRefusedByField) {
   ExpectRefused(Altered("uks_md", "radius_list", 7, std::nan("")), "task 7: radius is nan");
   ExpectRefused(Altered("uks_md", "basis.0.zet", 0, -2.0), "zet[0] is -2");
   ExpectRefused(Altered("uks_md", "dh", 0, 0.0), "dh is singular");
-  ExpectRefused(Altered("uks_md", "block_offsets", 0, 1 << 20), "pab has");
+  ExpectRefused(Altered("uks_md", "block_offsets", 0, 1 << 20), "pab holds");
   ExpectRefused(Altered("uks_md", "collocate.0.func", 0, 101), "func is 101");
   ExpectRefused(Altered("distributed_2d.r0", "shift_local", 1, 20), "does not fit");
 }

@@ -17,8 +17,13 @@ struct Side {
   std::array<int8_t, 3> derivatives = {};
   int8_t factor_axis = -1;  // Multiplies by this coordinate, taken from the function's centre.
 
+  // For forces: at last the function's polynomial, but not its Gaussian, is differentiated.
+  int8_t slope_axis = -1;
+
   // By how much this raises the degree in one coordinate.
-  constexpr int Degree(int axis) const { return derivatives[axis] + (factor_axis == axis ? 1 : 0); }
+  constexpr int Degree(int axis) const {
+    return derivatives[axis] + (factor_axis == axis ? 1 : 0) - (slope_axis == axis ? 1 : 0);
+  }
 };
 
 struct Term {

@@ -129,6 +129,7 @@ class Transform {
     for (int i = 0; i < power; ++i) raise(1, 0);
     for (int i = 0; i < side.derivatives[axis]; ++i) raise(-2 * zet, 1);
     if (side.factor_axis == axis) raise(1, 0);
+    for (int t = 0; t < degree && side.slope_axis == axis; ++t) f[t] = (t + 1) * f[t + 1];
   }
 
   // Product(task, axis, a, b) gets a + b + term.Degree(axis) + 1 coefficients.
@@ -193,13 +194,13 @@ class Transform {
     return sum;
   }
 
-  // The sum of cab(a, b) op(a, b) as a polynomial in u, where a is first differentiated along
-  // `axis` unless that is negative. Returns the number of coefficients.
-  RANKMUX_HOST_DEVICE int Expand(const Operator& op, int axis, double* polynomials) const {
-    const int size = NumCartesians(run_.shape.degree() + op.Degree() + (axis >= 0 ? 1 : 0));
-    for (int i = 0; i < op.num_terms; ++i) {
+  // The sum of cab(a, b) op(a, b) as a polynomial in u, with this Side::slope_axis on a. Returns
+  // the number of coefficients.
+  RANKMUX_HOST_DEVICE int Expand(const Operator& op, int slope_axis, double* polynomials) const {
+    const int size = NumCartesians(run_.shape.degree() + op.Degree() - (slope_axis >= 0 ? 1 : 0));
+    for (int i = 0; i < op.num_terms && size > 0; ++i) {
       Term term = op.terms[i];
-      if (axis >= 0) ++term.a.derivatives[axis];
+      term.a.slope_axis = static_cast<int8_t>(slope_axis);
       TabulateProducts(term);
       Team::ForEach(run_.count, size, [&](int task, int t) {
         const double weight = term.weight * (op.times_exponent_a ? run_.pairs[task].za : 1);
@@ -240,10 +241,11 @@ class Transform {
   }
 
   // Contracts with the density first, so that only polynomials are differentiated. With rho the
-  // task's density, F the force on A, and <> the sum over the grid:
+  // task's density, rho_j the same with slope_axis j on a, and <> the sum over the grid:
   //
-  //   force on B = -<d_j rho> - F_j
-  //   virial     = -<u_i d_j rho> + (P - A)_i F_j + (P - B)_i (force on B)_j
+  //   force on A   F_j = 2 za <(r - A)_j rho> - <rho_j>
+  //   force on B   G_j = -<d_j rho> - F_j
+  //   virial           = -<u_i d_j rho> + (P - A)_i F_j + (P - B)_i G_j
   RANKMUX_HOST_DEVICE void Differentiate(const Operator& op, bool virial, Gradient* out) const {
     double* const rho = run_.gridded;  // Free, as the moments have moved on.
     for (int j = 0; j < 3; ++j) {
@@ -253,39 +255,46 @@ class Transform {
         for (int t = task * size_; t < task * size_ + size; ++t) {
           sum = std::fma(rho[t], run_.cartesian[t], sum);
         }
-        out[task].forces[run_.pairs[task].swapped ? 1 : 0][j] = -sum;
+        out[task].forces[0][j] = sum;
       });
     }
 
-    const int size = Expand(op, -1, rho);
-    // <u_i d_j rho>, or <d_j rho> if i is negative.
-    const auto slope = [&](int task, int i, int j) {
-      const double* moments = &run_.cartesian[task * size_];
-      double lowered = 0, raised = 0;
-      for (int t = 0; t < size; ++t) {
-        const Int3 powers = PowersOf(t);
-        const Int3 times_u = Raised(powers, i);
-        const double c = rho[task * size_ + t];
-        const int power = j == 0 ? powers[0] : j == 1 ? powers[1] : powers[2];
-        if (power > 0) {
-          lowered = std::fma(power * c, moments[CartesianIndex(Raised(times_u, j, -1))], lowered);
-        }
-        raised = std::fma(c, moments[CartesianIndex(Raised(times_u, j))], raised);
-      }
-      return lowered - 2 * (run_.pairs[task].za + run_.pairs[task].zb) * raised;
-    };
+    Expand(op, -1, rho);
+    const int degree = run_.shape.degree() + op.Degree();
     Team::ForEach(run_.count, 3, [&](int task, int j) {
-      const int a = run_.pairs[task].swapped ? 1 : 0;
-      out[task].forces[1 - a][j] = -slope(task, -1, j) - out[task].forces[a][j];
-    });
-    Team::ForEach(run_.count, 9, [&](int task, int ij) {
       const Pair& pair = run_.pairs[task];
-      const int a = pair.swapped ? 1 : 0, i = ij / 3, j = ij % 3;
-      out[task].virial[i][j] = virial ? pair.from_a[i] * out[task].forces[a][j] +
-                                            pair.from_b[i] * out[task].forces[1 - a][j] -
-                                            slope(task, i, j)
-                                      : 0;
+      const auto [plain, raised, slope] = Weigh(task, degree, -1, j);
+      const double f =
+          2 * pair.za * std::fma(pair.from_a[j], plain, raised) - out[task].forces[0][j];
+      const double g = -slope - f;
+      out[task].forces[0][j] = pair.swapped ? g : f;
+      out[task].forces[1][j] = pair.swapped ? f : g;
+      for (int i = 0; i < 3; ++i) {
+        out[task].virial[i][j] =
+            virial ? pair.from_a[i] * f + pair.from_b[i] * g - Weigh(task, degree, i, j)[2] : 0;
+      }
     });
+  }
+
+  // <w rho>, <w u_j rho> and <w d_j rho>, where w is u_i, or 1 if i is negative.
+  RANKMUX_HOST_DEVICE Vec3 Weigh(int task, int degree, int i, int j) const {
+    const double* rho = &run_.gridded[task * size_];
+    const double* moments = &run_.cartesian[task * size_];
+    double plain = 0, raised = 0, lowered = 0;
+    for (int l = 0; l <= degree; ++l) {
+      for (int yz = 0; yz <= l; ++yz) {
+        for (int z = 0; z <= yz; ++z, ++rho) {
+          const Int3 weighted = Raised({l - yz, yz - z, z}, i);
+          const int power = j == 0 ? l - yz : j == 1 ? yz - z : z;
+          plain = std::fma(*rho, moments[CartesianIndex(weighted)], plain);
+          raised = std::fma(*rho, moments[CartesianIndex(Raised(weighted, j))], raised);
+          if (power == 0) continue;
+          lowered =
+              std::fma(power * *rho, moments[CartesianIndex(Raised(weighted, j, -1))], lowered);
+        }
+      }
+    }
+    return {plain, raised, lowered - 2 * (run_.pairs[task].za + run_.pairs[task].zb) * raised};
   }
 
   // Takes polynomials from u to grid steps, or moments from grid steps to u: the transpose.

@@ -1,12 +1,14 @@
 #include "kernels/grid/cpu/plan.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace rankmux::grid::cpu {
 namespace {
 
-// A task is set up again for each slab that it touches, so they should not be thin.
-constexpr int kSlabRows = 16;
+// A task is set up again for each slab that it touches, so they should not be thin. A multiple of
+// every vector width.
+constexpr int kSlabWidth = 16;
 
 // Enough shares to balance the cores of a node.
 constexpr int kWantedShares = 256;
@@ -14,66 +16,86 @@ constexpr int kWantedShares = 256;
 // A share visits at least this many points for each value that it has to zero and add up.
 constexpr int kLeastVisitsPerValue = 32;
 
+// The tasks that a thread sorts into slabs at a time.
+constexpr int kTasksAtOnce = 4096;
+
 }  // namespace
 
 CpuPlan::CpuPlan(const TaskList& list, hwy::ThreadPool& pool)
-    : footprints(list.num_tasks()), pairs(list.num_tasks()), tasks_by_block(list.num_tasks()) {
+    : order(list),
+      pairs(std::make_unique_for_overwrite<Pair[]>(list.num_tasks())),
+      block_tasks(list.num_tasks()) {
   const Tables tables = list.tables();
   const std::vector<Task>& tasks = list.problem().tasks;
-  pool.Run(0, tasks.size(), [&](uint64_t i, size_t /*thread*/) {
-    footprints[i] = tables.FootprintOf(tasks[i]);
-    pairs[i] = tables.PairOf(tasks[i]);
-  });
-
-  std::vector<int32_t> filled(list.blocks().size());
-  first_cab.push_back(0);
-  for (int i = 0; i < list.num_tasks(); ++i) {
-    const int block = tasks[i].block;
-    tasks_by_block[list.blocks()[block].first_task + filled[block]++] = i;
-    first_cab.push_back(first_cab.back() + tables.ShapeOf(tasks[i]).size());
+  std::vector<int32_t> in_group(order.groups.size()), in_block(list.blocks().size());
+  slots.reserve(tasks.size());
+  for (const Task& task : tasks) {
+    const int group = order.group_of_shape[tables.ShapeOf(task).id()];
+    slots.push_back({group, in_group[group]++});
+    block_tasks[list.blocks()[task.block].first_task + in_block[task.block]++] = slots.back();
   }
-  ShareOutCollocation(list);
+  pool.Run(0, tasks.size(), [&](uint64_t i, size_t /*thread*/) {
+    pairs[by_shape().Index(slots[i])] = tables.PairOf(tasks[i]);
+  });
+  CutSlabsIntoShares(list, FillSlabs(list, pool));
 }
 
-void CpuPlan::ShareOutCollocation(const TaskList& list) {
+// Returns the points that the boxes of its tasks cover in each slab.
+std::vector<double> CpuPlan::FillSlabs(const TaskList& list, hwy::ThreadPool& pool) {
   std::vector<int> first_slab;
   for (int level = 0; level < list.num_levels(); ++level) {
     first_slab.push_back(static_cast<int>(slabs.size()));
-    const int rows = list.lattices()[level].npts_local[1];
-    for (int y = 0; y < rows; y += kSlabRows) {
-      slabs.push_back({.level = level, .rows = {y, std::min(y + kSlabRows, rows) - 1}});
+    const int width = list.lattices()[level].npts_local[0];
+    for (int x = 0; x < width; x += kSlabWidth) {
+      slabs.push_back({.level = level, .xs = {x, std::min(x + kSlabWidth, width) - 1}});
     }
   }
 
-  std::vector<double> visits(slabs.size());
-  double all_visits = 1;
-  for (int i = 0; i < list.num_tasks(); ++i) {
-    const Footprint& footprint = footprints[i];
-    const double per_row = footprint.box[0].size() * footprint.box[2].size();
-    ForEachImage(footprint, list.lattices()[footprint.level], 1, [&](Range rows, int /*corner*/) {
-      for (int s = rows.first / kSlabRows; s <= rows.last / kSlabRows; ++s) {
-        const int index = first_slab[footprint.level] + s;
-        Slab& slab = slabs[index];
-        if (slab.tasks.empty() || slab.tasks.back() != i) slab.tasks.push_back(i);
-        visits[index] += per_row * (rows & slab.rows).size();
-      }
-      all_visits += per_row * rows.size();
-    });
-  }
+  struct Touch {
+    int32_t task, slab, visits;
+  };
+  const Tables tables = list.tables();
+  std::vector<std::vector<Touch>> touches(DivideRoundingUp(list.num_tasks(), kTasksAtOnce));
+  pool.Run(0, touches.size(), [&](uint64_t part, size_t /*thread*/) {
+    const int first = static_cast<int>(part) * kTasksAtOnce;
+    std::vector<Touch> found;
+    for (int i = first; i < std::min(first + kTasksAtOnce, list.num_tasks()); ++i) {
+      const Footprint footprint = tables.FootprintOf(list.problem().tasks[i]);
+      const int section = footprint.box[1].size() * footprint.box[2].size();
+      ForEachImage(footprint, tables.lattices[footprint.level], 0, [&](Range xs, int /*corner*/) {
+        for (int s = xs.first / kSlabWidth; s <= xs.last / kSlabWidth; ++s) {
+          const int slab = first_slab[footprint.level] + s;
+          found.push_back({i, slab, section * (xs & slabs[slab].xs).size()});
+        }
+      });
+    }
+    touches[part] = std::move(found);
+  });
 
+  std::vector<double> visits(slabs.size());
+  for (const std::vector<Touch>& part : touches) {
+    for (const Touch& touch : part) {
+      std::vector<int32_t>& tasks = slabs[touch.slab].tasks;
+      if (tasks.empty() || tasks.back() != touch.task) tasks.push_back(touch.task);
+      visits[touch.slab] += touch.visits;
+    }
+  }
+  return visits;
+}
+
+void CpuPlan::CutSlabsIntoShares(const TaskList& list, const std::vector<double>& visits) {
+  const double all_visits = std::accumulate(visits.begin(), visits.end(), 0.0);
   for (int s = 0; s < std::ssize(slabs); ++s) {
-    Slab& slab = slabs[s];
-    const int64_t values = Strips(list.lattices()[slab.level], slab.rows).size();
+    const Slab& slab = slabs[s];
+    const int64_t values = Strips(list.lattices()[slab.level], slab.xs).size();
     const double least_visits =
         std::max(all_visits / kWantedShares, static_cast<double>(kLeastVisitsPerValue * values));
     const auto size = static_cast<int>(slab.tasks.size());
     const int step = DivideRoundingUp(size, 1 + static_cast<int>(visits[s] / least_visits));
-    slab.shares.first = static_cast<int>(shares.size());
     for (int first = 0; first < size; first += step) {
       shares.push_back({s, {first, std::min(first + step, size) - 1}, share_values});
       share_values += values;
     }
-    slab.shares.last = static_cast<int>(shares.size()) - 1;
   }
 }
 

@@ -2,23 +2,24 @@
 #define RANKMUX_KERNELS_GRID_CPU_PLAN_H_
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "hwy/contrib/thread_pool/thread_pool.h"
 #include "kernels/grid/cpu/sweep.h"
 #include "kernels/grid/engine.h"
+#include "kernels/grid/shape_order.h"
 
 namespace rankmux::grid::cpu {
 
-// Some rows of a level, and the tasks that touch them.
+// The part of a level that some values of x span, and the tasks that touch it.
 struct Slab {
   int level = 0;
-  Range rows;
+  Range xs;
   std::vector<int32_t> tasks;
-  Range shares;
 };
 
-// What one thread collocates at a time: part of a slab's tasks, into a private copy of its rows.
+// What one thread collocates at a time: part of a slab's tasks, into a private copy of the slab.
 // The split depends on the list alone, so the number of threads does not change any sum.
 struct Share {
   int slab = 0;
@@ -29,16 +30,19 @@ struct Share {
 struct CpuPlan final : Plan {
   CpuPlan(const TaskList& list, hwy::ThreadPool& pool);
 
-  std::vector<Footprint> footprints;
-  std::vector<Pair> pairs;
-  std::vector<int32_t> tasks_by_block;
-  std::vector<int64_t> first_cab;  // By task, and the total.
+  ByShape by_shape() const { return {order.groups.data(), pairs.get()}; }
+
+  const ShapeOrder order;
+  std::unique_ptr<Pair[]> pairs;  // By shape.
+  std::vector<Slot> slots;        // By task.
+  std::vector<Slot> block_tasks;  // By block.
   std::vector<Slab> slabs;
   std::vector<Share> shares;
   int64_t share_values = 0;  // The doubles in all private copies.
 
  private:
-  void ShareOutCollocation(const TaskList& list);
+  std::vector<double> FillSlabs(const TaskList& list, hwy::ThreadPool& pool);
+  void CutSlabsIntoShares(const TaskList& list, const std::vector<double>& visits);
 };
 
 }  // namespace rankmux::grid::cpu

@@ -1,19 +1,17 @@
 // A vector holds neighbouring columns along x, each with its own range of z. The polynomial is
 // narrowed one coordinate at a time: to (y, z) for each strip, and to z for each row of it. That
 // leaves degree + 1 multiply-adds for a vector of points. Integrate is the transpose.
+//
+// Columns are short, so a sweep is bound by the cost of starting and ending their loops.
 
 #include "kernels/grid/cpu/sweep.h"
 
 #include <algorithm>
 #include <array>
 #include <type_traits>
-#include <utility>
-#include <vector>
 
-// Arrays of vectors need a size that is known when compiling, and older x86 sets gain little.
-#define HWY_DISABLED_TARGETS                                                                   \
-  (HWY_ALL_SVE | HWY_RVV | HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | \
-   HWY_AVX10_2)
+#include "kernels/grid/cpu/targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/grid/cpu/sweep.cc"
 #include "hwy/foreach_target.h"
@@ -32,249 +30,326 @@ using Vec = hn::Vec<Tag>;
 constexpr Tag kTag;
 constexpr int kWidth = hn::MaxLanes(kTag);
 
-// Degrees up to this one have loops of their own, unrolled.
+// Degrees up to this one have loops of their own, unrolled. For them Degree is a constant.
 constexpr int kMaxUnrolledDegree = 8;
 
+template <class Degree>
+constexpr int kBound = std::is_same_v<Degree, int> ? kMaxDegree : int{Degree()};
+
+// Coefficients, or moments: in y and z, and in z alone.
+template <class Degree>
+using Plane = std::array<Vec, NumPlanar(kBound<Degree>)>;
+template <class Degree>
+using Line = std::array<Vec, kBound<Degree> + 1>;
+
+// The offsets of a box along one axis, with room for a last vector.
+constexpr int kMaxExtent = 2 * (kMaxRadiusSteps + 2) + kWidth;
+
+using Ints = std::array<int32_t, kWidth>;
+
 HWY_INLINE Vec Splat(double x) { return hn::Set(kTag, x); }
+HWY_INLINE Vec Widen(const Ints& ints) {
+  return hn::PromoteTo(kTag, hn::LoadU(hn::Rebind<int32_t, Tag>(), ints.data()));
+}
 
-// A stretch of one periodic image along z.
-struct Stretch {
-  Range offsets;
-  int corner;
+// Collocate narrows the plane to the row at y. Integrate starts the row's moments at zero.
+template <bool kCollocate, class Degree>
+HWY_INLINE void OpenRow(Degree degree, const Plane<Degree>& plane, Vec y, Vec weight,
+                        Line<Degree>& line) {
+  const int highest = degree;
+#pragma GCC unroll 9
+  for (int k = 0; k <= highest; ++k) {
+    line[k] = Splat(0);
+    if constexpr (kCollocate) {
+      Vec sum = plane[PlanarIndex(highest - k, k)];
+#pragma GCC unroll 9
+      for (int j = highest - k - 1; j >= 0; --j) sum = hn::MulAdd(sum, y, plane[PlanarIndex(j, k)]);
+      line[k] = sum * weight;
+    }
+  }
+}
+
+template <bool kCollocate, class Degree>
+HWY_INLINE void CloseRow(Degree degree, Plane<Degree>& plane, Vec y, Vec weight,
+                         const Line<Degree>& line) {
+  const int highest = kCollocate ? -1 : int{degree};
+#pragma GCC unroll 9
+  for (int j = 0; j <= highest; ++j, weight *= y) {
+#pragma GCC unroll 9
+    for (int k = 0; k <= highest - j; ++k) {
+      plane[PlanarIndex(j, k)] = hn::MulAdd(line[k], weight, plane[PlanarIndex(j, k)]);
+    }
+  }
+}
+
+// One vector of points of a row.
+template <bool kCollocate, class Degree>
+HWY_INLINE void Visit(Degree degree, Line<Degree>& line, Vec z, Vec gaussian, hn::Mask<Tag> inside,
+                      double* values) {
+  const int highest = degree;
+  if constexpr (kCollocate) {
+    Vec sum = line[highest];
+#pragma GCC unroll 9
+    for (int k = highest - 1; k >= 0; --k) sum = hn::MulAdd(sum, z, line[k]);
+    hn::Store(hn::MulAdd(sum, hn::IfThenElseZero(inside, gaussian), hn::Load(kTag, values)), kTag,
+              values);
+  } else {
+    const Vec value = hn::IfThenElseZero(inside, hn::Load(kTag, values));
+#pragma GCC unroll 9
+    for (int k = 0; k <= highest; ++k, gaussian *= z)
+      line[k] = hn::MulAdd(value, gaussian, line[k]);
+  }
+}
+
+// The part of a strip that one periodic image of a task covers.
+struct Strip {
+  double* data;
+  int offset;  // Of its first lane.
+  Range lanes;
+  Vec x;  // From the centre.
 };
 
-// Tables of one task, by offset from the start of its box.
-struct Scratch {
-  static constexpr int kLength = 2 * (kMaxRadiusSteps + 2 + kWidth);
-
-  std::array<std::array<double, kLength>, 3> gaussians;
-  std::array<double, kLength> z;
-  std::array<std::array<int32_t, kWidth>, kLength> first, last;  // Of a strip's columns, by row.
-  std::array<Range, kLength> any;                                // Covers all columns of the row.
-  std::vector<Stretch> stretches;
-};
-
-template <bool kCollocate, bool kSkewed, class Degree>
-class Sweep {
+// A stencil is symmetric, so each step serves two rows and two planes with one mask.
+class StencilSweep {
  public:
-  using Coefficients = std::conditional_t<kCollocate, const double*, double*>;
-
-  Sweep(const Tables& tables, const Footprint& footprint, Degree degree, const Strips& grid,
-        Scratch& scratch)
-      : stencils_(tables.stencils),
-        lattice_(tables.lattices[footprint.level]),
+  StencilSweep(const Tables& tables, const Footprint& footprint, const Strips& grid)
+      : lattice_(tables.lattices[footprint.level]),
         footprint_(footprint),
-        centre_(footprint.outline.centre),
-        degree_(degree),
-        grid_(grid),
-        scratch_(scratch) {}
+        stencil_(tables.stencils + footprint.outline.stencil) {
+    Tabulate(1, grid.row_size, rows_);
+    Tabulate(2, kWidth, planes_);
+  }
 
-  void Run(Coefficients coefficients) {
-    Tabulate();
-    std::array<Vec, NumCartesians(kBound)> moments;
-    if constexpr (!kCollocate) std::fill_n(moments.begin(), NumCartesians(degree_), Splat(0));
+  Vec Gaussian(int axis, Vec u) const {
+    return hn::Exp(kTag, Splat(-footprint_.zetp * lattice_.metric[axis][axis]) * u * u);
+  }
 
-    ForEachImage(footprint_, lattice_, 0, [&](Range xs, int corner) HWY_ATTR {
-      for (int strip = xs.first / kWidth; strip <= xs.last / kWidth; ++strip) {
-        const int x0 = strip * kWidth - corner;
-        const Range lanes = (xs - strip * kWidth) & Range{0, kWidth - 1};
-        const Vec x = hn::Iota(kTag, x0) - Splat(centre_[0]);
-        const Vec gaussian = kSkewed ? Splat(1) : hn::LoadU(kTag, Gaussian(0, x0));
-        Plane plane;
-        for (int j = 0; j <= degree_; ++j) {
-          for (int k = 0; j + k <= degree_; ++k) {
-            Vec sum = Splat(0);
-            if constexpr (kCollocate) {
-              for (int i = degree_ - j - k; i >= 0; --i) {
-                sum = hn::MulAdd(sum, x, Splat(coefficients[CartesianIndex(i, j, k)]));
-              }
-            }
-            plane[PlanarIndex(j, k)] = sum * gaussian;
-          }
-        }
-        SweepStrip(strip, x0, lanes, x, plane);
-        if constexpr (!kCollocate) AddMoments(plane, x, gaussian, moments.data());
+  template <bool kCollocate, class Degree>
+  void Run(Degree degree, const Strip& strip, Plane<Degree>& plane) {
+    const int count = FindColumns(strip);
+    const int middle_row = -footprint_.box[1].first, middle_plane = -footprint_.box[2].first;
+    for (int y = 0; y < count; ++y) {
+      const int low = middle_row - y, high = middle_row + y + 1;
+      Line<Degree> low_line, high_line;
+      OpenRow<kCollocate>(degree, plane, Splat(rows_.u[low]), Splat(rows_.gaussian[low]), low_line);
+      OpenRow<kCollocate>(degree, plane, Splat(rows_.u[high]), Splat(rows_.gaussian[high]),
+                          high_line);
+      double* const low_row = strip.data + rows_.position[low];
+      double* const high_row = strip.data + rows_.position[high];
+      const auto sweep_plane = [&](int i, hn::Mask<Tag> inside) HWY_ATTR {
+        const Vec z = Splat(planes_.u[i]), gaussian = Splat(planes_.gaussian[i]);
+        const int64_t position = planes_.position[i];
+        Visit<kCollocate>(degree, low_line, z, gaussian, inside, low_row + position);
+        Visit<kCollocate>(degree, high_line, z, gaussian, inside, high_row + position);
+      };
+      Vec left = Widen(reach_[y]);
+      for (int z = 0, last = most_reach_[y]; z <= last; ++z, left -= Splat(1)) {
+        sweep_plane(middle_plane - z, left >= Splat(0));
+        sweep_plane(middle_plane + z + 1, left >= Splat(0));
       }
-    });
-
-    if constexpr (!kCollocate) {
-      for (int t = 0; t < NumCartesians(degree_); ++t) {
-        coefficients[t] = hn::ReduceSum(kTag, moments[t]);
-      }
+      CloseRow<kCollocate>(degree, plane, Splat(rows_.u[low]), Splat(rows_.gaussian[low]),
+                           low_line);
+      CloseRow<kCollocate>(degree, plane, Splat(rows_.u[high]), Splat(rows_.gaussian[high]),
+                           high_line);
     }
   }
 
  private:
-  static constexpr int kBound = std::is_same_v<Degree, int> ? kMaxDegree : int{Degree()};
-  using Plane = std::array<Vec, NumPlanar(kBound)>;  // A polynomial, or moments, in y and z.
-  using Line = std::array<Vec, kBound + 1>;          // In z.
+  // By offset from the start of the box.
+  struct Layers {
+    std::array<double, kMaxExtent> u, gaussian;
+    std::array<int64_t, kMaxExtent> position;
+  };
 
-  // The tables start one vector before the box, where a strip may start.
-  double* Gaussian(int axis, int offset) {
-    return &scratch_.gaussians[axis][offset - footprint_.box[axis].first + kWidth];
-  }
-
-  void Tabulate() {
-    const Box& box = footprint_.box;
-    for (int d = 0; d < 3 && !kSkewed; ++d) {
-      const Vec exponent = Splat(-footprint_.zetp * lattice_.metric[d][d]);
-      for (int offset = box[d].first; offset <= box[d].last; offset += kWidth) {
-        const Vec u = hn::Iota(kTag, offset) - Splat(centre_[d]);
-        hn::StoreU(hn::Exp(kTag, exponent * u * u), kTag, Gaussian(d, offset));
-      }
+  void Tabulate(int axis, int64_t stride, Layers& layers) const {
+    const Range box = footprint_.box[axis];
+    for (int i = 0; i < box.size(); i += kWidth) {
+      const Vec u = hn::Iota(kTag, box.first + i) - Splat(footprint_.outline.centre[axis]);
+      hn::StoreU(u, kTag, &layers.u[i]);
+      hn::StoreU(Gaussian(axis, u), kTag, &layers.gaussian[i]);
     }
-    for (int z = box[2].first; z <= box[2].last; ++z) scratch_.z[z - box[2].first] = z - centre_[2];
-
-    scratch_.stretches.clear();
-    ForEachImage(footprint_, lattice_, 2, [&](Range zs, int corner) {
-      for (int z = zs.first; z <= zs.last; z += GaussianWalk::kMaxSteps) {
-        const Range part = zs & Range{z, z + GaussianWalk::kMaxSteps - 1};
-        scratch_.stretches.push_back({part - corner, corner});
-      }
-    });
-  }
-
-  // Finds the ranges of a strip's columns, well before they are loaded as vectors.
-  void FindColumns(int x0, Range lanes, Range y_offsets) {
-    const Outline outline = footprint_.outline;
-    for (int y = y_offsets.first; y <= y_offsets.last; ++y) {
-      const int row = y - y_offsets.first;
-      scratch_.first[row].fill(1);
-      scratch_.last[row].fill(0);
-      Range any = {INT32_MAX, INT32_MIN};
-      for (int lane = lanes.first; lane <= lanes.last; ++lane) {
-        const Range column = kSkewed || outline.is_sphere()
-                                 ? SphereColumn(outline, lattice_.metric, x0 + lane, y)
-                                 : StencilColumn(outline, stencils_, x0 + lane, y);
-        if (column.empty()) continue;
-        scratch_.first[row][lane] = column.first;
-        scratch_.last[row][lane] = column.last;
-        any = {std::min(any.first, column.first), std::max(any.last, column.last)};
-      }
-      scratch_.any[row] = any;
+    const int period = lattice_.npts_global[axis];
+    int index = Wrap(footprint_.corner[axis] + box.first, period);
+    for (int i = 0; i < box.size(); ++i) {
+      layers.position[i] = index * stride;
+      if (++index == period) index = 0;
     }
   }
 
-  void SweepStrip(int strip, int x0, Range lanes, Vec x, Plane& plane) {
-    ForEachImage(footprint_, lattice_, 1, [&](Range ys, int corner) HWY_ATTR {
-      const int degree = degree_;
-      ys = ys & grid_.rows;
-      FindColumns(x0, lanes, ys - corner);
-      for (int row = 0; row < ys.size(); ++row) {
-        if (scratch_.any[row].empty()) continue;
-        const int offset = ys.first + row - corner;
-        const Vec y = Splat(offset - centre_[1]);
-        const Vec gaussian = Splat(kSkewed ? 1 : *Gaussian(1, offset));
-        Line line;
-#pragma GCC unroll 9
-        for (int k = 0; k <= degree; ++k) {
-          line[k] = Splat(0);
-          if constexpr (kCollocate) {
-            Vec sum = plane[PlanarIndex(degree - k, k)];
-#pragma GCC unroll 9
-            for (int j = degree - k - 1; j >= 0; --j) {
-              sum = hn::MulAdd(sum, y, plane[PlanarIndex(j, k)]);
-            }
-            line[k] = sum * gaussian;
-          }
-        }
-        for (const Stretch& stretch : scratch_.stretches) {
-          const Range zs = stretch.offsets & scratch_.any[row];
-          if (zs.empty()) continue;
-          SweepColumns(row, zs, x, y, line,
-                       grid_.At(strip, ys.first + row, zs.first + stretch.corner));
-        }
-        if constexpr (!kCollocate) {
-          Vec weight = gaussian;
-#pragma GCC unroll 9
-          for (int j = 0; j <= degree; ++j, weight *= y) {
-#pragma GCC unroll 9
-            for (int k = 0; k <= degree - j; ++k) {
-              plane[PlanarIndex(j, k)] = hn::MulAdd(line[k], weight, plane[PlanarIndex(j, k)]);
-            }
-          }
-        }
-      }
-    });
+  // Returns the number of pairs of rows that meet the stencil.
+  int FindColumns(const Strip& strip) {
+    const int pitch = footprint_.outline.pitch;
+    Ints columns;
+    for (int lane = 0; lane < kWidth; ++lane) {
+      columns[lane] = strip.lanes.Contains(lane) ? Folded(strip.offset + lane) : pitch - 1;
+    }
+    const int nearest = std::ranges::min(columns);
+    int y = 0;
+    for (const int16_t* row = stencil_; row[nearest] >= 0; row += pitch, ++y) {
+      for (int lane = 0; lane < kWidth; ++lane) reach_[y][lane] = row[columns[lane]];
+      most_reach_[y] = row[nearest];
+    }
+    return y;
   }
 
-  HWY_INLINE void SweepColumns(int row, Range zs, Vec x, Vec y, Line& line, double* values) {
-    const int degree = degree_;
-    const hn::Rebind<int32_t, Tag> ints;
-    const Vec centre = Splat(centre_[2]);
-    const Vec first = hn::PromoteTo(kTag, hn::LoadU(ints, scratch_.first[row].data())) - centre;
-    const Vec last = hn::PromoteTo(kTag, hn::LoadU(ints, scratch_.last[row].data())) - centre;
-    const double* coordinates = &scratch_.z[zs.first - footprint_.box[2].first];
-    const double* gaussians = Gaussian(2, zs.first);
-
-    // A GaussianWalk in each lane, which waits at the start of its column.
-    Vec gaussian = Splat(0), ratio = Splat(0);
-    if constexpr (kSkewed) {
-      const Mat3& m = lattice_.metric;
-      const Vec z = hn::Max(first, Splat(coordinates[0]));
-      const Vec a = Splat(m[2][2]), b2 = Splat(2 * m[0][2]) * x + Splat(2 * m[1][2]) * y;
-      const Vec c = (Splat(m[0][0]) * x + Splat(2 * m[0][1]) * y) * x + Splat(m[1][1]) * y * y;
-      const auto used = first <= last;
-      const Vec zetp = Splat(-footprint_.zetp);
-      gaussian = hn::Exp(kTag, hn::IfThenElseZero(used, zetp * ((a * z + b2) * z + c)));
-      ratio = hn::Exp(kTag, hn::IfThenElseZero(used, zetp * (a * (z + z + Splat(1)) + b2)));
-    }
-
-    for (int n = 0; n < zs.size(); ++n, values += kWidth) {
-      const Vec z = Splat(coordinates[n]);
-      const auto inside = hn::And(first <= z, z <= last);
-      if constexpr (!kSkewed) gaussian = Splat(gaussians[n]);
-      const Vec value = hn::Load(kTag, values);
-      if constexpr (kCollocate) {
-        Vec sum = line[degree];
-#pragma GCC unroll 9
-        for (int k = degree - 1; k >= 0; --k) sum = hn::MulAdd(sum, z, line[k]);
-        hn::Store(hn::IfThenElse(inside, hn::MulAdd(sum, gaussian, value), value), kTag, values);
-      } else {
-        Vec term = hn::IfThenElseZero(inside, value * gaussian);
-#pragma GCC unroll 9
-        for (int k = 0; k <= degree; ++k, term *= z) line[k] += term;
-      }
-      if constexpr (kSkewed) {
-        gaussian = hn::IfThenElse(inside, gaussian * ratio, gaussian);
-        ratio = hn::IfThenElse(inside, ratio * Splat(damping_), ratio);
-      }
-    }
-  }
-
-  void AddMoments(const Plane& plane, Vec x, Vec weight, Vec* moments) const {
-    for (int i = 0; i <= degree_; ++i, weight *= x) {
-      for (int j = 0; i + j <= degree_; ++j) {
-        for (int k = 0; i + j + k <= degree_; ++k) {
-          Vec& moment = moments[CartesianIndex(i, j, k)];
-          moment = hn::MulAdd(plane[PlanarIndex(j, k)], weight, moment);
-        }
-      }
-    }
-  }
-
-  const int16_t* const stencils_;
   const Lattice& lattice_;
   const Footprint& footprint_;
-  const Vec3 centre_;
-  const Degree degree_;
-  const Strips grid_;
-  Scratch& scratch_;
-  const double damping_ = kSkewed ? GaussianWalk::Damping(footprint_.zetp, lattice_.metric) : 0;
+  const int16_t* const stencil_;
+  Layers rows_, planes_;
+  std::array<Ints, kMaxExtent / 2> reach_;  // Along z, by folded y.
+  std::array<int32_t, kMaxExtent / 2> most_reach_;
 };
 
-// Zeroed at first: lanes outside the box multiply whatever the tables hold by zero.
-thread_local Scratch thread_scratch = {};
+// In a sphere each lane follows a GaussianWalk, which holds in any cell.
+class SphereSweep {
+ public:
+  SphereSweep(const Tables& tables, const Footprint& footprint, const Strips& grid)
+      : lattice_(tables.lattices[footprint.level]),
+        footprint_(footprint),
+        row_size_(grid.row_size) {}
 
-template <bool kCollocate, int kDegree = 0, class Coefficients>
+  static Vec Gaussian(int /*axis*/, Vec /*u*/) { return Splat(1); }
+
+  template <bool kCollocate, class Degree>
+  void Run(Degree degree, const Strip& strip, Plane<Degree>& plane) const {
+    ForEachImage(footprint_, lattice_, 1, [&](Range ys, int y_corner) HWY_ATTR {
+      for (int row = ys.first; row <= ys.last; ++row) {
+        const Columns columns = FindColumns(strip, row - y_corner);
+        if (columns.any.empty()) continue;
+        Line<Degree> line;
+        OpenRow<kCollocate>(degree, plane, columns.y, Splat(1), line);
+        ForEachImage(footprint_, lattice_, 2, [&](Range zs, int corner) HWY_ATTR {
+          zs = zs & (columns.any + corner);
+          for (int z = zs.first; z <= zs.last; z += GaussianWalk::kMaxSteps) {
+            Walk<kCollocate>(degree, line, columns,
+                             (zs & Range{z, z + GaussianWalk::kMaxSteps - 1}) - corner,
+                             strip.data + row * row_size_ + int64_t{z} * kWidth);
+          }
+        });
+        CloseRow<kCollocate>(degree, plane, columns.y, Splat(1), line);
+      }
+    });
+  }
+
+ private:
+  // One row of a strip. The vectors are those of Parabola and SphereColumn.
+  struct Columns {
+    Vec y, b, c;
+    Vec first, last;  // Offsets, infinite for a lane that is outside.
+    Range any;        // Covers all lanes.
+  };
+
+  HWY_INLINE Columns FindColumns(const Strip& strip, int offset) const {
+    const Mat3& m = lattice_.metric;
+    const Outline& outline = footprint_.outline;
+    const Vec x = strip.x, y = Splat(offset - outline.centre[1]);
+    const Vec b = hn::MulAdd(Splat(m[0][2]), x, Splat(m[1][2]) * y);
+    const Vec c = hn::MulAdd(hn::MulAdd(Splat(m[0][0]), x, Splat(2 * m[0][1]) * y), x,
+                             Splat(m[1][1]) * y * y);
+    const Vec discriminant = hn::MulAdd(b, b, Splat(m[2][2]) * (Splat(outline.squared_radius) - c));
+    const auto used = hn::And(
+        discriminant >= Splat(0),
+        hn::AndNot(hn::FirstN(kTag, strip.lanes.first), hn::FirstN(kTag, strip.lanes.last + 1)));
+    if (hn::AllFalse(kTag, used)) return {y, b, c, Splat(INFINITY), Splat(-INFINITY), Range()};
+    const Vec root = hn::Sqrt(hn::IfThenElseZero(used, discriminant));
+    const Vec inverse = Splat(1 / m[2][2]), centre = Splat(outline.centre[2]);
+    const Vec first =
+        hn::IfThenElse(used, hn::Ceil(hn::NegMulAdd(root + b, inverse, centre)), Splat(INFINITY));
+    const Vec last =
+        hn::IfThenElse(used, hn::Floor(hn::MulAdd(root - b, inverse, centre)), Splat(-INFINITY));
+    return {
+        y,
+        b,
+        c,
+        first,
+        last,
+        {static_cast<int>(hn::ReduceMin(kTag, first)), static_cast<int>(hn::ReduceMax(kTag, last))}};
+  }
+
+  // A lane's walk waits at the start of its column.
+  template <bool kCollocate, class Degree>
+  HWY_INLINE void Walk(Degree degree, Line<Degree>& line, const Columns& columns, Range zs,
+                       double* values) const {
+    const Vec centre = Splat(footprint_.outline.centre[2]), a = Splat(lattice_.metric[2][2]);
+    Vec offset = Splat(zs.first);
+    const Vec first = hn::Max(columns.first, offset);
+    const auto exponential = [&](Vec squared) HWY_ATTR {
+      return hn::Exp(kTag,
+                     hn::IfThenElseZero(first <= columns.last, Splat(-footprint_.zetp) * squared));
+    };
+    const Vec z = first - centre, b2 = columns.b + columns.b, damping = Splat(damping_);
+    Vec gaussian = exponential(hn::MulAdd(hn::MulAdd(a, z, b2), z, columns.c));
+    Vec ratio = exponential(hn::MulAdd(a, z + z + Splat(1), b2));
+    for (int n = 0; n < zs.size(); ++n, values += kWidth, offset += Splat(1)) {
+      const auto inside = hn::And(first <= offset, offset <= columns.last);
+      Visit<kCollocate>(degree, line, offset - centre, gaussian, inside, values);
+      gaussian *= hn::IfThenElse(inside, ratio, Splat(1));
+      ratio *= hn::IfThenElse(inside, damping, Splat(1));
+    }
+  }
+
+  const Lattice& lattice_;
+  const Footprint& footprint_;
+  const int64_t row_size_;
+  const double damping_ = GaussianWalk::Damping(footprint_.zetp, lattice_.metric);
+};
+
+// The polynomial for collocate, and the moments for integrate.
+template <bool kCollocate>
+using Coefficients = std::conditional_t<kCollocate, const double*, double*>;
+
+template <bool kCollocate, class Sweep, class Degree>
+HWY_NOINLINE HWY_FLATTEN void SweepStrips(const Tables& tables, const Footprint& footprint,
+                                          Degree degree, Coefficients<kCollocate> coefficients,
+                                          const Strips& grid) {
+  Sweep sweep(tables, footprint, grid);
+  const int highest = degree;
+  std::array<Vec, NumCartesians(kBound<Degree>)> moments;
+  if constexpr (!kCollocate) std::fill_n(moments.begin(), NumCartesians(highest), Splat(0));
+
+  ForEachImage(footprint, tables.lattices[footprint.level], 0, [&](Range xs, int corner) HWY_ATTR {
+    const Range strips = Range{xs.first / kWidth, xs.last / kWidth} & grid.strips;
+    for (int s = strips.first; s <= strips.last; ++s) {
+      const int offset = s * kWidth - corner;
+      const Vec x = hn::Iota(kTag, offset) - Splat(footprint.outline.centre[0]);
+      Vec weight = sweep.Gaussian(0, x);
+      Plane<Degree> plane;
+      for (int j = 0; j <= highest; ++j) {
+        for (int k = 0; j + k <= highest; ++k) {
+          Vec sum = Splat(0);
+          for (int i = highest - j - k; i >= 0 && kCollocate; --i) {
+            sum = hn::MulAdd(sum, x, Splat(coefficients[CartesianIndex(i, j, k)]));
+          }
+          plane[PlanarIndex(j, k)] = sum * weight;
+        }
+      }
+      sweep.template Run<kCollocate>(
+          degree, {grid.At(s), offset, (xs - s * kWidth) & Range{0, kWidth - 1}, x}, plane);
+      for (int i = 0; i <= highest && !kCollocate; ++i, weight *= x) {
+        for (int jk = 0; jk <= highest - i; ++jk) {
+          for (int k = 0; k <= jk; ++k) {
+            Vec& moment = moments[CartesianIndex(i, jk - k, k)];
+            moment = hn::MulAdd(plane[PlanarIndex(jk - k, k)], weight, moment);
+          }
+        }
+      }
+    }
+  });
+
+  if constexpr (!kCollocate) {
+    for (int t = 0; t < NumCartesians(highest); ++t)
+      coefficients[t] = hn::ReduceSum(kTag, moments[t]);
+  }
+}
+
+template <bool kCollocate, int kDegree = 0>
 void Dispatch(const Tables& tables, const Footprint& footprint, int degree,
-              Coefficients coefficients, const Strips& grid) {
-  const auto run = [&]<class Degree>(Degree d) HWY_ATTR {
-    if (tables.orthorhombic) {
-      Sweep<kCollocate, false, Degree>(tables, footprint, d, grid, thread_scratch)
-          .Run(coefficients);
+              Coefficients<kCollocate> coefficients, const Strips& grid) {
+  const auto run = [&](auto d) HWY_ATTR {
+    if (footprint.outline.is_sphere()) {
+      SweepStrips<kCollocate, SphereSweep>(tables, footprint, d, coefficients, grid);
     } else {
-      Sweep<kCollocate, true, Degree>(tables, footprint, d, grid, thread_scratch).Run(coefficients);
+      SweepStrips<kCollocate, StencilSweep>(tables, footprint, d, coefficients, grid);
     }
   };
   if constexpr (kDegree > kMaxUnrolledDegree) {

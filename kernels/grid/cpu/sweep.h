@@ -13,29 +13,26 @@ namespace rankmux::grid::cpu {
 // The doubles in a vector.
 int VectorWidth();
 
-// Some rows of a grid, rearranged as [y][strip][z][x within the strip]. A strip is one vector wide,
-// so a sweep walks through consecutive memory as it goes along z.
+// Part of a grid, rearranged as [strip][y][z][x within the strip]. A strip is one vector wide, so a
+// sweep walks through consecutive memory as it goes along z.
 struct Strips {
   double* data = nullptr;  // Aligned to a vector.
-  Range rows;
-  int width = 0;
-  int strips = 0;
-  int depth = 0;
+  int width = VectorWidth();
+  Range strips;
+  int64_t row_size;
+  int64_t strip_size;
 
-  Strips() = default;
-  Strips(const Lattice& lattice, Range y)
-      : rows(y),
-        width(VectorWidth()),
-        strips(DivideRoundingUp(lattice.npts_local[0], width)),
-        depth(lattice.npts_local[2]) {}
+  // `xs` must start at a multiple of the width.
+  Strips(const Lattice& lattice, Range xs)
+      : strips{xs.first / width, xs.last / width},
+        row_size(int64_t{lattice.npts_local[2]} * width),
+        strip_size(lattice.npts_local[1] * row_size) {}
 
-  int64_t size() const { return int64_t{rows.size()} * strips * depth * width; }
-  double* At(int strip, int y, int z) const {
-    return data + ((int64_t{y - rows.first} * strips + strip) * depth + z) * width;
-  }
+  int64_t size() const { return strips.size() * strip_size; }
+  double* At(int strip) const { return data + (strip - strips.first) * strip_size; }
 };
 
-// Adds the task's Gaussian times a polynomial in grid steps to the rows of `grid`.
+// Adds the task's Gaussian times a polynomial in grid steps to the strips of `grid`.
 void Collocate(const Tables& tables, const Footprint& footprint, int degree,
                const double* polynomial, const Strips& grid);
 

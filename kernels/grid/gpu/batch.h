@@ -21,9 +21,7 @@ struct Job {
   const ResidentList* list;
   double* pab;
   double* grids;  // All levels, end to end.
-  double* cab;    // These three are the arrays of a Run, for all tasks.
-  double* cartesian;
-  double* gridded;
+  TaskArrays arrays;
 
   // Collocate: the private copies of tiles, by share.
   // Integrate: the gradients by task, those by block, and the virials by atom.

@@ -84,7 +84,8 @@ __device__ __forceinline__ void Stage(const Job& job, const Lattice& lattice, co
   const Vec3 origin = {x - centre[0], y - centre[1], z - centre[2]};
   const Range zs = (Window(footprint, lattice, 2) - tile.origin[2]) & Range{0, kTileDepth - 1};
   out.origin = origin;
-  out.polynomial = job.gridded + job.list->FirstCoefficient(task.slot, job.extra_degree);
+  out.polynomial =
+      job.arrays.gridded + job.list->by_shape.FirstCoefficient(task.slot, job.extra_degree);
   out.x = x, out.y = y, out.z = z;
   out.degree = footprint.degree + job.extra_degree;
   out.chunks = visit.chunks;

@@ -127,9 +127,9 @@ class GpuEngine final : public Engine {
     job.gradient_degree = static_cast<int8_t>(gradient_degree);
     job.extra_degree = static_cast<int8_t>(job.op.Degree() + gradient_degree);
     carver.Request(job.grids, work.list.grid_points());
-    carver.Request(job.cab, plan.cab_size);
-    carver.Request(job.cartesian, plan.coefficients_size[job.extra_degree]);
-    carver.Request(job.gridded, plan.coefficients_size[job.extra_degree]);
+    carver.Request(job.arrays.cab, plan.order.cab_size);
+    carver.Request(job.arrays.cartesian, plan.order.coefficients_size[job.extra_degree]);
+    carver.Request(job.arrays.gridded, plan.order.coefficients_size[job.extra_degree]);
     batch.lists.push_back(&plan.list);
     batch.max_degree = std::max(batch.max_degree, work.list.max_degree() + job.extra_degree);
     batch.max_gradient_degree = std::max(batch.max_gradient_degree, gradient_degree);

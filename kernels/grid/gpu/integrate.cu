@@ -56,7 +56,8 @@ class TaskSweep {
         lattice_(job.list->tables.lattices[footprint_.level]),
         stencils_(job.list->tables.stencils),
         grid_(job.grids + lattice_.first_point),
-        moments_(job.gridded + job.list->FirstCoefficient(task.slot, job.extra_degree)),
+        moments_(job.arrays.gridded +
+                 job.list->by_shape.FirstCoefficient(task.slot, job.extra_degree)),
         degree_(footprint_.degree + job.extra_degree),
         memory_(memory) {}
 

@@ -9,7 +9,6 @@
 #include "kernels/gpu/algorithms.h"
 #include "kernels/gpu/device.h"
 #include "kernels/grid/gpu/plan.h"
-#include "kernels/grid/transform.h"
 #include "kernels/status.h"
 
 namespace rankmux::grid::gpu {
@@ -145,7 +144,9 @@ class Planner {
       list_.level_tasks.starts[level + 1] =
           list_.level_tasks.starts[level] + (used ? source_.tasks_by_level()[level] : 0);
     }
-    CutGroupsIntoRuns();
+    list_.by_shape.groups = plan_.memory.Upload(stream_, plan_.order.groups);
+    list_.runs = plan_.memory.Upload(stream_, plan_.order.runs);
+    list_.num_runs = static_cast<int32_t>(plan_.order.runs.size());
     SortTasks();
     ASSIGN_OR_RETURN(const std::vector<int32_t> first_visit, SortVisits());
     CutTilesIntoShares(first_visit);
@@ -168,28 +169,6 @@ class Planner {
             scratch_.Allocate<uint64_t>(stream_, count)};
   }
 
-  void CutGroupsIntoRuns() {
-    int first_task = 0;
-    for (const auto& [shape, tasks] : source_.shapes()) {
-      const auto group = static_cast<int32_t>(groups_.size());
-      group_of_shape_[shape.id()] = group;
-      groups_.push_back({shape, first_task, plan_.cab_size, plan_.coefficients_size});
-      first_task += tasks;
-      plan_.cab_size += int64_t{tasks} * shape.size();
-      for (int extra = 0; extra <= kMaxExtraDegree; ++extra) {
-        plan_.coefficients_size[extra] += int64_t{tasks} * NumCartesians(shape.degree() + extra);
-      }
-      const int length = kMaxScratchPerTask / ScratchPerTask(shape);
-      for (int rank = 0; rank < tasks; rank += length) {
-        runs_.push_back({{group, rank}, std::min(length, tasks - rank)});
-      }
-    }
-    std::ranges::reverse(runs_);  // High angular momenta take longest, so they start first.
-    list_.groups = plan_.memory.Upload(stream_, groups_);
-    list_.runs = plan_.memory.Upload(stream_, runs_);
-    list_.num_runs = static_cast<int32_t>(runs_.size());
-  }
-
   void SortTasks() {
     const Tables& tables = list_.tables;
     const Task* tasks = scratch_.Upload(stream_, source_.problem().tasks);
@@ -202,8 +181,8 @@ class Planner {
     auto* slots = scratch_.Allocate<Slot>(stream_, count_);
     auto* pairs = plan_.memory.Allocate<Pair>(stream_, count_);
     sort(Order::kShape, Shape::kNumIds);
-    LaunchOver(count_, WritePairs, tables, tasks, count_, sorted, list_.groups,
-               scratch_.Upload(stream_, group_of_shape_), pairs, slots);
+    LaunchOver(count_, WritePairs, tables, tasks, count_, sorted, list_.by_shape.groups,
+               scratch_.Upload(stream_, plan_.order.group_of_shape), pairs, slots);
 
     auto* block_tasks = plan_.memory.Allocate<Slot>(stream_, count_);
     sort(Order::kBlock, list_.num_blocks);
@@ -213,7 +192,7 @@ class Planner {
     sort(Order::kPlace, static_cast<uint32_t>(source_.num_levels()) << kPlaceBits);
     LaunchOver(count_, WritePlaced, tables, tasks, count_, sorted.values, slots, placed);
 
-    list_.pairs = pairs;
+    list_.by_shape.pairs = pairs;
     list_.block_tasks = block_tasks;
     list_.placed = placed;
   }
@@ -285,9 +264,6 @@ class Planner {
   Arena scratch_;
 
   // These must outlive their uploads.
-  std::vector<Group> groups_;
-  std::vector<int32_t> group_of_shape_ = std::vector<int32_t>(Shape::kNumIds);
-  std::vector<TaskRun> runs_;
   std::vector<Tile> tiles_;
   std::vector<Share> shares_;
 };
@@ -295,7 +271,7 @@ class Planner {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Plan>> MakePlan(const TaskList& list, Stream& stream) {
-  auto plan = std::make_shared<GpuPlan>();
+  auto plan = std::make_shared<GpuPlan>(list);
   RETURN_IF_ERROR(Planner(list, stream, *plan).Run());
   return plan;
 }

@@ -1,8 +1,6 @@
 #ifndef RANKMUX_KERNELS_GRID_GPU_PLAN_H_
 #define RANKMUX_KERNELS_GRID_GPU_PLAN_H_
 
-#include <array>
-#include <cstdint>
 #include <memory>
 
 #include "absl/status/statusor.h"
@@ -16,13 +14,12 @@ using rankmux::gpu::Arena;
 using rankmux::gpu::Stream;
 
 struct GpuPlan final : Plan {
+  explicit GpuPlan(const TaskList& source) : order(source) {}
+
+  const ShapeOrder order;
   Arena memory;
   ResidentList list = {};
   const ResidentList* on_device = nullptr;  // A copy of `list`.
-
-  // The doubles that all tasks need together.
-  int64_t cab_size = 0;
-  std::array<int64_t, kMaxExtraDegree + 1> coefficients_size = {};
 };
 
 // Places, sorts and bins the tasks on the device, and waits for that.

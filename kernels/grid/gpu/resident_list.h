@@ -8,29 +8,10 @@
 #include <cstdint>
 
 #include "kernels/grid/gpu/tuning.h"
+#include "kernels/grid/shape_order.h"
 #include "kernels/grid/tables.h"
 
 namespace rankmux::grid::gpu {
-
-// The tasks of one shape, and where their arrays start.
-struct Group {
-  Shape shape;
-  int32_t first_task;
-  int64_t first_cab;
-  std::array<int64_t, kMaxExtraDegree + 1> first_coefficient;  // By the degree of the derivatives.
-};
-
-// A task's position in the order by shape.
-struct Slot {
-  int32_t group;
-  int32_t rank;
-};
-
-// Tasks of a group that one thread block transforms.
-struct TaskRun {
-  Slot first;
-  int32_t count;
-};
 
 struct PlacedTask {
   Footprint footprint;
@@ -88,26 +69,13 @@ struct ResidentList {
   LevelStarts level_tiles;
   LevelStarts level_shares;
 
-  const Group* groups;
+  ByShape by_shape;
   const TaskRun* runs;
-  const Pair* pairs;         // By shape.
   const Slot* block_tasks;   // By block.
   const PlacedTask* placed;  // By level and place.
   const Visit* visits;       // By tile, then in the order of `placed`.
   const Tile* tiles;
   const Share* shares;  // By level, the largest first.
-
-  RANKMUX_HOST_DEVICE int64_t FirstCoefficient(Slot slot, int extra_degree) const {
-    const Group& group = groups[slot.group];
-    return group.first_coefficient[extra_degree] +
-           int64_t{slot.rank} * NumCartesians(group.shape.degree() + extra_degree);
-  }
-  RANKMUX_HOST_DEVICE int64_t FirstCab(Slot slot) const {
-    return groups[slot.group].first_cab + int64_t{slot.rank} * groups[slot.group].shape.size();
-  }
-  RANKMUX_HOST_DEVICE int IndexByShape(Slot slot) const {
-    return groups[slot.group].first_task + slot.rank;
-  }
 };
 
 }  // namespace rankmux::grid::gpu

@@ -37,21 +37,12 @@ __global__ void __launch_bounds__(kTransformThreads)
   const Job& job = jobs[BlockY()];
   const ResidentList& list = *job.list;
   if (BlockX() >= list.num_runs) return;
-  const auto [first, count] = list.runs[BlockX()];
-  const Shape shape = list.groups[first.group].shape;
-  const int64_t first_coefficient = list.FirstCoefficient(first, job.extra_degree);
-  const Transform<ThreadBlock> transform(list.tables,
-                                         {.shape = shape,
-                                          .count = count,
-                                          .degree = shape.degree() + job.extra_degree,
-                                          .pairs = list.pairs + list.IndexByShape(first),
-                                          .cab = job.cab + list.FirstCab(first),
-                                          .cartesian = job.cartesian + first_coefficient,
-                                          .gridded = job.gridded + first_coefficient,
-                                          .scratch = scratch});
+  const TaskRun run = list.runs[BlockX()];
+  const Transform<ThreadBlock> transform(
+      list.tables, list.by_shape.RunOf(run, job.extra_degree, job.arrays, scratch));
   if constexpr (kFromMoments) {
     transform.FromMoments(job.op, job.gradient_degree, job.pab,
-                          GradientsAt(job, 0) + list.IndexByShape(first));
+                          GradientsAt(job, 0) + list.by_shape.Index(run.first));
   } else {
     transform.ToPolynomials(job.op, job.pab);
   }
@@ -70,8 +61,8 @@ __global__ void __launch_bounds__(kSumThreads) SumBlocks(const RANKMUX_GRID_CONS
     const int first = element % block.nsgf[0], second = element / block.nsgf[0];
     double sum = 0;
     for (int i = 0; i < block.num_tasks; ++i) {
-      sum += HabElement(list.tables, list.pairs[list.IndexByShape(slots[i])],
-                        job.cab + list.FirstCab(slots[i]), first, second);
+      sum += HabElement(list.tables, list.by_shape.pairs[list.by_shape.Index(slots[i])],
+                        job.arrays.cab + list.by_shape.FirstCab(slots[i]), first, second);
     }
     job.results[layout.hab + block.offset + element] = sum;
   }
@@ -81,7 +72,7 @@ __global__ void __launch_bounds__(kSumThreads) SumBlocks(const RANKMUX_GRID_CONS
   if (job.gradient_degree == 0 || element >= kGradientElements) return;
   double sum = 0;
   for (int i = 0; i < block.num_tasks; ++i) {
-    sum += ElementOf(GradientsAt(job, 0)[list.IndexByShape(slots[i])], element);
+    sum += ElementOf(GradientsAt(job, 0)[list.by_shape.Index(slots[i])], element);
   }
   ElementOf(GradientsAt(job, layout.block_gradients)[BlockX()], element) = sum;
 }
