@@ -16,8 +16,19 @@ constexpr int kWantedShares = 256;
 // A share visits at least this many points for each value that it has to zero and add up.
 constexpr int kLeastVisitsPerValue = 32;
 
-// The tasks that a thread sorts into slabs at a time.
-constexpr int kTasksAtOnce = 4096;
+constexpr int kTasksPerPart = 1024;
+
+int NumParts(const TaskList& list) { return DivideRoundingUp(list.num_tasks(), kTasksPerPart); }
+
+// Calls f(part, its tasks) in parallel.
+template <class F>
+void ForEachPart(const TaskList& list, hwy::ThreadPool& pool, F f) {
+  pool.Run(0, NumParts(list), [&](uint64_t index, size_t /*thread*/) {
+    const auto part = static_cast<int>(index);
+    f(part,
+      Range{part * kTasksPerPart, std::min((part + 1) * kTasksPerPart, list.num_tasks()) - 1});
+  });
+}
 
 }  // namespace
 
@@ -34,8 +45,9 @@ CpuPlan::CpuPlan(const TaskList& list, hwy::ThreadPool& pool)
     slots.push_back({group, in_group[group]++});
     block_tasks[list.blocks()[task.block].first_task + in_block[task.block]++] = slots.back();
   }
-  pool.Run(0, tasks.size(), [&](uint64_t i, size_t /*thread*/) {
-    pairs[by_shape().Index(slots[i])] = tables.PairOf(tasks[i]);
+  ForEachPart(list, pool, [&](int /*part*/, Range range) {
+    for (int i = range.first; i <= range.last; ++i)
+      pairs[by_shape().Index(slots[i])] = tables.PairOf(tasks[i]);
   });
   CutSlabsIntoShares(list, FillSlabs(list, pool));
 }
@@ -55,11 +67,11 @@ std::vector<double> CpuPlan::FillSlabs(const TaskList& list, hwy::ThreadPool& po
     int32_t task, slab, visits;
   };
   const Tables tables = list.tables();
-  std::vector<std::vector<Touch>> touches(DivideRoundingUp(list.num_tasks(), kTasksAtOnce));
-  pool.Run(0, touches.size(), [&](uint64_t part, size_t /*thread*/) {
-    const int first = static_cast<int>(part) * kTasksAtOnce;
+  std::vector<std::vector<Touch>> touches(NumParts(list));
+  ForEachPart(list, pool, [&](int part, Range range) {
     std::vector<Touch> found;
-    for (int i = first; i < std::min(first + kTasksAtOnce, list.num_tasks()); ++i) {
+    found.reserve(size_t{4} * kTasksPerPart);
+    for (int i = range.first; i <= range.last; ++i) {
       const Footprint footprint = tables.FootprintOf(list.problem().tasks[i]);
       const int section = footprint.box[1].size() * footprint.box[2].size();
       ForEachImage(footprint, tables.lattices[footprint.level], 0, [&](Range xs, int /*corner*/) {
