@@ -32,8 +32,9 @@ template <class T, class Item, class Field>
 std::vector<T> Flatten(const std::vector<Item>& items, Field Item::* field) {
   std::vector<T> flat;
   for (const Item& item : items) {
-    const T* first = reinterpret_cast<const T*>(&(item.*field));
-    flat.insert(flat.end(), first, first + sizeof(Field) / sizeof(T));
+    const Field* value = &(item.*field);
+    flat.insert(flat.end(), reinterpret_cast<const T*>(value),
+                reinterpret_cast<const T*>(value + 1));
   }
   return flat;
 }

@@ -42,13 +42,12 @@ __device__ __forceinline__ void Prefetch(const void* pointer) {
 }
 
 // The inner loops of the sweeps are made of these two. From C++ each takes twice the instructions.
-__device__ __forceinline__ double LoadIf(uint32_t bits, int bit, const double* base,
-                                         uint32_t index) {
+__device__ __forceinline__ double LoadIf(bool wanted, const double* base, int32_t index) {
   double value;
-  asm("{ .reg .pred p; .reg .b32 t; .reg .b64 a; and.b32 t, %1, %2; setp.ne.b32 p, t, 0;"
-      "  mad.wide.u32 a, %4, 8, %3; mov.f64 %0, 0d0000000000000000; @p ld.global.nc.f64 %0, [a]; }"
+  asm("{ .reg .pred p; .reg .b64 a; setp.ne.b32 p, %1, 0; mad.wide.s32 a, %3, 8, %2;"
+      "  mov.f64 %0, 0d0000000000000000; @p ld.global.nc.f64 %0, [a]; }"
       : "=d"(value)
-      : "r"(bits), "r"(1u << bit), "l"(base), "r"(index));
+      : "r"(static_cast<int>(wanted)), "l"(base), "r"(index));
   return value;
 }
 

@@ -6,7 +6,7 @@
 //   WarpOr(bits)                           likewise
 //   Load(pointer)                          of global memory that the kernel does not write
 //   Prefetch(pointer)                      a hint that such a load will follow
-//   LoadIf(bits, bit, base, index)         such a load if the bit is set, or else zero
+//   LoadIf(wanted, base, index)            such a load, or else zero
 //   MuteUnless(bits, bit, value)           the value if the bit is set, or else less than 1e-313:
 //                                          clearing one word of a double is cheaper than both
 //   RANKMUX_GRID_CONSTANT                  for a kernel argument that is indexed at run time

@@ -66,8 +66,8 @@ T Load(const T* pointer) {
 
 inline void Prefetch(const void* /*pointer*/) {}
 
-inline double LoadIf(uint32_t bits, int bit, const double* base, uint32_t index) {
-  return (bits >> bit & 1) != 0 ? base[index] : 0;
+inline double LoadIf(bool wanted, const double* base, int32_t index) {
+  return wanted ? base[index] : 0;
 }
 
 inline double MuteUnless(uint32_t bits, int bit, double value) {

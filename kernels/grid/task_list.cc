@@ -84,7 +84,10 @@ absl::Status TaskList::SurveyTasks() {
     ++shapes_[shape.id()].tasks;
     max_degree_ = std::max(max_degree_, shape.degree());
 
-    if (!problem_.orthorhombic || task.border_mask != 0) continue;
+    if (!problem_.orthorhombic || task.border_mask != 0) {
+      has_spheres_ = true;
+      continue;
+    }
     const int steps = lattices_[task.level].RadiusInSteps(task.radius);
     int32_t& stencil = first_stencil_[task.level * Tables::kStencilsPerLevel + steps];
     if (stencil < 0) {

@@ -36,6 +36,9 @@ class TaskList {
   // The highest degree of a product, without derivatives.
   int max_degree() const { return max_degree_; }
 
+  // Whether any task follows the sphere rule.
+  bool has_spheres() const { return has_spheres_; }
+
   // The doubles of pab and hab up to the end of the last block in use, and those of all grids.
   int64_t matrix_length() const { return matrix_length_; }
   int64_t grid_points() const { return lattices_.back().first_point + lattices_.back().points(); }
@@ -83,6 +86,7 @@ class TaskList {
   int max_degree_ = 0;
   int64_t matrix_length_ = 0;
   bool has_gaps_ = false;
+  bool has_spheres_ = false;
 
   // Described in Tables.
   std::vector<Lattice> lattices_;

@@ -55,6 +55,7 @@ struct Batch {
   std::vector<const ResidentList*> lists;  // The host's copies.
   int max_degree = 0;                      // With derivatives.
   int max_gradient_degree = 0;
+  bool has_spheres = false;
 
   bool skewed() const { return !lists.front()->tables.orthorhombic; }
 

@@ -282,7 +282,8 @@ void LaunchCollocate(Stream& stream, const Batch& batch, Range levels) {
   const auto chunks = [&](const ResidentList& list) {
     return list.level_tiles.Of(levels).size() * kTileChunks;
   };
-  Launch(stream, SweepFor<Sweep>(batch), batch.Cover(shares), kWarpSize, batch.jobs, levels);
+  Launch(stream, SweepFor<Sweep>(batch.skewed(), batch.max_degree), batch.Cover(shares), kWarpSize,
+         batch.jobs, levels);
   Launch(stream, AddCopies, batch.Cover(chunks), kChunkDepth * kTileColumns, batch.jobs, levels);
 }
 

@@ -8,8 +8,8 @@
 #include <type_traits>
 
 #include "kernels/gpu/device.h"
-#include "kernels/grid/gpu/batch.h"
 #include "kernels/grid/gpu/tuning.h"
+#include "kernels/grid/problem.h"
 
 namespace rankmux::grid::gpu {
 
@@ -38,15 +38,15 @@ __device__ __forceinline__ void WithDegree(int degree, F&& f) {
   }
 }
 
-// Returns Kernel<skewed, highest degree>::Get() for a batch.
+// Returns Kernel<flag, a bound on max_degree>::Get().
 template <template <bool, int> class Kernel>
-auto SweepFor(const Batch& batch) {
-  const auto pick = [&](auto skewed) {
-    return batch.max_degree <= 4                    ? Kernel<skewed, 4>::Get()
-           : batch.max_degree <= kMaxUnrolledDegree ? Kernel<skewed, kMaxUnrolledDegree>::Get()
-                                                    : Kernel<skewed, kMaxDegree>::Get();
+auto SweepFor(bool flag, int max_degree) {
+  const auto pick = [&](auto constant) {
+    return max_degree <= 4                    ? Kernel<constant, 4>::Get()
+           : max_degree <= kMaxUnrolledDegree ? Kernel<constant, kMaxUnrolledDegree>::Get()
+                                              : Kernel<constant, kMaxDegree>::Get();
   };
-  return batch.skewed() ? pick(std::true_type()) : pick(std::false_type());
+  return flag ? pick(std::true_type()) : pick(std::false_type());
 }
 
 }  // namespace rankmux::grid::gpu

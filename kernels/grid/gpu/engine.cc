@@ -133,6 +133,7 @@ class GpuEngine final : public Engine {
     batch.lists.push_back(&plan.list);
     batch.max_degree = std::max(batch.max_degree, work.list.max_degree() + job.extra_degree);
     batch.max_gradient_degree = std::max(batch.max_gradient_degree, gradient_degree);
+    batch.has_spheres |= work.list.has_spheres();
     return job;
   }
 

@@ -25,9 +25,8 @@ inline constexpr int kMaxShare = 1024;
 // The blocks that a multiprocessor should hold, which bounds their registers.
 constexpr int CollocateBlocks(int max_degree) { return max_degree <= 8 ? 16 : 8; }
 
-// Integrate: a warp sweeps a task in strips of this width, with so many columns in each lane.
+// Integrate: a warp sweeps a task in strips of this width.
 inline constexpr int kStripWidth = 8;
-inline constexpr int kColumnsPerLane = 2;
 inline constexpr int kPlanesAtOnce = 4;  // Their loads are in flight together.
 
 // The warps of a block take neighbouring tasks, which read the same grid values.
