@@ -2,10 +2,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <cstring>
 #include <vector>
 
@@ -46,6 +49,14 @@ FileDescriptor ConnectIn(const std::string& path, std::string_view name, int typ
   return connection;
 }
 
+// Waking an idle core can take a tenth of a short call. A rank has nothing else to do with its
+// core, so it stays awake at first, yielding to whoever else wants it.
+void PollBriefly(const FileDescriptor& socket) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+  pollfd wanted = {.fd = socket.get(), .events = POLLIN};
+  while (poll(&wanted, 1, 0) == 0 && std::chrono::steady_clock::now() < deadline) sched_yield();
+}
+
 class SocketCarrier final : public Carrier {
  public:
   explicit SocketCarrier(FileDescriptor socket) : socket_(std::move(socket)) {}
@@ -62,6 +73,7 @@ class SocketCarrier final : public Carrier {
   }
 
   std::optional<std::string> Receive(bool wait) override {
+    if (wait) PollBriefly(socket_);
     const auto packet = wire::ReceivePacket(socket_, buffer_, wait ? 0 : MSG_DONTWAIT);
     if (packet) return std::string(packet->bytes);
     if (errno == EAGAIN) return std::nullopt;

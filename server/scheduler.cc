@@ -23,16 +23,16 @@ Scheduler::Scheduler(Backend& backend, Options options) : options_(std::move(opt
 Scheduler::~Scheduler() {
   const std::lock_guard lock(mutex_);
   stopping_ = true;
-  changed_.notify_all();
+  for (std::condition_variable* worker : idle_) worker->notify_one();
 }
 
 void Scheduler::Submit(std::unique_ptr<Job> job) {
-  {
-    const std::lock_guard lock(mutex_);
-    queue_.push_back(std::move(job));
-    ++counts_.jobs;
-  }
-  changed_.notify_one();
+  const std::lock_guard lock(mutex_);
+  queue_.push_back(std::move(job));
+  ++counts_.jobs;
+  if (idle_.empty()) return;
+  idle_.back()->notify_one();
+  idle_.pop_back();
 }
 
 Scheduler::Counts Scheduler::counts() const {
@@ -42,7 +42,12 @@ Scheduler::Counts Scheduler::counts() const {
 
 std::vector<std::unique_ptr<Job>> Scheduler::TakeBatch() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+  while (!stopping_ && queue_.empty()) {
+    std::condition_variable woken;
+    idle_.push_back(&woken);
+    woken.wait(lock);
+    std::erase(idle_, &woken);
+  }
 
   std::vector<std::unique_ptr<Job>> batch;
   double room = 1;

@@ -68,7 +68,7 @@ class Scheduler {
 
   const Options options_;
   mutable std::mutex mutex_;
-  std::condition_variable changed_;
+  std::vector<std::condition_variable*> idle_;  // The last has the warmest caches, and goes first.
   std::deque<std::unique_ptr<Job>> queue_;
   Counts counts_;
   bool stopping_ = false;

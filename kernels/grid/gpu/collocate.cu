@@ -8,8 +8,8 @@
 // point. In a skewed cell the Gaussian does not factorise, and follows a recurrence along the
 // column instead.
 //
-// The sweep is bound by instruction issue and the FP64 pipe. A tile's chunks cover close to three
-// times the points that its tasks touch.
+// The sweep is bound by the instructions spent on each visit, and by the few warps that its
+// registers leave room for. On an H100 the FP64 pipe is a third busy.
 
 #include <cmath>
 #include <cstdint>

@@ -303,7 +303,7 @@ class TaskSweep {
 };
 
 template <bool kSphere, int kMax>
-__global__ void __launch_bounds__(ThreadsFor(kMax), IntegrateBlocks(kMax))
+__global__ void __launch_bounds__(ThreadsFor(kMax), IntegrateBlocks(kSphere, kMax))
     SweepTasks(const RANKMUX_GRID_CONSTANT Jobs jobs, Range levels) {
   __shared__ WarpMemory<kMax> memory[ThreadsFor(kMax) / kWarpSize];
   __shared__ int next;  // Tasks differ in size, so warps take them as they become free.

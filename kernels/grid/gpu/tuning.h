@@ -32,8 +32,8 @@ inline constexpr int kPlanesAtOnce = 4;  // Their loads are in flight together.
 // The warps of a block take neighbouring tasks, which read the same grid values.
 inline constexpr int kIntegrateThreads = 128;
 inline constexpr int kIntegrateTasksPerBlock = 8;
-constexpr int IntegrateBlocks(int max_degree) {
-  return max_degree <= 4 ? 5 : max_degree <= 8 ? 3 : 4;
+constexpr int IntegrateBlocks(bool sphere, int max_degree) {
+  return max_degree <= 4 ? (sphere ? 5 : 6) : max_degree <= 8 ? 3 : 4;
 }
 
 inline constexpr int kTransformThreads = 256;
