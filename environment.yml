@@ -30,8 +30,7 @@ dependencies:
   - cuda-nvcc-impl=13.0.88
   # Lint
   - buildifier=8.5.1
-  - clang-tools=19.1.7
-  - clangxx=19.1.7
+  - clang-tools=22.1.0
   - mypy=2.3.0
   - python=3.11
   - ruff=0.16.9

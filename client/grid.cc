@@ -42,10 +42,10 @@ size_t Count(const char* field, int32_t value) {
 }
 
 void Encode(const rankmux_level& level, rankmux_v1_Level* out, upb_Arena* arena) {
-  const auto vector = [&](const int32_t(&values)[3], auto resize) {
+  const auto vector = [&](const int32_t (&values)[3], auto resize) {
     std::ranges::copy(values, Allocated(resize(out, 3, arena)));
   };
-  const auto matrix = [&](const double(&rows)[3][3], auto resize) {
+  const auto matrix = [&](const double (&rows)[3][3], auto resize) {
     double* next = Allocated(resize(out, 9, arena));
     for (const auto& row : rows) next = std::ranges::copy(row, next).out;
   };
