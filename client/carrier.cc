@@ -7,11 +7,14 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <chrono>
 #include <cstring>
+#include <ranges>
 #include <vector>
 
+#include "proto/job_directory.h"
 #include "proto/wire.h"
 #include "rankmux/error.h"
 
@@ -22,16 +25,46 @@ Error Unavailable(const std::string& what) {
   return {RANKMUX_UNAVAILABLE, what + ": " + std::strerror(errno)};
 }
 
-// The folders of this job's daemons, one for each device.
-std::vector<std::string> DeviceDirectories(const std::string& job) {
+// The folders of the daemons that `directory` stands for.
+struct Candidates {
+  std::string job;
   std::vector<std::string> paths;
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(job.c_str()), closedir);
-  while (const dirent* entry = listing != nullptr ? readdir(listing.get()) : nullptr) {
-    if (entry->d_name[0] != '.') paths.push_back(job + "/" + entry->d_name);
+  bool equals = false;  // Whether ranks are spread over them. If not, the first is preferred.
+
+  explicit Candidates(const char* directory) {
+    const bool named = directory != nullptr && *directory != '\0';
+    job = named ? directory : wire::JobDirectory();
+    if (const auto devices = wire::Variable("RANKMUX_DEVICES"); devices && !named) {
+      for (const auto id : std::views::split(*devices, ',')) {
+        paths.push_back(job + "/" + std::string(id.begin(), id.end()));
+      }
+      equals = true;
+      return;
+    }
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(job.c_str()), closedir);
+    while (const dirent* entry = listing != nullptr ? readdir(listing.get()) : nullptr) {
+      if (entry->d_name[0] != '.' && entry->d_type != DT_REG)
+        paths.push_back(job + "/" + entry->d_name);
+    }
+    std::ranges::sort(paths);  // GPUs, whose names are capitals, come first.
   }
-  std::ranges::sort(paths);  // GPUs, whose names are capitals, come first.
-  return paths;
-}
+
+  // Takes the lowest seat that is free at any of them, and moves that one to the front.
+  FileDescriptor TakeSeat() {
+    for (int number = 0, full = 1; equals && full > 0; ++number) {
+      full = 0;
+      for (std::string& path : paths) {
+        std::optional<FileDescriptor> seat = wire::DeviceDirectory::TakeSeat(path, number);
+        if (seat && seat->valid()) {
+          std::swap(path, paths.front());
+          return *std::move(seat);
+        }
+        if (seat) ++full;
+      }
+    }
+    return {};
+  }
+};
 
 FileDescriptor ConnectIn(const std::string& path, std::string_view name, int type) {
   const FileDescriptor directory(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
@@ -57,9 +90,36 @@ void PollBriefly(const FileDescriptor& socket) {
   while (poll(&wanted, 1, 0) == 0 && std::chrono::steady_clock::now() < deadline) sched_yield();
 }
 
+FileDescriptor ConnectToAny(const Candidates& candidates, std::string_view name, int type) {
+  std::string failure = "no daemon answers in " + candidates.job;
+  for (const std::string& path : candidates.paths) {
+    try {
+      return ConnectIn(path, name, type);
+    } catch (const Error& error) {
+      failure = error.what();
+    }
+  }
+  throw Error(RANKMUX_UNAVAILABLE, failure);
+}
+
+// The sockets of a killed daemon close before its GPU has stopped writing to the rank's memory.
+// That is over once the last of its threads has ended.
+void AwaitEndOfPeer(const FileDescriptor& socket) {
+  const std::string path = "/proc/" + std::to_string(wire::PeerOf(socket).pid) + "/status";
+  for (int milliseconds = 0; milliseconds < 5000; ++milliseconds, usleep(1000)) {
+    std::array<char, 4096> text = {};
+    const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (read(file.get(), text.data(), text.size() - 1) <= 0) return;
+    const auto says = [&](const char* line) { return std::strstr(text.data(), line) != nullptr; };
+    if (says("\nState:\tZ") && says("\nThreads:\t1\n")) return;
+  }
+}
+
 class SocketCarrier final : public Carrier {
  public:
-  explicit SocketCarrier(FileDescriptor socket) : socket_(std::move(socket)) {}
+  explicit SocketCarrier(Candidates candidates)
+      : seat_(candidates.TakeSeat()),
+        socket_(ConnectToAny(candidates, wire::kShmSocket, SOCK_SEQPACKET)) {}
 
   bool shares_memory() const override { return true; }
 
@@ -77,10 +137,12 @@ class SocketCarrier final : public Carrier {
     const auto packet = wire::ReceivePacket(socket_, buffer_, wait ? 0 : MSG_DONTWAIT);
     if (packet) return std::string(packet->bytes);
     if (errno == EAGAIN) return std::nullopt;
-    throw Unavailable("the daemon has gone");
+    AwaitEndOfPeer(socket_);
+    throw Error(RANKMUX_UNAVAILABLE, "the daemon has gone");
   }
 
  private:
+  const FileDescriptor seat_;
   const FileDescriptor socket_;
   std::vector<char> buffer_ = std::vector<char>(wire::kMaxPacketBytes);
 };
@@ -88,23 +150,11 @@ class SocketCarrier final : public Carrier {
 }  // namespace
 
 FileDescriptor ConnectSocket(const char* directory, std::string_view name, int type) {
-  if (directory != nullptr && *directory != '\0') return ConnectIn(directory, name, type);
-  if (const auto chosen = wire::ChosenDirectory()) return ConnectIn(*chosen, name, type);
-
-  std::string failure = "no daemon answers in " + wire::JobDirectory();
-  for (const std::string& path : DeviceDirectories(wire::JobDirectory())) {
-    try {
-      return ConnectIn(path, name, type);
-    } catch (const Error& error) {
-      failure = error.what();
-    }
-  }
-  throw Error(RANKMUX_UNAVAILABLE, failure);
+  return ConnectToAny(Candidates(directory), name, type);
 }
 
 std::unique_ptr<Carrier> NewSocketCarrier(const char* directory) {
-  return std::make_unique<SocketCarrier>(
-      ConnectSocket(directory, wire::kShmSocket, SOCK_SEQPACKET));
+  return std::make_unique<SocketCarrier>(Candidates(directory));
 }
 
 }  // namespace rankmux::client

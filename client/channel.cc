@@ -68,6 +68,12 @@ uint64_t Channel::Submit(Message& message, int attached) {
   return id;
 }
 
+void Channel::Release(uint64_t handle) {
+  Message message;
+  rankmux_v1_Release_set_handle(message.As(rankmux_v1_Request_mutable_release), handle);
+  Call(message);
+}
+
 bool Channel::Ready(uint64_t id) {
   std::unique_lock lock(mutex_);
   Pump(lock, /*wait=*/false, [&] { return replies_.contains(id); });

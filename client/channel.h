@@ -71,6 +71,9 @@ class Channel {
 
   Reply Call(Message& message, int attached = -1) { return Await(Submit(message, attached)); }
 
+  // Gives up a handle of any kind.
+  void Release(uint64_t handle);
+
  private:
   // Receives until done() or a broken connection, or without `wait` only what has already come.
   template <class Done>

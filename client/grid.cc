@@ -157,10 +157,7 @@ rankmux_status rankmux_task_list_create(rankmux_client* client, const rankmux_ta
 
 rankmux_status rankmux_task_list_free(rankmux_client* client, rankmux_task_list list) {
   return Guarded([&] {
-    if (list == 0) return;
-    rankmux::client::Message message;
-    rankmux_v1_Release_set_handle(message.As(rankmux_v1_Request_mutable_release), list);
-    NotNull("client", client).channel.Call(message);
+    if (list != 0) NotNull("client", client).channel.Release(list);
   });
 }
 

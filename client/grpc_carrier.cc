@@ -9,6 +9,7 @@
 #include "client/connection.h"
 #include "client/grpc_channel.h"
 #include "grpcpp/create_channel_posix.h"
+#include "proto/job_directory.h"
 #include "proto/rankmux.grpc.pb.h"
 #include "proto/wire.h"
 #include "rankmux/grpc.h"

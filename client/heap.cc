@@ -37,7 +37,10 @@ std::byte* Heap::Allocate(size_t bytes) {
   const auto fits = [&](const auto& stretch) { return stretch.second >= bytes; };
   auto stretch = std::ranges::find_if(free_, fits);
   if (stretch == free_.end()) {
-    Grow(RoundUp(std::max(bytes, std::min(total_bytes_, kMostGrowth)), kLeastGrowth));
+    const size_t growth =
+        RoundUp(std::max(bytes, std::min(total_bytes_, kMostGrowth)), kLeastGrowth);
+    ReleaseEmptySegments();
+    Grow(growth);
     stretch = std::ranges::find_if(free_, fits);
   }
   const auto [data, size] = *stretch;
@@ -74,6 +77,21 @@ std::optional<Region> Heap::Find(std::span<const std::byte> bytes) const {
   const size_t offset = bytes.data() - start;
   if (offset > segment.size() || bytes.size() > segment.size() - offset) return std::nullopt;
   return Region{segment.handle, offset, bytes.size()};
+}
+
+// Or a large buffer that keeps growing would leave a trail of them.
+void Heap::ReleaseEmptySegments() {
+  for (auto stretch = free_.begin(); stretch != free_.end();) {
+    const auto segment = segments_.find(stretch->first);
+    if (segment == segments_.end() || segment->second.size() != stretch->second) {
+      ++stretch;
+      continue;
+    }
+    channel_.Release(segment->second.handle);
+    total_bytes_ -= stretch->second;
+    segments_.erase(segment);
+    stretch = free_.erase(stretch);
+  }
 }
 
 void Heap::Grow(size_t bytes) {

@@ -45,6 +45,7 @@ class Heap {
     size_t size() const { return memory.get_deleter().bytes; }
   };
 
+  void ReleaseEmptySegments();
   void Grow(size_t bytes);
 
   Channel& channel_;

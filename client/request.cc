@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "proto/ledger.h"
 #include "proto/wire.h"
 
 using rankmux::client::Allocated;
@@ -19,6 +20,14 @@ void Encode(const Region& region, rankmux_v1_Region* message) {
   rankmux_v1_Region_set_segment(Allocated(message), region.segment);
   rankmux_v1_Region_set_offset(message, region.offset);
   rankmux_v1_Region_set_bytes(message, region.bytes);
+}
+
+void Count(const rankmux_v1_Timing& timing) {
+  auto& ledger = rankmux::wire::Ledger::OfThisProcess();
+  ++ledger.served;
+  ledger.queue_seconds += rankmux_v1_Timing_queue_seconds(&timing);
+  ledger.transfer_seconds += rankmux_v1_Timing_transfer_seconds(&timing);
+  ledger.kernel_seconds += rankmux_v1_Timing_kernel_seconds(&timing);
 }
 
 }  // namespace
@@ -84,9 +93,10 @@ void rankmux_request::Download(const Array& array) {
 }
 
 uint64_t rankmux_request::Wait() {
-  const uint64_t handle = rankmux_v1_Reply_handle(client_.channel.Await(id_).get());
+  const rankmux::client::Reply reply = client_.channel.Await(id_);
   for (const Array& output : outputs_) Download(output);
-  return handle;
+  Count(NotNull("the reply's timing", rankmux_v1_Reply_timing(reply.get())));
+  return rankmux_v1_Reply_handle(reply.get());
 }
 
 int rankmux_ready(rankmux_request* request) {

@@ -9,8 +9,10 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "kernels/device.h"
 #include "kernels/grid/engine.h"
 
 namespace rankmux {
@@ -35,9 +37,6 @@ class Backend {
 
   virtual std::string device_name() const = 0;
 
-  // Tells the devices of a node apart, and is fit for a file name.
-  virtual std::string device_id() const = 0;
-
   // The number of workers that keeps the device busy.
   virtual int concurrency() const { return 1; }
   virtual Worker NewWorker() = 0;
@@ -51,11 +50,16 @@ class Backend {
 };
 
 // Raised with every change to this file or to an engine's interface.
-inline constexpr int kPluginVersion = 1;
+inline constexpr int kPluginVersion = 2;
 
 struct Plugin {
   int version = kPluginVersion;
-  absl::StatusOr<std::unique_ptr<Backend>> (*open)() = nullptr;
+
+  // The visible devices, or why there is none. It opens none of them.
+  absl::StatusOr<std::vector<Device>> (*list_devices)() = nullptr;
+
+  // Takes a Device::id. Call it before the process starts a thread.
+  absl::StatusOr<std::unique_ptr<Backend>> (*open)(const std::string& id) = nullptr;
 };
 
 }  // namespace rankmux

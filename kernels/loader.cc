@@ -6,8 +6,8 @@
 
 namespace rankmux {
 
-absl::StatusOr<std::unique_ptr<Backend>> LoadBackend(const std::filesystem::path& folder,
-                                                     const std::string& name) {
+absl::StatusOr<const Plugin*> LoadPlugin(const std::filesystem::path& folder,
+                                         const std::string& name) {
   const std::filesystem::path path = folder / ("librankmux_" + name + ".so");
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
@@ -19,7 +19,7 @@ absl::StatusOr<std::unique_ptr<Backend>> LoadBackend(const std::filesystem::path
     return absl::FailedPreconditionError(absl::StrFormat(
         "%s is not a rankmux plug-in of version %d", path.string(), kPluginVersion));
   }
-  return plugin->open();
+  return plugin;
 }
 
 }  // namespace rankmux

@@ -10,9 +10,9 @@
 
 namespace rankmux {
 
-// Opens the back end `name` from its plug-in in `folder`. The plug-in stays loaded for good.
-absl::StatusOr<std::unique_ptr<Backend>> LoadBackend(const std::filesystem::path& folder,
-                                                     const std::string& name);
+// Loads librankmux_NAME.so from `folder`, for good.
+absl::StatusOr<const Plugin*> LoadPlugin(const std::filesystem::path& folder,
+                                         const std::string& name);
 
 }  // namespace rankmux
 

@@ -2,39 +2,18 @@
 
 #include <sys/socket.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
+#include <string>
 
 namespace rankmux::wire {
 namespace {
-
-std::optional<std::string> Variable(const char* name) {
-  const char* value = std::getenv(name);
-  if (value == nullptr || *value == '\0') return std::nullopt;
-  return value;
-}
 
 struct alignas(cmsghdr) Control {
   char bytes[CMSG_SPACE(sizeof(int))];
 };
 
 }  // namespace
-
-std::optional<std::string> ChosenDirectory() { return Variable("RANKMUX_DIR"); }
-
-std::string JobDirectory() {
-  std::string name = "rankmux-" + std::to_string(geteuid());
-  for (const char* scheduler : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}) {
-    if (const auto job = Variable(scheduler)) {
-      name += "-" + *job;
-      break;
-    }
-  }
-  std::ranges::replace(name, '/', '_');
-  return Variable("TMPDIR").value_or("/tmp") + "/" + name;
-}
 
 sockaddr_un SocketAddress(const FileDescriptor& directory, std::string_view name) {
   sockaddr_un address = {.sun_family = AF_UNIX};
@@ -44,11 +23,11 @@ sockaddr_un SocketAddress(const FileDescriptor& directory, std::string_view name
   return address;
 }
 
-bool PeerIsThisUser(const FileDescriptor& socket) {
-  ucred peer = {};
+ucred PeerOf(const FileDescriptor& socket) {
+  ucred peer = {.uid = static_cast<uid_t>(-1)};
   socklen_t size = sizeof peer;
-  return getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         peer.uid == geteuid();
+  getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return peer;
 }
 
 bool SendPacket(const FileDescriptor& socket, std::string_view bytes, int attached, int flags) {

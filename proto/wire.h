@@ -1,9 +1,10 @@
-// What client and daemon agree on besides the messages: where the sockets lie, how a packet
-// travels, and the limits of a session. Uses nothing but the C++ and C libraries.
+// What client and daemon agree on besides the messages: how a packet travels, and the limits of a
+// session. Uses nothing but the C++ and C libraries.
 
 #ifndef RANKMUX_PROTO_WIRE_H_
 #define RANKMUX_PROTO_WIRE_H_
 
+#include <sys/socket.h>
 #include <sys/un.h>
 
 #include <array>
@@ -11,7 +12,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "proto/file_descriptor.h"
@@ -35,21 +35,12 @@ inline constexpr size_t kSetBytes = 20;
 inline constexpr std::array<const char*, 6> kBackends = {"auto", "cpu",    "cuda",
                                                          "hip",  "opencl", "reference"};
 
-inline constexpr std::string_view kShmSocket = "shm.sock";
-inline constexpr std::string_view kGrpcSocket = "grpc.sock";
-
-// RANKMUX_DIR, the folder of one daemon's sockets, if it is set.
-std::optional<std::string> ChosenDirectory();
-
-// The folder for this user and batch job. Without RANKMUX_DIR each daemon makes a folder in it,
-// named after its device.
-std::string JobDirectory();
-
 // The address of a socket in an open directory. It fits however long the directory's path is.
 sockaddr_un SocketAddress(const FileDescriptor& directory, std::string_view name);
 
-// Whether the other end of a connected socket runs as this user.
-bool PeerIsThisUser(const FileDescriptor& socket);
+// The other end of a connected socket. The user is -1 if the kernel cannot tell.
+ucred PeerOf(const FileDescriptor& socket);
+inline bool PeerIsThisUser(const FileDescriptor& socket) { return PeerOf(socket).uid == geteuid(); }
 
 // Sends one packet, with `attached` unless it is negative. On failure errno says why.
 bool SendPacket(const FileDescriptor& socket, std::string_view bytes, int attached, int flags);

@@ -32,8 +32,8 @@ class PrepareJob final : public Job {
     return absl::OkStatus();
   }
 
-  void Finish(const absl::Status& status) override {
-    done_(status.ok() ? resources_.Add(std::move(resident_)) : status);
+  void Finish(const absl::Status& status, const Times& times) override {
+    done_(status.ok() ? resources_.Add(std::move(resident_)) : status, times);
   }
 
  private:
@@ -68,13 +68,15 @@ class CallJob final : public Job {
       const auto& self = static_cast<const CallJob&>(*job);
       works.push_back({self.list(), *self.resident_->plan, self.call_});
     }
-    return worker.grid->Run(works);
+    RETURN_IF_ERROR(worker.grid->Run(works));
+    kernel_seconds_ = worker.grid->kernel_seconds();
+    return absl::OkStatus();
   }
 
-  void Finish(const absl::Status& status) override {
-    if (!status.ok()) return done_(status);
+  void Finish(const absl::Status& status, const Times& times) override {
+    if (!status.ok()) return done_(status, times);
     grid::ZeroUnreached(list(), call_);
-    done_(0);
+    done_(0, times);
   }
 
  private:
@@ -89,7 +91,7 @@ class CallJob final : public Job {
 // An empty list needs no back end, so its jobs are finished without being run.
 JobOrError UnlessEmpty(const grid::TaskList& list, std::unique_ptr<Job> job) {
   if (list.num_tasks() > 0) return job;
-  job->Finish(absl::OkStatus());
+  job->Finish(absl::OkStatus(), {});
   return nullptr;
 }
 

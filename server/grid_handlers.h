@@ -16,7 +16,7 @@
 namespace rankmux::server {
 
 // Answers a request, with the handle of what it made or else zero.
-using Done = std::function<void(const absl::StatusOr<uint64_t>&)>;
+using Done = std::function<void(const absl::StatusOr<uint64_t>&, const Times&)>;
 
 // On success `done` is called once: by the job, or at once if the job is null because there is
 // nothing to compute. `resources` must live until then.

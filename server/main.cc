@@ -7,18 +7,19 @@
 
 #include <atomic>
 #include <csignal>
-#include <filesystem>
 #include <string>
 
 #include "CLI/CLI.hpp"
 #include "absl/log/initialize.h"
-#include "kernels/loader.h"
 #include "kernels/status.h"
+#include "proto/job_directory.h"
+#include "proto/ledger.h"
 #include "proto/wire.h"
+#include "server/acceptor.h"
+#include "server/devices.h"
 #include "server/grpc_front_end.h"
 #include "server/service.h"
 #include "server/shm_front_end.h"
-#include "server/socket_directory.h"
 #include "spdlog/sinks/stdout_sinks.h"
 #include "spdlog/spdlog.h"
 
@@ -27,25 +28,57 @@ namespace {
 
 struct Flags {
   std::string backend = "auto";
+  std::string device;
+  bool list_devices = false;
+  bool until_unused = false;
   bool no_batching = false;
   std::string log_level = "info";
 };
 
-// Replaces "auto" in `name` by what it stands for.
-absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(std::string& name) {
-  const auto plugins =
-      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/rankmux";
-  if (name == "auto") {
-    name = "cuda";
-    auto gpu = LoadBackend(plugins, name);
-    if (gpu.ok()) return gpu;
-    spdlog::info("taking the CPU, as there is no CUDA device: {}", gpu.status().message());
-    name = "cpu";
-  }
-  auto backend = LoadBackend(plugins, name);
-  if (backend.ok()) return backend;
+absl::Status CannotStart(const Flags& flags, const absl::Status& cause) {
   return absl::UnavailableError(
-      absl::StrFormat("cannot start the %s back end: %s", name, backend.status().message()));
+      absl::StrFormat("cannot start the %s back end: %s", flags.backend, cause.message()));
+}
+
+absl::Status ListDevices(const Flags& flags) {
+  const absl::StatusOr<Survey> survey = SurveyDevices(flags.backend);
+  if (!survey.ok()) return CannotStart(flags, survey.status());
+  absl::PrintF("%s\n", AsJson(*survey));
+  return absl::OkStatus();
+}
+
+// Fills in what the flags leave open.
+absl::Status ChooseDevice(Flags& flags) {
+  if (!flags.device.empty()) return absl::OkStatus();
+  const absl::StatusOr<Survey> survey = SurveyDevices(flags.backend);
+  if (!survey.ok()) return CannotStart(flags, survey.status());
+  if (!survey->why_no_gpu.empty()) {
+    spdlog::info("taking the CPU, as there is no GPU: {}", survey->why_no_gpu);
+  }
+  flags.backend = survey->backend;
+  flags.device = survey->devices.front().id;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(const Flags& flags) {
+  const absl::StatusOr<const Plugin*> plugin = InstalledPlugin(flags.backend);
+  auto backend = plugin.ok() ? (*plugin)->open(flags.device) : plugin.status();
+  if (!backend.ok()) return CannotStart(flags, backend.status());
+  return backend;
+}
+
+// Returns at a stop signal, or when no launcher and no client is left.
+void WaitUntilUnused(const sigset_t& stop_signals, const wire::DeviceDirectory& directory,
+                     const Service& service) {
+  constexpr timespec kInterval = {.tv_nsec = 10'000'000};
+  while (sigtimedwait(&stop_signals, nullptr, &kInterval) < 0) {
+    if (!directory.SuspendLeases()) continue;
+    if (service.Status().clients() == 0) {
+      // Launchers that were killed leave theirs behind.
+      return wire::MeetingPoint("", wire::Ledger::kFile).Leave();
+    }
+    directory.ResumeLeases();
+  }
 }
 
 // Each rank takes a descriptor, and the usual soft limit is 1024.
@@ -75,10 +108,15 @@ absl::Status Serve(Flags flags) {
   RaiseDescriptorLimit();
   KeepFreedMemory();
 
-  ASSIGN_OR_RETURN(const auto backend, OpenBackend(flags.backend));
-  ASSIGN_OR_RETURN(const auto directory, SocketDirectory::Claim(backend->device_id()));
-  ASSIGN_OR_RETURN(auto grpc_socket, directory.Listen(wire::kGrpcSocket, SOCK_STREAM));
-  ASSIGN_OR_RETURN(auto shm_socket, directory.Listen(wire::kShmSocket, SOCK_SEQPACKET));
+  RETURN_IF_ERROR(ChooseDevice(flags));
+  wire::DeviceDirectory directory(flags.device);
+  if (!directory.Elect()) {
+    return absl::AlreadyExistsError("another daemon already serves " + directory.path());
+  }
+  // Opening a GPU takes long. Meanwhile ranks can connect, and go on starting up.
+  ASSIGN_OR_RETURN(auto grpc_socket, Listen(directory.path(), wire::kGrpcSocket, SOCK_STREAM));
+  ASSIGN_OR_RETURN(auto shm_socket, Listen(directory.path(), wire::kShmSocket, SOCK_SEQPACKET));
+  ASSIGN_OR_RETURN(const auto backend, OpenBackend(flags));
 
   std::atomic<bool> device_lost = false;
   const auto on_fatal_error = [&](const absl::Status& status) {
@@ -92,8 +130,11 @@ absl::Status Serve(Flags flags) {
   spdlog::info("serving in {} with the {} back end on {}", directory.path(), flags.backend,
                backend->device_name());
 
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
+  if (flags.until_unused) {
+    WaitUntilUnused(stop_signals, directory, service);
+  } else {
+    TEMP_FAILURE_RETRY(sigwaitinfo(&stop_signals, nullptr));
+  }
   spdlog::info("stopping");
   return device_lost ? absl::InternalError("stopped, as the device is lost") : absl::OkStatus();
 }
@@ -108,6 +149,14 @@ int main(int argc, char** argv) try {
   app.option_defaults()->always_capture_default();
   app.add_option("--backend", flags.backend, "auto takes a GPU if there is one, else the CPU")
       ->check(CLI::IsMember(rankmux::wire::kBackends));
+  app.add_option("--device", flags.device, "An id from --list-devices; by default the first")
+      ->check([&](const std::string& id) {
+        if (flags.backend == "auto") return "it needs a --backend other than auto";
+        return id.find_first_of("/.,") == std::string::npos ? "" : "it is no device's id";
+      });
+  app.add_flag("--list-devices", flags.list_devices, "Print the visible devices as JSON, and exit");
+  app.add_flag("--until-unused", flags.until_unused,
+               "Stop when no client and no `rankmux run` is left");
   app.add_flag("--no-batching", flags.no_batching, "Give every request launches of its own");
   app.add_option("--log-level", flags.log_level, "debug also shows refused requests")
       ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
@@ -120,7 +169,8 @@ int main(int argc, char** argv) try {
   absl::InitializeLog();  // Or gRPC reports every client that leaves.
   spdlog::set_default_logger(spdlog::stderr_logger_mt("rankmuxd"));
   spdlog::set_level(spdlog::level::from_str(flags.log_level));
-  const absl::Status status = rankmux::server::Serve(flags);
+  const absl::Status status =
+      flags.list_devices ? rankmux::server::ListDevices(flags) : rankmux::server::Serve(flags);
   if (!status.ok()) spdlog::error("{}", status.message());
   return status.ok() ? 0 : 1;
 } catch (const std::exception& error) {

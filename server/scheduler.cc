@@ -1,5 +1,6 @@
 #include "server/scheduler.h"
 
+#include <algorithm>
 #include <new>
 #include <utility>
 
@@ -27,6 +28,7 @@ Scheduler::~Scheduler() {
 }
 
 void Scheduler::Submit(std::unique_ptr<Job> job) {
+  job->submitted_ = std::chrono::steady_clock::now();
   const std::lock_guard lock(mutex_);
   queue_.push_back(std::move(job));
   ++counts_.jobs;
@@ -65,6 +67,7 @@ std::vector<std::unique_ptr<Job>> Scheduler::TakeBatch() {
 }
 
 void Scheduler::RunAndFinish(Worker& worker, std::span<Job* const> batch) const {
+  const auto start = std::chrono::steady_clock::now();
   absl::Status status;
   try {
     status = batch.front()->Run(worker, batch);
@@ -76,7 +79,11 @@ void Scheduler::RunAndFinish(Worker& worker, std::span<Job* const> batch) const 
     for (size_t i = 0; i < batch.size(); ++i) RunAndFinish(worker, batch.subspan(i, 1));
     return;
   }
-  for (Job* job : batch) job->Finish(status);
+  using Seconds = std::chrono::duration<double>;
+  const double run = Seconds(std::chrono::steady_clock::now() - start).count();
+  const double kernels = std::min(run, batch.front()->kernel_seconds_.value_or(run));
+  for (Job* job : batch)
+    job->Finish(status, {Seconds(start - job->submitted_).count(), run - kernels, kernels});
   if (absl::IsInternal(status)) options_.on_fatal_error(status);
 }
 

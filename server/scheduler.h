@@ -1,12 +1,14 @@
 #ifndef RANKMUX_SERVER_SCHEDULER_H_
 #define RANKMUX_SERVER_SCHEDULER_H_
 
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <thread>
 #include <vector>
@@ -15,6 +17,11 @@
 #include "kernels/backend.h"
 
 namespace rankmux::server {
+
+// In seconds, as v1::Timing has them.
+struct Times {
+  double queue = 0, transfer = 0, kernels = 0;
+};
 
 // A validated request that needs the back end. It owns all that it uses.
 class Job {
@@ -31,7 +38,15 @@ class Job {
   virtual absl::Status Run(Worker& worker, std::span<Job* const> batch) = 0;
 
   // Called once, on a worker's thread. It must not block.
-  virtual void Finish(const absl::Status& status) = 0;
+  virtual void Finish(const absl::Status& status, const Times& times) = 0;
+
+ protected:
+  std::optional<double> kernel_seconds_;  // Run sets it if the kernels were only part of its time.
+
+ private:
+  friend class Scheduler;
+
+  std::chrono::steady_clock::time_point submitted_;
 };
 
 // Hands jobs to the workers of a back end, oldest first. There is no timer and no waiting for a

@@ -16,7 +16,6 @@ class FakeBackend final : public Backend {
   explicit FakeBackend(int workers) : workers_(workers) {}
 
   std::string device_name() const override { return "fake"; }
-  std::string device_id() const override { return "fake"; }
   int concurrency() const override { return workers_; }
   Worker NewWorker() override { return {}; }
   absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }
@@ -35,7 +34,7 @@ struct FakeJob final : Job {
     for (const Job* job : batch) ids.push_back(static_cast<const FakeJob*>(job)->id);
     return run(ids);
   }
-  void Finish(const absl::Status& status) override { finish(status); }
+  void Finish(const absl::Status& status, const Times& /*times*/) override { finish(status); }
 
   int id = 0;
   char kind = 0;

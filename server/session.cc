@@ -117,10 +117,13 @@ absl::Status Session::Read(const v1::Region& region, v1::Reply& reply) {
 
 template <class Message>
 absl::Status Session::Compute(uint64_t id, const Message& message, bool& deferred) {
-  const Done done = [this, id](const absl::StatusOr<uint64_t>& handle) {
+  const Done done = [this, id](const absl::StatusOr<uint64_t>& handle, const Times& times) {
     v1::Reply reply;
     reply.set_id(id);
     reply.set_handle(handle.value_or(0));
+    reply.mutable_timing()->set_queue_seconds(times.queue);
+    reply.mutable_timing()->set_transfer_seconds(times.transfer);
+    reply.mutable_timing()->set_kernel_seconds(times.kernels);
     Answer(std::move(reply), handle.status());
   };
   ASSIGN_OR_RETURN(std::unique_ptr<Job> job, Accept(message, resources_, done));

@@ -22,7 +22,6 @@ using absl::StrFormat;
 class IdleBackend final : public Backend {
  public:
   std::string device_name() const override { return "idle"; }
-  std::string device_id() const override { return "idle"; }
   Worker NewWorker() override { return {}; }
   absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }
 };

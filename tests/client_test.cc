@@ -133,6 +133,11 @@ TEST_P(ClientTest, MisuseIsAStatus) {
               Fails(RANKMUX_RESOURCE_EXHAUSTED, "cannot allocate"));
 }
 
+TEST_P(ClientTest, ABufferThatKeepsGrowingLeavesNoTrail) {
+  for (size_t megabytes = 64; megabytes < 96; megabytes += 4) client_.Allocate(megabytes << 17);
+  EXPECT_LE(Occurrences(ReadFile("/proc/self/maps"), "memfd:rankmux"), 2);
+}
+
 TEST_P(ClientTest, ADeadDaemonFailsCallsInsteadOfHangingThem) {
   daemon_.process().Signal(SIGKILL);
   daemon_.process().Wait();

@@ -4,12 +4,39 @@
 
 namespace rankmux::testing {
 
-Outcome Rankmux(const Words& arguments) {
-  const std::string temporary = NewFolder();
-  const Outcome outcome =
-      Process(Words{Installed("bin/rankmux")} + arguments, {"TMPDIR=" + temporary}).Wait();
-  EXPECT_TRUE(std::filesystem::is_empty(temporary)) << "something is left in " << temporary;
-  return outcome;
+namespace fs = std::filesystem;
+
+Node::Node(Gpus gpus) {
+  fs::create_directory(temporary_);
+  if (gpus == Gpus::kReal) return;
+  static const fs::path copy = [] {
+    fs::path root = NewFolder() / "mock installation";
+    fs::copy("install", root, fs::copy_options::recursive);
+    fs::remove(root / "lib/rankmux/librankmux_cuda.so");
+    fs::copy("kernels/plugins/librankmux_mock.so", root / "lib/rankmux/librankmux_cuda.so");
+    return root;
+  }();
+  rankmux_ = copy / "bin/rankmux";
+}
+
+Node::~Node() { EXPECT_TRUE(IsClean()) << "something is left in " << temporary_; }
+
+std::unique_ptr<Process> Node::Start(const Words& arguments, const Words& environment) const {
+  return std::make_unique<Process>(Words{rankmux_} + arguments,
+                                   Words{"TMPDIR=" + temporary_.string()} + environment);
+}
+
+nlohmann::json Node::Status(const Words& environment) const {
+  Outcome status;
+  EXPECT_TRUE(
+      Eventually([&] { return (status = Run({"status", "--json"}, environment)).status == 0; }));
+  return nlohmann::json::parse(status.out);
+}
+
+int Occurrences(const std::string& text, const std::string& part) {
+  int count = 0;
+  for (size_t at = text.find(part); at != text.npos; at = text.find(part, at + 1)) ++count;
+  return count;
 }
 
 void PrintTo(const Outcome& outcome, std::ostream* out) {

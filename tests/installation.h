@@ -5,7 +5,8 @@
 
 #include <cstdlib>
 #include <filesystem>
-#include <optional>
+#include <fstream>
+#include <memory>
 #include <string>
 
 #include "gmock/gmock.h"
@@ -37,15 +38,62 @@ inline Words operator+(Words first, const Words& second) {
   return first;
 }
 
-// Runs the rankmux command where no daemon is running.
-Outcome Rankmux(const Words& arguments);
-
 // Matches an Outcome with this status, whose stderr holds the text.
 MATCHER_P2(Exits, status, complaint, "") {
   return arg.status == status && arg.err.find(complaint) != std::string::npos;
 }
 inline auto Succeeds() { return Exits(0, ""); }
 void PrintTo(const Outcome& outcome, std::ostream* out);
+
+// A node with a TMPDIR of its own, in which nothing may be left at the end.
+class Node {
+ public:
+  // With mock GPUs, each name in CUDA_VISIBLE_DEVICES is one, and the installation has a space in
+  // its path.
+  enum class Gpus : uint8_t { kReal, kMock };
+
+  explicit Node(Gpus gpus = Gpus::kReal);
+  ~Node();
+
+  // Starts the rankmux command.
+  std::unique_ptr<Process> Start(const Words& arguments, const Words& environment = {}) const;
+  Outcome Run(const Words& arguments, const Words& environment = {}) const {
+    return Start(arguments, environment)->Wait();
+  }
+
+  // Waits until a daemon answers.
+  nlohmann::json Status(const Words& environment = {}) const;
+
+  const std::string& rankmux() const { return rankmux_; }
+  const std::filesystem::path& temporary() const { return temporary_; }
+  bool IsClean() const { return std::filesystem::is_empty(temporary_); }
+
+ private:
+  std::string rankmux_ = Installed("bin/rankmux");
+  const std::filesystem::path temporary_ = NewFolder() / std::string(200, 't');
+};
+
+// Runs the rankmux command where no daemon is running.
+inline Outcome Rankmux(const Words& arguments) { return Node().Run(arguments); }
+
+// Holds back shell commands until it is opened.
+class Gate {
+ public:
+  const std::string& path() const { return path_; }
+  void Open() const { std::ofstream{path_}; }
+
+  // Waits at the gate, then runs `command`.
+  Words Before(const Words& command) const {
+    return Words{"sh", "-c", R"(until [ -e "$0" ]; do sleep 0.01; done; exec "$@")", path_} +
+           command;
+  }
+
+ private:
+  const std::string path_ = NewFolder() / "gate";
+};
+
+// How often `part` stands in `text`.
+int Occurrences(const std::string& text, const std::string& part);
 
 // A rankmuxd that answers.
 class RunningDaemon {

@@ -32,8 +32,11 @@ TEST(Library, SaysWhereItFoundNoDaemon) {
 }
 
 TEST(Library, NeedsOnlyGlibc) {
-  EXPECT_THAT(LinesOf({"ldd", Installed("lib/librankmux.so")}),
-              AllOf(Not(IsEmpty()), Each(ContainsRegex("vdso|ld-linux|lib(c|m|dl|pthread)\\.so"))));
+  for (const std::string library : {"lib/librankmux.so", "lib/librankmux_cp2k.so"}) {
+    EXPECT_THAT(
+        LinesOf({"ldd", Installed(library)}),
+        AllOf(Not(IsEmpty()), Each(ContainsRegex("vdso|ld-linux|lib(c|m|dl|pthread)\\.so"))));
+  }
 }
 
 TEST(Library, ExportsOnlyItsOwnSymbols) {

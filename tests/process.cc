@@ -49,11 +49,19 @@ void Process::Signal(int signal) const {
   if (pid_ != 0) kill(pid_, signal);
 }
 
+bool Process::IsRunning() const {
+  siginfo_t ended = {};
+  return pid_ != 0 && waitid(P_PID, pid_, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+         ended.si_pid == 0;
+}
+
+std::string Process::Output() const { return ReadFile(logs_ / "out"); }
+
 Outcome Process::Wait() {
   int status = 0;
   waitpid(std::exchange(pid_, 0), &status, 0);
-  return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
-          ReadFile(logs_ / "out"), ReadFile(logs_ / "err")};
+  return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), Output(),
+          ReadFile(logs_ / "err")};
 }
 
 fs::path NewFolder() {

@@ -30,7 +30,11 @@ class Process {
 
   pid_t pid() const { return pid_; }
   void Signal(int signal) const;
+  bool IsRunning() const;
   Outcome Wait();
+
+  // What it has printed to stdout so far.
+  std::string Output() const;
 
  private:
   const std::filesystem::path logs_;

@@ -6,16 +6,14 @@
 
 #include <chrono>
 #include <csignal>
-#include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 #include <random>
-#include <system_error>
 #include <thread>
 
 #include "absl/strings/str_format.h"
-#include "proto/wire.h"
+#include "proto/job_directory.h"
 #include "rankmux/grpc.h"
+#include "tools/process.h"
 
 namespace rankmux::tools {
 
@@ -55,20 +53,14 @@ bool Daemon::Answers() {
 void Daemon::Start(const DaemonOptions& options) {
   // The daemon makes this folder, and so removes it again, even if this process is killed.
   directory_ = absl::StrFormat("%s-private-%08x", wire::JobDirectory(), std::random_device()());
-  const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("rankmuxd");
-  const pid_t pid = fork();
-  if (pid < 0) throw std::system_error(errno, std::generic_category(), "cannot start rankmuxd");
-  if (pid == 0) {
+  Words command = {Installed("bin/rankmuxd"), "--log-level", "warn", "--backend", options.backend};
+  if (options.no_batching) command.emplace_back("--no-batching");
+  child_ = Spawn(command, [&] {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     setenv("RANKMUX_DIR", directory_.c_str(), 1);
-    execl(program.c_str(), program.c_str(), "--log-level", "warn", "--backend",
-          options.backend.c_str(), options.no_batching ? "--no-batching" : nullptr, nullptr);
-    std::perror(program.c_str());
-    _exit(1);
-  }
-  child_ = pid;
+  });
   while (!Answers()) {
-    if (waitpid(pid, nullptr, WNOHANG) != 0) {
+    if (waitpid(child_, nullptr, WNOHANG) != 0) {
       throw Error(RANKMUX_UNAVAILABLE, "rankmuxd did not start");
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(5));

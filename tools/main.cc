@@ -1,6 +1,7 @@
 // The rankmux command.
 
-#include <vector>
+#include <algorithm>
+#include <string_view>
 
 #include "CLI/CLI.hpp"
 #include "absl/log/initialize.h"
@@ -23,6 +24,10 @@ int Main(int argc, char** argv) {
   const auto add_verb = [&](CLI::App* parent, const char* name, auto* verb, const char* purpose) {
     return parent->add_subcommand(name, purpose)->callback([&chosen, verb] { chosen = verb; });
   };
+  CLI::App* run =
+      add_verb(&app, "run", Run, "Run the command that follows -- with a daemon at hand");
+  CLI::App* doctor =
+      add_verb(&app, "doctor", Doctor, "Show what this node offers, and what is wrong");
   CLI::App* replay = add_verb(&app, "replay", Replay,
                               "Play captures as mock ranks, all at once, and check the results");
   CLI::App* status = add_verb(&app, "status", Status, "Show what the running daemon is doing");
@@ -30,6 +35,18 @@ int Main(int argc, char** argv) {
   CLI::App* grid = add_verb(bench, "grid", BenchGrid,
                             "Time grid calls on the task lists of captures, all ranks at once");
   CLI::App* latency = add_verb(bench, "latency", BenchLatency, "Time requests that have no work");
+
+  run->usage("rankmux run [OPTIONS] -- COMMAND [ARGUMENT...]");
+  run->add_option("--backend", options.daemon.backend, "With --cp2k, auto takes a GPU or nothing")
+      ->check(CLI::IsMember(wire::kBackends));
+  CLI::Option* cp2k = run->add_flag("--cp2k", options.cp2k, "Take over the grid work of CP2K");
+  run->add_flag("--strict", options.strict, "Fail where CP2K would do that work itself")
+      ->needs(cp2k);
+  run->add_option("--record", options.record, "Write captures of CP2K's calls")
+      ->type_name("DIR")
+      ->needs(cp2k);
+  doctor->add_option("--cp2k", options.cp2k_program, "Also check whether this CP2K can be served")
+      ->type_name("PATH");
 
   for (CLI::App* verb : {replay, grid, latency}) {
     verb->add_option("--backend", options.daemon.backend,
@@ -56,6 +73,12 @@ int Main(int argc, char** argv) {
   grid->add_option("--peer-repeats", options.peer_repeats, "The same for the peer")
       ->check(CLI::Range(1, 10000));
 
+  // The command's words are taken as they are. The parser would split some of them.
+  if (argc > 1 && argv[1] == run->get_name()) {
+    char** separator = std::find(argv, argv + argc, std::string_view("--"));
+    options.command.assign(std::min(separator + 1, argv + argc), argv + argc);
+    argc = static_cast<int>(separator - argv);
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -7,16 +7,11 @@
 #include "absl/strings/str_format.h"
 
 namespace rankmux::tools {
-namespace {
-
-// File names and contents must not add lines or steer the terminal.
 std::string Printable(std::string_view text) {
   std::string printable(text);
   std::ranges::replace_if(printable, absl::ascii_iscntrl, '?');
   return printable;
 }
-
-}  // namespace
 
 void Print(const Table& table) {
   std::vector<int> widths(table.front().size());

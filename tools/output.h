@@ -9,6 +9,9 @@
 
 namespace rankmux::tools {
 
+// Replaces control characters, so that what users wrote cannot add lines or steer the terminal.
+std::string Printable(std::string_view text);
+
 // Rows of cells, the first being the heading.
 using Table = std::vector<std::vector<std::string>>;
 

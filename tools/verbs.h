@@ -23,10 +23,19 @@ struct Options {
   int peer_repeats = 5;
   std::string peer;
 
+  std::vector<std::string> command;  // Of run.
+  bool cp2k = false;
+  bool strict = false;
+  std::string record;
+
+  std::string cp2k_program;  // Of doctor.
+
   int total_ranks() const { return ranks * static_cast<int>(files.size()); }
   const std::string& FileOf(int rank) const { return files[rank / ranks]; }
 };
 
+int Run(const Options& options);
+int Doctor(const Options& options);
 int Replay(const Options& options);
 int Status(const Options& options);
 int BenchGrid(const Options& options);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "kernels/gpu/cuda_error.h"
 #include "kernels/gpu/runtime.h"
@@ -22,28 +24,66 @@ cudaError_t KeepPoolMemory() {
   return cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold);
 }
 
+// As nvidia-smi and CUDA_VISIBLE_DEVICES spell it.
+std::string IdOf(const cudaDeviceProp& properties) {
+  std::string uuid = absl::BytesToHexString({properties.uuid.bytes, sizeof properties.uuid});
+  for (const int position : {20, 16, 12, 8}) uuid.insert(position, "-");
+  return (absl::StrContains(properties.name, " MIG ") ? "MIG-" : "GPU-") + uuid;
+}
+
+int Attribute(cudaDeviceAttr attribute, int device) {
+  int value = 0;
+  cudaDeviceGetAttribute(&value, attribute, device);
+  return value;
+}
+
 }  // namespace
 
-absl::StatusOr<DeviceInfo> OpenDevice() {
-  int driver_version = 0;
-  if (cudaDriverGetVersion(&driver_version) == cudaSuccess && driver_version == 0) {
+absl::StatusOr<std::vector<Device>> ListDevices() {
+  int driver = 0, count = 0;
+  if (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0) {
     return absl::UnavailableError("no NVIDIA driver is installed");
   }
+  std::string failure = cudaGetErrorString(cudaGetDeviceCount(&count));
+  if (driver < CUDART_VERSION) {
+    failure += absl::StrFormat(" (the driver has CUDA %d, and rankmux needs %d)", driver / 1000,
+                               CUDART_VERSION / 1000);
+  }
+  std::vector<Device> devices;
+  for (int i = 0; i < count; ++i) {
+    cudaDeviceProp properties = {};
+    if (const cudaError_t error = cudaGetDeviceProperties(&properties, i); error != cudaSuccess) {
+      failure = cudaGetErrorString(error);
+    } else if (properties.major < 8) {
+      failure = absl::StrFormat("%s has compute capability %d.%d, and rankmux needs 8.0",
+                                properties.name, properties.major, properties.minor);
+    } else {
+      const int mode = Attribute(cudaDevAttrComputeMode, i);
+      devices.push_back(
+          {.id = IdOf(properties),
+           .name = properties.name,
+           .memory_bytes = properties.totalGlobalMem,
+           .driver = absl::StrFormat("CUDA %d.%d", driver / 1000, driver % 1000 / 10),
+           .compute_mode = mode == cudaComputeModeDefault      ? "default"
+                           : mode == cudaComputeModeProhibited ? "prohibited"
+                                                               : "exclusive",
+           .fp32_per_fp64 = Attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, i)});
+    }
+  }
+  if (devices.empty()) return absl::UnavailableError(failure);
+  return devices;
+}
+
+absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id) {
+  // Makes it device 0, which every thread uses without being told.
+  setenv("CUDA_VISIBLE_DEVICES", id.c_str(), 1);
   cudaDeviceProp properties = {};
   cudaError_t error = cudaGetDeviceProperties(&properties, 0);
-  if (error == cudaSuccess && properties.major < 8) {
-    return absl::UnavailableError(
-        absl::StrFormat("%s has compute capability %d.%d, and rankmux needs 8.0", properties.name,
-                        properties.major, properties.minor));
-  }
+  if (error == cudaSuccess && IdOf(properties) != id) error = cudaErrorInvalidDevice;
   if (error == cudaSuccess) error = cudaSetDevice(0);
   if (error == cudaSuccess) error = KeepPoolMemory();
   if (error != cudaSuccess) return absl::UnavailableError(cudaGetErrorString(error));
-
-  // As nvidia-smi spells it.
-  std::string uuid = absl::BytesToHexString({properties.uuid.bytes, sizeof properties.uuid});
-  for (const int position : {20, 16, 12, 8}) uuid.insert(position, "-");
-  return DeviceInfo{properties.name, "GPU-" + uuid, properties.multiProcessorCount};
+  return DeviceInfo{properties.name, properties.multiProcessorCount};
 }
 
 std::shared_ptr<void> PinHostMemory(std::span<std::byte> memory) {
@@ -93,6 +133,21 @@ void Stream::Follow(Stream& other) {
 absl::Status Stream::Synchronize() {
   Check(*this, cudaStreamSynchronize(Native(*this)), "a kernel or a copy");
   return std::exchange(status_, absl::OkStatus());
+}
+
+Mark::Mark() { cudaEventCreate(reinterpret_cast<cudaEvent_t*>(&event_)); }
+Mark::~Mark() { cudaEventDestroy(static_cast<cudaEvent_t>(event_)); }
+
+void Mark::Set(Stream& stream) {
+  Check(stream, cudaEventRecord(static_cast<cudaEvent_t>(event_), Native(stream)),
+        "recording an event");
+}
+
+double Mark::SecondsSince(const Mark& earlier) const {
+  float milliseconds = 0;
+  cudaEventElapsedTime(&milliseconds, static_cast<cudaEvent_t>(earlier.event_),
+                       static_cast<cudaEvent_t>(event_));
+  return 1e-3 * milliseconds;
 }
 
 Memory::Memory(Stream& stream, size_t bytes) : bytes_(bytes) {

@@ -17,7 +17,13 @@ std::atomic<uint64_t> allocated_bytes = 0;
 
 }  // namespace
 
-absl::StatusOr<DeviceInfo> OpenDevice() { return DeviceInfo{"emulated GPU", "emulated", 1}; }
+absl::StatusOr<std::vector<Device>> ListDevices() {
+  return std::vector<Device>{{"emulated", "emulated GPU"}};
+}
+
+absl::StatusOr<DeviceInfo> OpenDevice(const std::string& /*id*/) {
+  return DeviceInfo{"emulated GPU", 1};
+}
 
 std::shared_ptr<void> PinHostMemory(std::span<std::byte> /*memory*/) { return nullptr; }
 
@@ -37,6 +43,11 @@ void Stream::Zero(double* data, size_t count) {
 void Stream::Follow(Stream& other) { Fail(other.status_); }
 
 absl::Status Stream::Synchronize() { return std::exchange(status_, absl::OkStatus()); }
+
+Mark::Mark() = default;
+Mark::~Mark() { event_ = nullptr; }
+void Mark::Set(Stream& /*stream*/) {}
+double Mark::SecondsSince(const Mark& /*earlier*/) const { return 0; }
 
 Memory::Memory(Stream& stream, size_t bytes) : bytes_(bytes) {
   if (!stream.ok() || bytes == 0) return;

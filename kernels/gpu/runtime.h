@@ -1,5 +1,5 @@
 // The host side of a GPU, as far as the engines need it. Each runtime implements this file: CUDA,
-// and for tests an emulator. All of it refers to the first visible device.
+// and for tests an emulator. A process opens one device.
 
 #ifndef RANKMUX_KERNELS_GPU_RUNTIME_H_
 #define RANKMUX_KERNELS_GPU_RUNTIME_H_
@@ -10,20 +10,24 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "kernels/device.h"
 
 namespace rankmux::gpu {
 
 struct DeviceInfo {
   std::string name;
-  std::string uuid;
   int multiprocessors = 0;
 };
 
-// Creates the context. Must succeed before anything else here is used.
-absl::StatusOr<DeviceInfo> OpenDevice();
+absl::StatusOr<std::vector<Device>> ListDevices();
+
+// Creates the context, and must succeed before anything below is used. Once the devices have been
+// listed, only the first can be opened.
+absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id);
 
 // Page-locks memory while the result lives. Null if that fails.
 std::shared_ptr<void> PinHostMemory(std::span<std::byte> memory);
@@ -84,6 +88,24 @@ inline void Stream::Join(Stream& other) {
   Follow(other);
   other.status_ = absl::OkStatus();
 }
+
+// A moment on the device's clock.
+class Mark {
+ public:
+  Mark();
+  ~Mark();
+  Mark(const Mark&) = delete;
+  Mark& operator=(const Mark&) = delete;
+
+  // When the work that `stream` holds now has ended.
+  void Set(Stream& stream);
+
+  // Both must have passed. Zero if the device cannot tell.
+  double SecondsSince(const Mark& earlier) const;
+
+ private:
+  void* event_ = nullptr;
+};
 
 // Uninitialised device memory from a pool, usable by work that follows on `stream`. It may be
 // destroyed once that work is known to have ended.

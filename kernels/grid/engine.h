@@ -2,6 +2,7 @@
 #define RANKMUX_KERNELS_GRID_ENGINE_H_
 
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "absl/status/status.h"
@@ -38,6 +39,9 @@ class Engine {
   virtual absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const TaskList& list) = 0;
   virtual absl::Status Run(std::span<const Work<CollocateCall>> batch) = 0;
   virtual absl::Status Run(std::span<const Work<IntegrateCall>> batch) = 0;
+
+  // From the first kernel of the last Run to its last, if that was not the whole of it.
+  virtual std::optional<double> kernel_seconds() const { return std::nullopt; }
 };
 
 }  // namespace rankmux::grid

@@ -125,10 +125,10 @@ struct Case {
 class EngineTest : public testing::TestWithParam<std::tuple<std::string, bool>> {
  protected:
   void SetUp() override {
-    auto backend = LoadBackend("kernels/plugins", std::get<0>(GetParam()));
-    if (absl::IsUnavailable(backend.status())) GTEST_SKIP() << backend.status();
-    ASSERT_EQ(backend.status(), absl::OkStatus());
-    backend_ = *std::move(backend);
+    const Plugin& plugin = *LoadPlugin("kernels/plugins", std::get<0>(GetParam())).value();
+    const auto devices = plugin.list_devices();
+    if (!devices.ok()) GTEST_SKIP() << devices.status();
+    backend_ = plugin.open(devices->front().id).value();
     engine_ = backend_->NewWorker().grid;
   }
 

@@ -16,12 +16,11 @@ namespace {
 // Threads besides the caller's.
 size_t HelperThreads() { return std::min(hwy::ThreadPool::MaxThreads(), hwy::pool::kMaxThreads); }
 
+std::string Name() { return absl::StrFormat("%d CPU threads", HelperThreads() + 1); }
+
 class CpuBackend final : public Backend {
  public:
-  std::string device_name() const override {
-    return absl::StrFormat("%d CPU threads", pool_->NumWorkers());
-  }
-  std::string device_id() const override { return "cpu"; }
+  std::string device_name() const override { return Name(); }
   Worker NewWorker() override { return {grid::cpu::NewEngine(*pool_)}; }
 
   absl::StatusOr<Ceilings> MeasureCeilings() override {
@@ -37,9 +36,13 @@ class CpuBackend final : public Backend {
       hwy::MakeUniqueAligned<hwy::ThreadPool>(HelperThreads());
 };
 
-absl::StatusOr<std::unique_ptr<Backend>> Open() { return std::make_unique<CpuBackend>(); }
+absl::StatusOr<std::vector<Device>> List() { return std::vector<Device>{{"cpu", Name()}}; }
+
+absl::StatusOr<std::unique_ptr<Backend>> Open(const std::string& /*id*/) {
+  return std::make_unique<CpuBackend>();
+}
 
 }  // namespace
 }  // namespace rankmux
 
-const rankmux::Plugin rankmux_plugin = {.open = rankmux::Open};
+const rankmux::Plugin rankmux_plugin = {.list_devices = rankmux::List, .open = rankmux::Open};

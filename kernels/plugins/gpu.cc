@@ -16,8 +16,6 @@ class GpuBackend final : public Backend {
   explicit GpuBackend(gpu::DeviceInfo device) : device_(std::move(device)) {}
 
   std::string device_name() const override { return device_.name; }
-  std::string device_id() const override { return device_.uuid; }
-
   // One each to upload, compute and download, and one that is being handed its next batch.
   int concurrency() const override { return 4; }
   Worker NewWorker() override { return {grid::gpu::NewEngine()}; }
@@ -32,12 +30,13 @@ class GpuBackend final : public Backend {
   const gpu::DeviceInfo device_;
 };
 
-absl::StatusOr<std::unique_ptr<Backend>> Open() {
-  ASSIGN_OR_RETURN(gpu::DeviceInfo device, gpu::OpenDevice());
+absl::StatusOr<std::unique_ptr<Backend>> Open(const std::string& id) {
+  ASSIGN_OR_RETURN(gpu::DeviceInfo device, gpu::OpenDevice(id));
   return std::make_unique<GpuBackend>(std::move(device));
 }
 
 }  // namespace
 }  // namespace rankmux
 
-const rankmux::Plugin rankmux_plugin = {.open = rankmux::Open};
+const rankmux::Plugin rankmux_plugin = {.list_devices = rankmux::gpu::ListDevices,
+                                        .open = rankmux::Open};

@@ -7,19 +7,24 @@
 namespace rankmux {
 namespace {
 
+constexpr char kName[] = "one CPU thread";
+
 class ReferenceBackend final : public Backend {
  public:
-  std::string device_name() const override { return "one CPU thread"; }
-  std::string device_id() const override { return "reference"; }
+  std::string device_name() const override { return kName; }
   Worker NewWorker() override { return {grid::NewReferenceEngine()}; }
   absl::StatusOr<Ceilings> MeasureCeilings() override {
     return absl::UnimplementedError("the reference back end has no ceilings to measure");
   }
 };
 
-absl::StatusOr<std::unique_ptr<Backend>> Open() { return std::make_unique<ReferenceBackend>(); }
+absl::StatusOr<std::vector<Device>> List() { return std::vector<Device>{{"reference", kName}}; }
+
+absl::StatusOr<std::unique_ptr<Backend>> Open(const std::string& /*id*/) {
+  return std::make_unique<ReferenceBackend>();
+}
 
 }  // namespace
 }  // namespace rankmux
 
-const rankmux::Plugin rankmux_plugin = {.open = rankmux::Open};
+const rankmux::Plugin rankmux_plugin = {.list_devices = rankmux::List, .open = rankmux::Open};

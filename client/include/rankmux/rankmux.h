@@ -31,8 +31,8 @@ const char* rankmux_last_error(void);
 
 typedef struct rankmux_client rankmux_client;
 
-/* Connects to the daemon whose sockets lie in `directory`. Null stands for RANKMUX_DIR, or else for
- * the first daemon of this user and job. */
+/* Connects to a daemon of the job that `directory` belongs to. Null stands for RANKMUX_DIR, or else
+ * for this user's job. Under `rankmux run` it is the visible GPU that has the fewest clients. */
 rankmux_status rankmux_connect(const char* directory, rankmux_client** client);
 
 /* Frees the client with its buffers and task lists. All its requests must have been waited for. */

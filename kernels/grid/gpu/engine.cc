@@ -11,9 +11,12 @@
 
 #include "kernels/grid/gpu/batch.h"
 #include "kernels/grid/gpu/plan.h"
+#include "kernels/status.h"
 
 namespace rankmux::grid::gpu {
 namespace {
+
+using rankmux::gpu::Mark;
 
 // Makes many arrays of doubles out of one allocation.
 class Carver {
@@ -56,16 +59,18 @@ class GpuEngine final : public Engine {
     for (size_t i = 0; i < works.size(); ++i) {
       main_.Upload(batch.jobs[i].pab, works[i].call.pab.data(), works[i].list.matrix_length());
     }
+    begun_.Set(main_);
     LaunchToPolynomials(main_, batch);
     const std::vector<Stage> stages = Fork(works);
     for (const auto& [stream, levels] : stages) {
       LaunchCollocate(*stream, batch, levels);
+      ended_[levels.first].Set(*stream);
       ForEachGrid(works, batch, levels, [&](double* device, double* host, int64_t size) {
         stream->Download(host, device, size);
       });
     }
     Join(stages);
-    return main_.Synchronize();
+    return Finish(stages.size());
   }
 
   absl::Status Run(std::span<const Work<IntegrateCall>> works) override {
@@ -86,6 +91,7 @@ class GpuEngine final : public Engine {
       ForEachGrid(works, batch, levels, [&](double* device, const double* host, int64_t size) {
         stream->Upload(device, host, size);
       });
+      if (stream == stages.back().stream) begun_.Set(*stream);
       LaunchIntegrate(*stream, batch, levels);
     }
     for (size_t i = 0; i < works.size(); ++i) {
@@ -99,6 +105,7 @@ class GpuEngine final : public Engine {
     Join(stages);
 
     LaunchFromMoments(main_, batch);
+    ended_[0].Set(main_);
     for (size_t i = 0; i < works.size(); ++i) {
       const auto& [list, plan, call] = works[i];
       const IntegrateLayout layout(*batch.lists[i]);
@@ -107,8 +114,10 @@ class GpuEngine final : public Engine {
       if (call.forces) main_.Download(call.forces->data(), results, layout.virial);
       if (call.virial) main_.Download(call.virial->data(), results + layout.virial, 9);
     }
-    return main_.Synchronize();
+    return Finish(1);
   }
+
+  std::optional<double> kernel_seconds() const override { return kernel_seconds_; }
 
  private:
   struct Stage {
@@ -153,6 +162,16 @@ class GpuEngine final : public Engine {
     }
   }
 
+  // Waits for the batch, whose kernels have set so many marks at their ends.
+  absl::Status Finish(size_t marks) {
+    RETURN_IF_ERROR(main_.Synchronize());
+    kernel_seconds_ = 0;
+    for (const Mark& mark : std::span(ended_).first(marks)) {
+      kernel_seconds_ = std::max(kernel_seconds_, mark.SecondsSince(begun_));
+    }
+    return absl::OkStatus();
+  }
+
   // Calls f(on the device, in the rank's memory, size) for each grid of some levels.
   template <class Call, class F>
   static void ForEachGrid(std::span<const Work<Call>> works, const Batch& batch, Range levels,
@@ -170,6 +189,9 @@ class GpuEngine final : public Engine {
   // What ends a call or feeds the bus is the most urgent.
   Stream main_{3};
   std::array<Stream, 3> sides_ = {Stream(2), Stream(1), Stream(0)};
+  Mark begun_;
+  std::array<Mark, 3> ended_;
+  double kernel_seconds_ = 0;
 };
 
 }  // namespace

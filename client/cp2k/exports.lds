@@ -1,0 +1,4 @@
+{
+  global: grid_cpu_*; grid_library_init; offload_*; __wrap_*;
+  local: *;
+};

@@ -1,0 +1,41 @@
+#include "client/cp2k/session.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "proto/job_directory.h"
+
+namespace rankmux::cp2k {
+
+void Tell(Ledger::Notice notice, const std::string& cause, const char* consequence) {
+  if (wire::Variable("RANKMUX_STRICT")) {
+    std::fprintf(stderr, "rankmux: %s; stopping, as --strict is set\n", cause.c_str());
+    std::exit(1);
+  }
+  if (!Ledger::OfThisProcess().IsFirst(notice)) return;
+  std::fprintf(stderr, "rankmux: %s; %s\n", cause.c_str(), consequence);
+}
+
+bool TryDaemon(const std::function<void(const Client&)>& work) {
+  static const Client* client = nullptr;  // Never closed: CP2K holds pointers into its memory.
+  static bool lost = false;
+  if (lost) return false;
+  try {
+    if (client == nullptr) client = new Client(Client::Connect());
+    work(*client);
+    return true;
+  } catch (const std::exception& failure) {
+    const auto* error = dynamic_cast<const Error*>(&failure);
+    lost = client == nullptr || (error != nullptr && (error->status() == RANKMUX_UNAVAILABLE ||
+                                                      error->status() == RANKMUX_INTERNAL));
+    if (lost) {
+      Tell(Ledger::Notice::kNoDaemon, failure.what(),
+           "CP2K does the grid work itself from here on");
+    } else {
+      Tell(Ledger::Notice::kRefused, failure.what(), "CP2K does such calls itself");
+    }
+    return false;
+  }
+}
+
+}  // namespace rankmux::cp2k

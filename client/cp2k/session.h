@@ -1,0 +1,25 @@
+// The rank's connection to the daemon, and what it does when that fails.
+
+#ifndef RANKMUX_CLIENT_CP2K_SESSION_H_
+#define RANKMUX_CLIENT_CP2K_SESSION_H_
+
+#include <functional>
+#include <string>
+
+#include "proto/ledger.h"
+#include "rankmux/client.h"
+
+namespace rankmux::cp2k {
+
+using wire::Ledger;
+
+// Prints the first notice of its kind on this node. With --strict it ends the rank instead.
+void Tell(Ledger::Notice notice, const std::string& cause, const char* consequence);
+
+// Connects if need be, and calls `work`. False if that threw, or if the daemon has gone before:
+// the user has been told then, and CP2K's own code must do the work.
+bool TryDaemon(const std::function<void(const Client&)>& work);
+
+}  // namespace rankmux::cp2k
+
+#endif  // RANKMUX_CLIENT_CP2K_SESSION_H_

@@ -1,0 +1,23 @@
+#ifndef RANKMUX_KERNELS_DEVICE_H_
+#define RANKMUX_KERNELS_DEVICE_H_
+
+#include <cstdint>
+#include <string>
+
+namespace rankmux {
+
+// A device as a back end finds it, without opening it.
+struct Device {
+  std::string id;  // Tells the devices of a node apart, and is fit for a file name.
+  std::string name;
+
+  // Of a GPU.
+  uint64_t memory_bytes = 0;
+  std::string driver;
+  std::string compute_mode;  // "default", "exclusive" or "prohibited".
+  int fp32_per_fp64 = 0;     // The ratio of their peak rates.
+};
+
+}  // namespace rankmux
+
+#endif  // RANKMUX_KERNELS_DEVICE_H_

@@ -1,0 +1,42 @@
+// Stands in for the CUDA plug-in in tests of what depends on a node's GPUs. Each name in
+// CUDA_VISIBLE_DEVICES is a device, which the reference computes for. One named "busy" cannot be
+// opened, and one named "weak" has little FP64.
+
+#include <cstdlib>
+#include <utility>
+
+#include "absl/strings/str_split.h"
+#include "kernels/backend.h"
+#include "kernels/grid/reference.h"
+
+namespace rankmux {
+namespace {
+
+class MockBackend final : public Backend {
+ public:
+  std::string device_name() const override { return "Mock GPU"; }
+  Worker NewWorker() override { return {grid::NewReferenceEngine()}; }
+  absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }
+};
+
+absl::StatusOr<std::vector<Device>> List() {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  std::vector<Device> devices;
+  for (const std::string_view name :
+       absl::StrSplit(absl::NullSafeStringView(visible), ',', absl::SkipEmpty())) {
+    devices.push_back({"GPU-" + std::string(name), "Mock GPU", uint64_t{8} << 30, "CUDA 13.0",
+                       name == "busy" ? "exclusive" : "default", name == "weak" ? 64 : 2});
+  }
+  if (devices.empty()) return absl::UnavailableError("no device is visible");
+  return devices;
+}
+
+absl::StatusOr<std::unique_ptr<Backend>> Open(const std::string& id) {
+  if (id == "GPU-busy") return absl::UnavailableError("the device is busy");
+  return std::make_unique<MockBackend>();
+}
+
+}  // namespace
+}  // namespace rankmux
+
+const rankmux::Plugin rankmux_plugin = {.list_devices = rankmux::List, .open = rankmux::Open};

@@ -1,0 +1,47 @@
+#include "server/devices.h"
+
+#include <filesystem>
+
+#include "kernels/loader.h"
+#include "kernels/status.h"
+#include "nlohmann/json.hpp"
+
+namespace rankmux::server {
+namespace {
+
+absl::StatusOr<Survey> Ask(const std::string& backend) {
+  ASSIGN_OR_RETURN(const Plugin* plugin, InstalledPlugin(backend));
+  ASSIGN_OR_RETURN(const std::vector<Device> devices, plugin->list_devices());
+  return Survey{backend, devices};
+}
+
+}  // namespace
+
+absl::StatusOr<const Plugin*> InstalledPlugin(const std::string& backend) {
+  const auto root = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+  return LoadPlugin(root / "lib/rankmux", backend);
+}
+
+absl::StatusOr<Survey> SurveyDevices(const std::string& backend) {
+  if (backend != "auto") return Ask(backend);
+  absl::StatusOr<Survey> gpus = Ask("cuda");
+  if (gpus.ok()) return gpus;
+  ASSIGN_OR_RETURN(Survey cpu, Ask("cpu"));
+  cpu.why_no_gpu = gpus.status().message();
+  return cpu;
+}
+
+std::string AsJson(const Survey& survey) {
+  nlohmann::ordered_json json = {{"backend", survey.backend}, {"why_no_gpu", survey.why_no_gpu}};
+  for (const Device& device : survey.devices) {
+    json["devices"].push_back({{"id", device.id},
+                               {"name", device.name},
+                               {"memory_bytes", device.memory_bytes},
+                               {"driver", device.driver},
+                               {"compute_mode", device.compute_mode},
+                               {"fp32_per_fp64", device.fp32_per_fp64}});
+  }
+  return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace rankmux::server

@@ -1,0 +1,124 @@
+#include "tools/launch.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <stdexcept>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "proto/wire.h"
+#include "tools/output.h"
+
+namespace rankmux::tools {
+namespace {
+
+// All else, such as preloads and what tells MPI who a rank is, stays with the rank.
+bool DaemonNeeds(std::string_view name) {
+  const auto is = [&](const char* other) { return name == other; };
+  return std::ranges::any_of(std::array{"HOME", "LD_LIBRARY_PATH", "PATH", "RANKMUX_DIR", "TMPDIR"},
+                             is) ||
+         std::ranges::any_of(wire::kJobVariables, is) || name.starts_with("CUDA_") ||
+         name.starts_with("NVIDIA_");
+}
+
+void KeepOnlyDaemonVariables() {
+  Words unwanted;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string name(*entry, std::strcspn(*entry, "="));
+    if (!DaemonNeeds(name)) unwanted.push_back(name);
+  }
+  for (const std::string& name : unwanted) unsetenv(name.c_str());
+}
+
+// A daemon serves all ranks, so it takes nothing from the one that starts it. A pipe that it held
+// would keep mpirun waiting.
+void DetachFromRank(const Transcript& log) {
+  setsid();
+  KeepOnlyDaemonVariables();
+  dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+  log.Replace(STDOUT_FILENO);
+  log.Replace(STDERR_FILENO);
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    const int fd = std::stoi(entry.path().filename());
+    if (fd > STDERR_FILENO) fcntl(fd, F_SETFD, FD_CLOEXEC);
+  }
+  // The kernel narrows this to the job's cpuset.
+  cpu_set_t all;
+  std::memset(&all, 0xff, sizeof all);
+  sched_setaffinity(0, sizeof all, &all);
+}
+
+bool Listens(const std::string& directory) {
+  const FileDescriptor folder(open(directory.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  const FileDescriptor probe(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  const sockaddr_un address = wire::SocketAddress(folder, wire::kShmSocket);
+  return connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ||
+         errno == EAGAIN;
+}
+
+// Takes the last line of a daemon's log, without its time and level.
+std::string Cause(std::string_view log) {
+  log = absl::StripAsciiWhitespace(log);
+  log.remove_prefix(log.rfind('\n') + 1);
+  for (size_t end = 0; log.starts_with('[') && (end = log.find("] ")) != log.npos;)
+    log.remove_prefix(end + 2);
+  return std::string(log.empty() ? "rankmuxd was killed" : log);
+}
+
+void Prepend(const char* variable, const std::string& entry) {
+  const auto rest = wire::Variable(variable);
+  setenv(variable, (rest ? entry + ":" + *rest : entry).c_str(), 1);
+}
+
+}  // namespace
+
+nlohmann::json SurveyDevices(const std::string& backend) {
+  const Finished survey = RunToEnd(
+      {Installed("bin/rankmuxd"), "--list-devices", "--backend", backend}, KeepOnlyDaemonVariables);
+  if (!survey.ok) throw std::runtime_error(Cause(survey.err));
+  return nlohmann::json::parse(survey.out);
+}
+
+void PreloadShim() {
+  const std::filesystem::path shim = Installed("lib/librankmux_cp2k.so");
+  if (!absl::StrContains(shim.string(), ' ')) return Prepend("LD_PRELOAD", shim);
+  // LD_PRELOAD is split at spaces.
+  Prepend("LD_LIBRARY_PATH", shim.parent_path());
+  Prepend("LD_PRELOAD", shim.filename());
+}
+
+Lease::Lease(const std::string& backend, const std::string& device_id)
+    : directory_(std::in_place, device_id) {
+  directory_->Lease();
+  directory_->OneAtATime([&] {
+    if (!Listens(directory_->path())) Start(backend, device_id);
+  });
+}
+
+void Lease::Start(const std::string& backend, const std::string& device_id) {
+  daemon_ = Spawn({Installed("bin/rankmuxd"), "--until-unused", "--log-level", "warn", "--backend",
+                   backend, "--device", device_id},
+                  [&] { DetachFromRank(log_); });
+  while (!Listens(directory_->path()) && OwnsLiveDaemon()) usleep(1000);
+}
+
+bool Lease::OwnsLiveDaemon() {
+  int status = 0;
+  if (daemon_ == 0 || waitpid(daemon_, &status, WNOHANG) == 0) return daemon_ != 0;
+  daemon_ = 0;
+  if (WIFSIGNALED(status)) {
+    Complain(absl::StrFormat("the daemon has died: %s", strsignal(WTERMSIG(status))));
+  } else if (status != 0) {
+    Complain("the daemon has failed: " + Cause(log_.Read()));
+  }
+  return false;
+}
+
+}  // namespace rankmux::tools

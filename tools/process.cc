@@ -1,0 +1,72 @@
+#include "tools/process.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <system_error>
+
+#include "tools/output.h"
+
+namespace rankmux::tools {
+
+std::filesystem::path Installed(const std::string& file) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / file;
+}
+
+pid_t Spawn(const Words& command, const std::function<void()>& prepare) {
+  std::fflush(nullptr);
+  const pid_t pid = fork();
+  if (pid < 0)
+    throw std::system_error(errno, std::generic_category(), "cannot start " + command[0]);
+  if (pid > 0) return pid;
+
+  int cause = 0;
+  try {
+    prepare();
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
+    std::vector<char*> argv;
+    for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
+    argv.push_back(nullptr);
+    execvp(argv[0], argv.data());
+    cause = errno;
+    Complain("cannot run " + command[0] + ": " + std::strerror(cause));
+  } catch (const std::exception& error) {
+    Complain(error.what());
+  }
+  _exit(cause == ENOENT ? 127 : 126);
+}
+
+Transcript::Transcript() : file_(memfd_create("rankmux-transcript", MFD_CLOEXEC)) {
+  if (!file_.valid()) throw std::system_error(errno, std::generic_category(), "memfd_create");
+}
+
+void Transcript::Replace(int stream) const { dup2(file_.get(), stream); }
+
+std::string Transcript::Read() const {
+  std::string text(lseek(file_.get(), 0, SEEK_END), '\0');
+  if (pread(file_.get(), text.data(), text.size(), 0) != std::ssize(text)) text.clear();
+  return text;
+}
+
+Finished RunToEnd(const Words& command, const std::function<void()>& prepare) {
+  const Transcript out, err;
+  const pid_t pid = Spawn(command, [&] {
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    out.Replace(STDOUT_FILENO);
+    err.Replace(STDERR_FILENO);
+    alarm(120);
+    prepare();
+  });
+  int status = -1;
+  TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+  return {status == 0, out.Read(), err.Read()};
+}
+
+}  // namespace rankmux::tools

@@ -1,0 +1,50 @@
+// Starts other programs. No argument ever passes through a shell.
+
+#ifndef RANKMUX_TOOLS_PROCESS_H_
+#define RANKMUX_TOOLS_PROCESS_H_
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "proto/file_descriptor.h"
+
+namespace rankmux::tools {
+
+using Words = std::vector<std::string>;
+
+// A file of the installation that this program belongs to, such as "bin/rankmuxd".
+std::filesystem::path Installed(const std::string& file);
+
+// Forks, calls `prepare` in the child and runs the command there, with no signal blocked. If that
+// fails the child says why, and exits as a shell would. This process must have no other threads.
+pid_t Spawn(const Words& command, const std::function<void()>& prepare);
+
+// Takes what a child prints. Unlike a pipe, it never blocks the child and may be left unread.
+class Transcript {
+ public:
+  Transcript();
+
+  // For `prepare`.
+  void Replace(int stream) const;
+
+  std::string Read() const;
+
+ private:
+  FileDescriptor file_;
+};
+
+struct Finished {
+  bool ok = false;
+  std::string out, err;
+};
+
+// Runs a command that ends by itself, or else is ended after two minutes.
+Finished RunToEnd(const Words& command, const std::function<void()>& prepare = [] {});
+
+}  // namespace rankmux::tools
+
+#endif  // RANKMUX_TOOLS_PROCESS_H_

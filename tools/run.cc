@@ -1,0 +1,171 @@
+// Runs a command with daemons at hand. It works the same around mpirun and once for each rank: the
+// launchers of a node find each other through the job's directory, and know nothing of MPI.
+
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <list>
+
+#include "absl/strings/str_join.h"
+#include "tools/capture/capture.h"
+#include "tools/launch.h"
+#include "tools/output.h"
+#include "tools/run_ledger.h"
+#include "tools/verbs.h"
+
+namespace rankmux::tools {
+namespace {
+
+namespace fs = std::filesystem;
+using Notice = wire::Ledger::Notice;
+
+// What schedulers and users send to a job, and SIGCHLD. From here on they wait to be taken.
+sigset_t BlockSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal :
+       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU}) {
+    sigaddset(&signals, signal);
+  }
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+std::string PrepareRecording(const std::string& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK) != 0) error = {errno, std::generic_category()};
+  if (error) throw BadInput("--record " + folder + ": " + error.message());
+  return fs::absolute(folder);
+}
+
+class Launcher {
+ public:
+  explicit Launcher(const Options& options) : options_(options) {}
+
+  // Returns the command's status, as waitpid gives it.
+  int Run() {
+    const nlohmann::json survey = SurveyDevices(options_.daemon.backend);
+    signals_ = BlockSignals();
+    ledger_.emplace();
+    if (options_.cp2k && !survey["why_no_gpu"].get<std::string>().empty()) {
+      DoWithoutGpu(survey["why_no_gpu"]);
+    } else {
+      LeaseDevices(survey);
+    }
+
+    int status = Supervise(Spawn(options_.command, [&] { PrepareCommand(); }));
+    if (preloads_ && ledger_->counts().cp2k_ranks == 0 && status == 0) status = NotInterposed();
+    ledger_->Leave();
+    for (Lease& lease : leases_) lease.End();
+    if (status == 0) OutliveDaemons();
+    return status;
+  }
+
+ private:
+  void DoWithoutGpu(const std::string& reason) {
+    const std::string cause = "there is no GPU (" + reason + ")";
+    if (options_.strict) throw std::runtime_error(cause + "; stopping, as --strict is set");
+    preloads_ = !options_.record.empty();
+    ledger_->counts().IsFirst(Notice::kNoDaemon);  // A shim that records need not say it again.
+    if (ledger_->counts().IsFirst(Notice::kNoGpu)) {
+      Complain(cause + ", so CP2K is left alone; --backend cpu would serve it anyway");
+    }
+  }
+
+  void LeaseDevices(const nlohmann::json& survey) {
+    for (const nlohmann::json& device : survey["devices"]) {
+      leases_.emplace_back(survey["backend"], device["id"]);
+      ledger_->AddDevice(device["id"], device["name"]);
+      device_ids_.push_back(device["id"]);
+    }
+  }
+
+  void PrepareCommand() const {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // Launchers such as mpirun may give the ranks another TMPDIR.
+    setenv("RANKMUX_DIR", fs::absolute(wire::JobDirectory()).c_str(), 1);
+    setenv("RANKMUX_DEVICES",
+           device_ids_.empty() ? "none" : absl::StrJoin(device_ids_, ",").c_str(), 1);
+    setenv(wire::Ledger::kVariable, fs::absolute(ledger_->path()).c_str(), 1);
+    if (options_.strict) setenv("RANKMUX_STRICT", "1", 1);
+    if (!options_.record.empty()) setenv("RANKMUX_RECORD", options_.record.c_str(), 1);
+    if (preloads_) PreloadShim();
+  }
+
+  bool OwnsLiveDaemons() { return std::ranges::count_if(leases_, &Lease::OwnsLiveDaemon) > 0; }
+
+  int Supervise(pid_t command) {
+    int status = 0;
+    while (waitpid(command, &status, WNOHANG) == 0) {
+      siginfo_t signal = {};
+      if (sigwaitinfo(&signals_, &signal) < 0) continue;
+      // A terminal sends its signals to the command as well.
+      const bool from_terminal =
+          signal.si_code == SI_KERNEL && (signal.si_signo == SIGINT || signal.si_signo == SIGQUIT);
+      if (signal.si_signo == SIGCHLD) {
+        OwnsLiveDaemons();
+      } else if (!from_terminal) {
+        kill(command, signal.si_signo);
+      }
+    }
+    return status;
+  }
+
+  int NotInterposed() {
+    if (ledger_->counts().IsFirst(Notice::kNotInterposed)) {
+      Complain(
+          "warning: no CP2K on this node called the shim. A static build, such as Debian's, cannot "
+          "be interposed; `rankmux doctor --cp2k PATH` tells");
+    }
+    return options_.strict ? W_EXITCODE(1, 0) : 0;
+  }
+
+  // Slurm kills what a finished task leaves behind, and other ranks may still need the daemons.
+  void OutliveDaemons() {
+    while (OwnsLiveDaemons()) {
+      const int signal = sigwaitinfo(&signals_, nullptr);
+      if (signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT) return;
+    }
+  }
+
+  const Options& options_;
+  sigset_t signals_ = {};
+  bool preloads_ = options_.cp2k;
+  std::optional<RunLedger> ledger_;
+  std::list<Lease> leases_;
+  Words device_ids_;
+};
+
+// So that whoever started this process sees what ended the command.
+void DieOf(int signal) {
+  const rlimit no_core = {};
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(signal, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  raise(signal);
+}
+
+}  // namespace
+
+int Run(const Options& given) {
+  Options options = given;
+  if (options.command.empty())
+    throw BadInput("run needs a command: rankmux run [FLAG...] -- COMMAND");
+  if (!options.record.empty()) options.record = PrepareRecording(options.record);
+  std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, no child could be waited for.
+
+  const int status = Launcher(options).Run();
+  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  DieOf(WTERMSIG(status));
+  return 128 + WTERMSIG(status);
+}
+
+}  // namespace rankmux::tools
