@@ -14,6 +14,7 @@
 #include <ranges>
 #include <vector>
 
+#include "proto/device_list.h"
 #include "proto/job_directory.h"
 #include "proto/wire.h"
 #include "rankmux/error.h"
@@ -25,6 +26,14 @@ Error Unavailable(const std::string& what) {
   return {RANKMUX_UNAVAILABLE, what + ": " + std::strerror(errno)};
 }
 
+std::optional<std::vector<std::string>> AllowedDevices() {
+  const auto chosen = wire::Variable("RANKMUX_DEVICES");
+  if (!chosen) return wire::AwaitDeviceList();
+  std::vector<std::string> ids;
+  for (const auto id : std::views::split(*chosen, ',')) ids.emplace_back(id.begin(), id.end());
+  return ids;
+}
+
 // The folders of the daemons that `directory` stands for.
 struct Candidates {
   std::string job;
@@ -34,10 +43,8 @@ struct Candidates {
   explicit Candidates(const char* directory) {
     const bool named = directory != nullptr && *directory != '\0';
     job = named ? directory : wire::JobDirectory();
-    if (const auto devices = wire::Variable("RANKMUX_DEVICES"); devices && !named) {
-      for (const auto id : std::views::split(*devices, ',')) {
-        paths.push_back(job + "/" + std::string(id.begin(), id.end()));
-      }
+    if (const auto ids = named ? std::nullopt : AllowedDevices()) {
+      for (const std::string& id : *ids) paths.push_back(job + "/" + id);
       equals = true;
       return;
     }

@@ -109,6 +109,10 @@ bool MeetingPoint::TryLock(int byte, Mode mode) const {
   return SetLock(fd(), F_OFD_SETLK, byte, mode);
 }
 
+void MeetingPoint::AwaitUnlocked(const FileDescriptor& file, int byte) {
+  SetLock(file.get(), F_OFD_SETLKW, byte, Mode::kShared);
+}
+
 DeviceDirectory::DeviceDirectory(const std::string& device_id) : locks_(device_id, kLocks) {}
 
 DeviceDirectory::~DeviceDirectory() {

@@ -51,6 +51,9 @@ class MeetingPoint {
   void Lock(int byte, Mode mode) const;
   bool TryLock(int byte, Mode mode) const;
 
+  // For a process that has opened the file without joining.
+  static void AwaitUnlocked(const FileDescriptor& file, int byte);
+
   const std::string& directory() const { return directory_; }
   const std::string& path() const { return path_; }
   int fd() const { return file_.get(); }

@@ -30,7 +30,6 @@ struct Ledger {
 
   // Each is told once on a node.
   enum class Notice : uint8_t {
-    kNoGpu,
     kNotInterposed,
     kVersion,
     kOpensGpu,

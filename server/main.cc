@@ -7,6 +7,8 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 #include <string>
 
 #include "CLI/CLI.hpp"
@@ -172,7 +174,9 @@ int main(int argc, char** argv) try {
   const absl::Status status =
       flags.list_devices ? rankmux::server::ListDevices(flags) : rankmux::server::Serve(flags);
   if (!status.ok()) spdlog::error("{}", status.message());
-  return status.ok() ? 0 : 1;
+  // The kernel frees a GPU faster than its runtime's exit handlers do, and a job may be waiting.
+  std::fflush(nullptr);
+  std::_Exit(status.ok() ? 0 : 1);
 } catch (const std::exception& error) {
   spdlog::critical("{}", error.what());
   return 1;

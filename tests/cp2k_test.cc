@@ -121,7 +121,7 @@ TEST_F(Cp2kTest, DistributedGridsWithALauncherForEachRank) {
   ExpectServedRightly({"distributed_2d", 4, 1, true});
 }
 
-// Takes several minutes; see --gtest_also_run_disabled_tests.
+// Takes minutes; see --gtest_also_run_disabled_tests. Needs CP2K 2026.2: 2024.2 aborts on nmr.
 TEST_F(Cp2kTest, DISABLED_EveryInput) {
   for (const fs::path input : FilesIn(inputs_, ".inp")) {
     const auto has_rank = [&](int rank) {

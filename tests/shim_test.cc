@@ -82,6 +82,7 @@ TEST_F(ShimTest, GoesOnIfTheDaemonDies) {
 TEST_F(ShimTest, WithoutAGpuItServesOnlyIfAsked) {
   const Words no_gpu = {"CUDA_VISIBLE_DEVICES="};
   ExpectFallback(no_gpu, "there is no GPU", kByCp2k + kByCp2k);
+  ExpectFallback({"CUDA_VISIBLE_DEVICES=,"}, "there is no GPU", kByCp2k + kByCp2k);
   EXPECT_THAT(Run({"--", "env"}, no_gpu).out, Not(HasSubstr("LD_PRELOAD")));
   EXPECT_EQ(Run({"--backend", "cpu", "--", "tests/mock_cp2k"}, no_gpu).out,
             kByRankmux + kByRankmux);

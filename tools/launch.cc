@@ -86,6 +86,11 @@ nlohmann::json SurveyDevices(const std::string& backend) {
   return nlohmann::json::parse(survey.out);
 }
 
+bool MayHaveGpu() {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return visible != nullptr ? *visible != '\0' : access("/dev/nvidiactl", F_OK) == 0;
+}
+
 void PreloadShim() {
   const std::filesystem::path shim = Installed("lib/librankmux_cp2k.so");
   if (!absl::StrContains(shim.string(), ' ')) return Prepend("LD_PRELOAD", shim);

@@ -17,6 +17,9 @@ namespace rankmux::tools {
 // What `rankmuxd --list-devices` prints. Throws if a back end that was asked for has no device.
 nlohmann::json SurveyDevices(const std::string& backend);
 
+// A guess that costs nothing.
+bool MayHaveGpu();
+
 // Adds the CP2K shim to LD_PRELOAD of this process.
 void PreloadShim();
 

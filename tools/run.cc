@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <list>
 
-#include "absl/strings/str_join.h"
+#include "proto/device_list.h"
 #include "tools/capture/capture.h"
 #include "tools/launch.h"
 #include "tools/output.h"
@@ -49,39 +49,52 @@ class Launcher {
 
   // Returns the command's status, as waitpid gives it.
   int Run() {
-    const nlohmann::json survey = SurveyDevices(options_.daemon.backend);
-    signals_ = BlockSignals();
-    ledger_.emplace();
-    if (options_.cp2k && !survey["why_no_gpu"].get<std::string>().empty()) {
-      DoWithoutGpu(survey["why_no_gpu"]);
-    } else {
-      LeaseDevices(survey);
-    }
+    wire::BeginDeviceList(ledger_.file());
+    // If nothing that the search finds can be an error, CP2K starts up meanwhile.
+    const bool overlaps =
+        options_.cp2k && !options_.strict && options_.daemon.backend == "auto" && MayHaveGpu();
+    if (!overlaps) wire::EndDeviceList(ledger_.file(), LeaseDevices());
+    const pid_t command = Spawn(options_.command, [&] { PrepareCommand(); });
+    if (overlaps) LeaseDevicesOrGoWithout();
 
-    int status = Supervise(Spawn(options_.command, [&] { PrepareCommand(); }));
-    if (preloads_ && ledger_->counts().cp2k_ranks == 0 && status == 0) status = NotInterposed();
-    ledger_->Leave();
+    int status = Supervise(command);
+    if (preloads_ && ledger_.counts().cp2k_ranks == 0 && status == 0) status = NotInterposed();
+    ledger_.Leave();
     for (Lease& lease : leases_) lease.End();
     if (status == 0) OutliveDaemons();
     return status;
   }
 
  private:
-  void DoWithoutGpu(const std::string& reason) {
-    const std::string cause = "there is no GPU (" + reason + ")";
-    if (options_.strict) throw std::runtime_error(cause + "; stopping, as --strict is set");
-    preloads_ = !options_.record.empty();
-    ledger_->counts().IsFirst(Notice::kNoDaemon);  // A shim that records need not say it again.
-    if (ledger_->counts().IsFirst(Notice::kNoGpu)) {
-      Complain(cause + ", so CP2K is left alone; --backend cpu would serve it anyway");
+  std::vector<wire::ListedDevice> LeaseDevices() {
+    const nlohmann::json survey = SurveyDevices(options_.daemon.backend);
+    if (const std::string reason = survey["why_no_gpu"]; options_.cp2k && !reason.empty()) {
+      GoWithout("there is no GPU (" + reason + ")");
+      return {};
+    }
+    std::vector<wire::ListedDevice> devices;
+    for (const nlohmann::json& device : survey["devices"]) {
+      leases_.emplace_back(survey["backend"], device["id"]);
+      devices.push_back({getpid(), device["id"], device["name"]});
+    }
+    return devices;
+  }
+
+  void LeaseDevicesOrGoWithout() {
+    try {
+      wire::EndDeviceList(ledger_.file(), LeaseDevices());
+    } catch (const std::exception& error) {
+      GoWithout(error.what());
+      wire::EndDeviceList(ledger_.file(), {});
     }
   }
 
-  void LeaseDevices(const nlohmann::json& survey) {
-    for (const nlohmann::json& device : survey["devices"]) {
-      leases_.emplace_back(survey["backend"], device["id"]);
-      ledger_->AddDevice(device["id"], device["name"]);
-      device_ids_.push_back(device["id"]);
+  void GoWithout(const std::string& cause) {
+    if (options_.strict) throw std::runtime_error(cause + "; stopping, as --strict is set");
+    preloads_ = !options_.record.empty();
+    // A shim that has been loaded need not say it again.
+    if (ledger_.counts().IsFirst(Notice::kNoDaemon)) {
+      Complain(cause + ", so CP2K is left alone; --backend cpu would serve it anyway");
     }
   }
 
@@ -89,9 +102,8 @@ class Launcher {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     // Launchers such as mpirun may give the ranks another TMPDIR.
     setenv("RANKMUX_DIR", fs::absolute(wire::JobDirectory()).c_str(), 1);
-    setenv("RANKMUX_DEVICES",
-           device_ids_.empty() ? "none" : absl::StrJoin(device_ids_, ",").c_str(), 1);
-    setenv(wire::Ledger::kVariable, fs::absolute(ledger_->path()).c_str(), 1);
+    setenv(wire::kLauncherVariable, std::to_string(getppid()).c_str(), 1);
+    setenv(wire::Ledger::kVariable, fs::absolute(ledger_.file().path()).c_str(), 1);
     if (options_.strict) setenv("RANKMUX_STRICT", "1", 1);
     if (!options_.record.empty()) setenv("RANKMUX_RECORD", options_.record.c_str(), 1);
     if (preloads_) PreloadShim();
@@ -117,7 +129,7 @@ class Launcher {
   }
 
   int NotInterposed() {
-    if (ledger_->counts().IsFirst(Notice::kNotInterposed)) {
+    if (ledger_.counts().IsFirst(Notice::kNotInterposed)) {
       Complain(
           "warning: no CP2K on this node called the shim. A static build, such as Debian's, cannot "
           "be interposed; `rankmux doctor --cp2k PATH` tells");
@@ -134,11 +146,10 @@ class Launcher {
   }
 
   const Options& options_;
-  sigset_t signals_ = {};
+  const sigset_t signals_ = BlockSignals();
   bool preloads_ = options_.cp2k;
-  std::optional<RunLedger> ledger_;
+  RunLedger ledger_;
   std::list<Lease> leases_;
-  Words device_ids_;
 };
 
 // So that whoever started this process sees what ended the command.

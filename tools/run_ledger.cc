@@ -1,26 +1,19 @@
 #include "tools/run_ledger.h"
 
-#include <fstream>
 #include <map>
 #include <set>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "proto/device_list.h"
 #include "tools/output.h"
 
 namespace rankmux::tools {
 
-void RunLedger::AddDevice(const std::string& id, const std::string& name) const {
-  std::ofstream(path(), std::ios::app) << id + " " + name + "\n";
-}
-
 void RunLedger::Summarize() const {
   std::map<std::string, std::set<std::string>> ids_by_name;
-  std::ifstream file(path());
-  file.seekg(sizeof(wire::Ledger));
-  for (std::string id, name; file >> id >> std::ws && std::getline(file, name);) {
-    ids_by_name[name].insert(id);
-  }
+  for (const auto& device : wire::ReadDeviceLists(file_.fd()))
+    ids_by_name[device.name].insert(device.id);
   const auto describe = [](std::string* out, const auto& kind) {
     const auto& [name, ids] = kind;
     *out += ids.size() > 1 ? absl::StrFormat("%d x %s", ids.size(), name) : name;

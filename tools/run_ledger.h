@@ -12,10 +12,7 @@ namespace rankmux::tools {
 class RunLedger {
  public:
   wire::Ledger& counts() const { return counts_; }
-  const std::string& path() const { return file_.path(); }
-
-  // These are lines behind the counts.
-  void AddDevice(const std::string& id, const std::string& name) const;
+  const wire::MeetingPoint& file() const { return file_; }
 
   void Leave() {
     file_.Leave([this] { Summarize(); });

@@ -248,8 +248,8 @@ class Planner {
           visit += length;
         }
       }
-      std::stable_sort(shares_.begin() + list_.level_shares.starts[level], shares_.end(),
-                       [](const Share& a, const Share& b) { return a.num_visits > b.num_visits; });
+      std::stable_partition(shares_.begin() + list_.level_shares.starts[level], shares_.end(),
+                            [&](const Share& share) { return 4 * share.num_visits > 3 * longest; });
       list_.level_shares.starts[level + 1] = static_cast<int32_t>(shares_.size());
     }
     list_.tiles = plan_.memory.Upload(stream_, tiles_);

@@ -75,7 +75,7 @@ struct ResidentList {
   const PlacedTask* placed;  // By level and place.
   const Visit* visits;       // By tile, then in the order of `placed`.
   const Tile* tiles;
-  const Share* shares;  // By level, the largest first.
+  const Share* shares;  // By level, the long ones first.
 };
 
 }  // namespace rankmux::grid::gpu
