@@ -13,7 +13,8 @@ namespace rankmux {
 
 // The status for bad input. The message names the field, its value and the limit.
 template <class... Args>
-absl::Status Invalid(const absl::FormatSpec<Args...>& format, const Args&... args) {
+[[gnu::cold, gnu::noinline]] absl::Status Invalid(const absl::FormatSpec<Args...>& format,
+                                                  const Args&... args) {
   return absl::InvalidArgumentError(absl::StrFormat(format, args...));
 }
 

@@ -42,24 +42,30 @@ absl::Status CannotStart(const Flags& flags, const absl::Status& cause) {
       absl::StrFormat("cannot start the %s back end: %s", flags.backend, cause.message()));
 }
 
-absl::Status ListDevices(const Flags& flags) {
-  const absl::StatusOr<Survey> survey = SurveyDevices(flags.backend);
-  if (!survey.ok()) return CannotStart(flags, survey.status());
-  absl::PrintF("%s\n", AsJson(*survey));
-  return absl::OkStatus();
-}
-
 // Fills in what the flags leave open.
 absl::Status ChooseDevice(Flags& flags) {
   if (!flags.device.empty()) return absl::OkStatus();
   const absl::StatusOr<Survey> survey = SurveyDevices(flags.backend);
   if (!survey.ok()) return CannotStart(flags, survey.status());
-  if (!survey->why_no_gpu.empty()) {
+  if (flags.list_devices) {
+    absl::PrintF("%s\n", AsJson(*survey));
+    std::fflush(stdout);
+  } else if (!survey->why_no_gpu.empty()) {
     spdlog::info("taking the CPU, as there is no GPU: {}", survey->why_no_gpu);
   }
   flags.backend = survey->backend;
   flags.device = survey->devices.front().id;
   return absl::OkStatus();
+}
+
+// A launcher reads the list from a socket, and answers with a byte if it wants the first device
+// served. That spares a second start of the driver.
+bool LauncherWantsDaemon() {
+  shutdown(STDOUT_FILENO, SHUT_WR);
+  char wanted = 0;
+  const bool answered = TEMP_FAILURE_RETRY(recv(STDOUT_FILENO, &wanted, 1, 0)) == 1;
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  return answered;
 }
 
 absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(const Flags& flags) {
@@ -72,7 +78,7 @@ absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(const Flags& flags) {
 // Returns at a stop signal, or when no launcher and no client is left.
 void WaitUntilUnused(const sigset_t& stop_signals, const wire::DeviceDirectory& directory,
                      const Service& service) {
-  constexpr timespec kInterval = {.tv_nsec = 10'000'000};
+  constexpr timespec kInterval = {.tv_nsec = 5'000'000};
   while (sigtimedwait(&stop_signals, nullptr, &kInterval) < 0) {
     if (!directory.SuspendLeases()) continue;
     if (service.Status().clients() == 0) {
@@ -111,6 +117,7 @@ absl::Status Serve(Flags flags) {
   KeepFreedMemory();
 
   RETURN_IF_ERROR(ChooseDevice(flags));
+  if (flags.list_devices && !(flags.until_unused && LauncherWantsDaemon())) return absl::OkStatus();
   wire::DeviceDirectory directory(flags.device);
   if (!directory.Elect()) {
     return absl::AlreadyExistsError("another daemon already serves " + directory.path());
@@ -156,7 +163,8 @@ int main(int argc, char** argv) try {
         if (flags.backend == "auto") return "it needs a --backend other than auto";
         return id.find_first_of("/.,") == std::string::npos ? "" : "it is no device's id";
       });
-  app.add_flag("--list-devices", flags.list_devices, "Print the visible devices as JSON, and exit");
+  app.add_flag("--list-devices", flags.list_devices, "Print the visible devices as JSON, and exit")
+      ->excludes("--device");
   app.add_flag("--until-unused", flags.until_unused,
                "Stop when no client and no `rankmux run` is left");
   app.add_flag("--no-batching", flags.no_batching, "Give every request launches of its own");
@@ -171,8 +179,7 @@ int main(int argc, char** argv) try {
   absl::InitializeLog();  // Or gRPC reports every client that leaves.
   spdlog::set_default_logger(spdlog::stderr_logger_mt("rankmuxd"));
   spdlog::set_level(spdlog::level::from_str(flags.log_level));
-  const absl::Status status =
-      flags.list_devices ? rankmux::server::ListDevices(flags) : rankmux::server::Serve(flags);
+  const absl::Status status = rankmux::server::Serve(flags);
   if (!status.ok()) spdlog::error("{}", status.message());
   // The kernel frees a GPU faster than its runtime's exit handlers do, and a job may be waiting.
   std::fflush(nullptr);

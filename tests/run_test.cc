@@ -124,7 +124,7 @@ TEST(Run, TheStarterStaysForOtherRanksAndALateOneIsServed) {
   second_gate.Open();
   EXPECT_THAT(second->Wait(), Exits(0, "served 6 calls"));
   EXPECT_THAT(starter->Wait(), Succeeds());
-  EXPECT_FALSE(fs::exists(Proc(daemon, "")));
+  EXPECT_TRUE(node.IsClean());
 }
 
 TEST(Run, RanksThatComeAndGoAlwaysFindADaemon) {

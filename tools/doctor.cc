@@ -91,8 +91,14 @@ void CheckGpu(const nlohmann::json& gpu, Report& report) {
   CheckHolders(gpu, report);
 }
 
+nlohmann::json ListDevices() {
+  const Finished run = RunToEnd({Installed("bin/rankmuxd"), "--list-devices"});
+  if (!run.ok) throw std::runtime_error("rankmuxd does not start: " + run.err);
+  return nlohmann::json::parse(run.out);
+}
+
 void CheckDevices(Report& report) {
-  const nlohmann::json survey = SurveyDevices("auto");
+  const nlohmann::json survey = ListDevices();
   const std::string why_no_gpu = survey["why_no_gpu"];
   if (why_no_gpu.empty()) {
     for (const nlohmann::json& gpu : survey["devices"]) CheckGpu(gpu, report);

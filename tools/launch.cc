@@ -6,9 +6,12 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <stdexcept>
+#include <system_error>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -55,6 +58,16 @@ void DetachFromRank(const Transcript& log) {
   sched_setaffinity(0, sizeof all, &all);
 }
 
+Words DaemonCommand(const std::string& backend, const std::string& flag) {
+  return {Installed("bin/rankmuxd"),
+          "--until-unused",
+          "--log-level",
+          "warn",
+          "--backend",
+          backend,
+          flag};
+}
+
 bool Listens(const std::string& directory) {
   const FileDescriptor folder(open(directory.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   const FileDescriptor probe(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
@@ -79,11 +92,44 @@ void Prepend(const char* variable, const std::string& entry) {
 
 }  // namespace
 
-nlohmann::json SurveyDevices(const std::string& backend) {
-  const Finished survey = RunToEnd(
-      {Installed("bin/rankmuxd"), "--list-devices", "--backend", backend}, KeepOnlyDaemonVariables);
-  if (!survey.ok) throw std::runtime_error(Cause(survey.err));
-  return nlohmann::json::parse(survey.out);
+OwnDaemon::OwnDaemon(const std::string& backend) {
+  std::array<int, 2> ends = {-1, -1};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot start rankmuxd");
+  }
+  socket_ = FileDescriptor(ends[0]);
+  const FileDescriptor daemons_end(ends[1]);
+  pid_ = Spawn(DaemonCommand(backend, "--list-devices"), [&] {
+    DetachFromRank(log_);
+    dup2(daemons_end.get(), STDOUT_FILENO);
+  });
+}
+
+OwnDaemon::OwnDaemon(const std::string& backend, const std::string& device_id)
+    : pid_(Spawn(DaemonCommand(backend, "--device=" + device_id), [&] { DetachFromRank(log_); })) {}
+
+nlohmann::json OwnDaemon::ReadSurvey() {
+  std::string text;
+  std::array<char, 4096> part;
+  for (ssize_t size = 0; (size = read(socket_.get(), part.data(), part.size())) > 0;)
+    text.append(part.data(), size);
+  if (!text.empty()) return nlohmann::json::parse(text);
+  waitpid(std::exchange(pid_, 0), nullptr, 0);
+  throw std::runtime_error(Cause(log_.Read()));
+}
+
+void OwnDaemon::ServeFirstDevice() { send(socket_.get(), "y", 1, MSG_NOSIGNAL); }
+
+bool OwnDaemon::IsRunning() {
+  int status = 0;
+  if (pid_ == 0 || waitpid(pid_, &status, WNOHANG) == 0) return pid_ != 0;
+  pid_ = 0;
+  if (WIFSIGNALED(status)) {
+    Complain(absl::StrFormat("the daemon has died: %s", strsignal(WTERMSIG(status))));
+  } else if (status != 0) {
+    Complain("the daemon has failed: " + Cause(log_.Read()));
+  }
+  return false;
 }
 
 bool MayHaveGpu() {
@@ -99,31 +145,19 @@ void PreloadShim() {
   Prepend("LD_PRELOAD", shim.filename());
 }
 
-Lease::Lease(const std::string& backend, const std::string& device_id)
-    : directory_(std::in_place, device_id) {
+Lease::Lease(const std::string& device_id, const std::function<OwnDaemon&()>& start)
+    : directory_(std::in_place, device_id), is_gpu_(absl::ascii_isupper(device_id.front())) {
   directory_->Lease();
   directory_->OneAtATime([&] {
-    if (!Listens(directory_->path())) Start(backend, device_id);
+    if (Listens(path_)) return;
+    daemon_ = &start();
+    while (!Listens(path_) && daemon_->IsRunning()) usleep(1000);
   });
 }
 
-void Lease::Start(const std::string& backend, const std::string& device_id) {
-  daemon_ = Spawn({Installed("bin/rankmuxd"), "--until-unused", "--log-level", "warn", "--backend",
-                   backend, "--device", device_id},
-                  [&] { DetachFromRank(log_); });
-  while (!Listens(directory_->path()) && OwnsLiveDaemon()) usleep(1000);
-}
-
-bool Lease::OwnsLiveDaemon() {
-  int status = 0;
-  if (daemon_ == 0 || waitpid(daemon_, &status, WNOHANG) == 0) return daemon_ != 0;
-  daemon_ = 0;
-  if (WIFSIGNALED(status)) {
-    Complain(absl::StrFormat("the daemon has died: %s", strsignal(WTERMSIG(status))));
-  } else if (status != 0) {
-    Complain("the daemon has failed: " + Cause(log_.Read()));
-  }
-  return false;
+bool Lease::OwnsLiveDaemon() const {
+  return daemon_ != nullptr && daemon_->IsRunning() &&
+         (!is_gpu_ || access(path_.c_str(), F_OK) == 0);
 }
 
 }  // namespace rankmux::tools

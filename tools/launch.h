@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -14,8 +15,27 @@
 
 namespace rankmux::tools {
 
-// What `rankmuxd --list-devices` prints. Throws if a back end that was asked for has no device.
-nlohmann::json SurveyDevices(const std::string& backend);
+// A rankmuxd that this process has started, and that ends by itself once it is unused.
+class OwnDaemon {
+ public:
+  // One that only lists the devices, unless ServeFirstDevice is called.
+  explicit OwnDaemon(const std::string& backend);
+
+  OwnDaemon(const std::string& backend, const std::string& device_id);
+
+  // What `rankmuxd --list-devices` prints. Throws if a back end that was asked for has no device.
+  nlohmann::json ReadSurvey();
+  void ServeFirstDevice();
+  void Dismiss() { socket_ = FileDescriptor(); }
+
+  // If it has failed, this passes on what it said.
+  bool IsRunning();
+
+ private:
+  Transcript log_;
+  FileDescriptor socket_;
+  pid_t pid_ = 0;
+};
 
 // A guess that costs nothing.
 bool MayHaveGpu();
@@ -26,21 +46,21 @@ void PreloadShim();
 // Keeps a daemon serving one device. Of all launchers on the node, the first starts it.
 class Lease {
  public:
-  // Returns when ranks can connect, which is before the device is open.
-  Lease(const std::string& backend, const std::string& device_id);
+  // Returns when ranks can connect, which is before the device is open. If no daemon runs it calls
+  // `start`, whose result must outlive the lease.
+  Lease(const std::string& device_id, const std::function<OwnDaemon&()>& start);
 
   void End() { directory_.reset(); }
 
-  // Whether this launcher started the daemon, and that is still running. If it has failed, this
-  // passes on what it said.
-  bool OwnsLiveDaemon();
+  // Whether this launcher started the daemon, and that is still running. One that has removed its
+  // folder no longer counts if it had a GPU, which the driver takes a tenth of a second to free.
+  bool OwnsLiveDaemon() const;
 
  private:
-  void Start(const std::string& backend, const std::string& device_id);
-
   std::optional<wire::DeviceDirectory> directory_;
-  pid_t daemon_ = 0;
-  Transcript log_;
+  const std::string path_ = directory_->path();
+  const bool is_gpu_;
+  OwnDaemon* daemon_ = nullptr;
 };
 
 }  // namespace rankmux::tools

@@ -6,7 +6,7 @@
 
 namespace rankmux::tools {
 
-TaskList CreateTaskList(const Client& client, const Capture& capture) {
+TaskList CreateTaskList(const Client& client, const Capture& capture, const rankmux_task* tasks) {
   std::vector<rankmux_basis> kinds;
   kinds.reserve(capture.kinds.size());
   for (const Basis& basis : capture.kinds) {
@@ -24,7 +24,7 @@ TaskList CreateTaskList(const Client& client, const Capture& capture) {
                                 .atom_positions = capture.atom_positions.data(),
                                 .atom_kinds = capture.atom_kinds.data(),
                                 .block_offsets = capture.block_offsets.data(),
-                                .tasks = capture.tasks.data()});
+                                .tasks = tasks != nullptr ? tasks : capture.tasks.data()});
 }
 
 double ScaledError(std::span<const double> actual, std::span<const double> expected,

@@ -10,7 +10,9 @@
 
 namespace rankmux::tools {
 
-TaskList CreateTaskList(const Client& client, const Capture& capture);
+// `tasks`, if given, is a copy of the capture's in shared memory.
+TaskList CreateTaskList(const Client& client, const Capture& capture,
+                        const rankmux_task* tasks = nullptr);
 
 // max |actual - expected| / max(least_scale, max |expected|), or infinity if either is not finite.
 double ScaledError(std::span<const double> actual, std::span<const double> expected,

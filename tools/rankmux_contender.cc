@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "tools/grid_contender.h"
 #include "tools/mock_rank.h"
 
@@ -11,6 +13,9 @@ class RankmuxContender final : public GridContender {
     const auto allocate = [&](size_t size) -> std::span<double> {
       return buffers_.emplace_back(client_.Allocate(size));
     };
+    tasks_ = reinterpret_cast<rankmux_task*>(
+        allocate(std::span(capture.tasks).size_bytes() / sizeof(double)).data());
+    std::ranges::copy(capture.tasks, tasks_);
     arrays_ = {allocate(capture.buffer_length), allocate(capture.buffer_length),
                allocate(capture.atom_positions.size()), allocate(9)};
     for (const rankmux_level& level : capture.levels) {
@@ -18,7 +23,7 @@ class RankmuxContender final : public GridContender {
     }
   }
 
-  void Create() override { list_ = CreateTaskList(client_, capture_); }
+  void Create() override { list_ = CreateTaskList(client_, capture_, tasks_); }
 
   void Collocate() override { list_.Collocate({.pab = arrays_.pab, .grids = arrays_.grids}); }
 
@@ -35,6 +40,7 @@ class RankmuxContender final : public GridContender {
   const Capture& capture_;
   TaskList list_;
   std::vector<Buffer> buffers_;
+  rankmux_task* tasks_;  // In shared memory, where the CP2K shim builds them too.
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <list>
 
+#include "absl/cleanup/cleanup.h"
 #include "proto/device_list.h"
 #include "tools/capture/capture.h"
 #include "tools/launch.h"
@@ -67,14 +68,20 @@ class Launcher {
 
  private:
   std::vector<wire::ListedDevice> LeaseDevices() {
-    const nlohmann::json survey = SurveyDevices(options_.daemon.backend);
+    OwnDaemon& surveyor = daemons_.emplace_back(options_.daemon.backend);
+    const absl::Cleanup dismiss = [&] { surveyor.Dismiss(); };
+    const nlohmann::json survey = surveyor.ReadSurvey();
     if (const std::string reason = survey["why_no_gpu"]; options_.cp2k && !reason.empty()) {
       GoWithout("there is no GPU (" + reason + ")");
       return {};
     }
     std::vector<wire::ListedDevice> devices;
     for (const nlohmann::json& device : survey["devices"]) {
-      leases_.emplace_back(survey["backend"], device["id"]);
+      leases_.emplace_back(device["id"], [&]() -> OwnDaemon& {
+        if (!devices.empty()) return daemons_.emplace_back(survey["backend"], device["id"]);
+        surveyor.ServeFirstDevice();
+        return surveyor;
+      });
       devices.push_back({getpid(), device["id"], device["name"]});
     }
     return devices;
@@ -109,8 +116,6 @@ class Launcher {
     if (preloads_) PreloadShim();
   }
 
-  bool OwnsLiveDaemons() { return std::ranges::count_if(leases_, &Lease::OwnsLiveDaemon) > 0; }
-
   int Supervise(pid_t command) {
     int status = 0;
     while (waitpid(command, &status, WNOHANG) == 0) {
@@ -120,7 +125,7 @@ class Launcher {
       const bool from_terminal =
           signal.si_code == SI_KERNEL && (signal.si_signo == SIGINT || signal.si_signo == SIGQUIT);
       if (signal.si_signo == SIGCHLD) {
-        OwnsLiveDaemons();
+        for (OwnDaemon& daemon : daemons_) daemon.IsRunning();
       } else if (!from_terminal) {
         kill(command, signal.si_signo);
       }
@@ -139,8 +144,9 @@ class Launcher {
 
   // Slurm kills what a finished task leaves behind, and other ranks may still need the daemons.
   void OutliveDaemons() {
-    while (OwnsLiveDaemons()) {
-      const int signal = sigwaitinfo(&signals_, nullptr);
+    constexpr timespec kInterval = {.tv_nsec = 5'000'000};
+    while (std::ranges::any_of(leases_, &Lease::OwnsLiveDaemon)) {
+      const int signal = sigtimedwait(&signals_, nullptr, &kInterval);
       if (signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT) return;
     }
   }
@@ -149,6 +155,7 @@ class Launcher {
   const sigset_t signals_ = BlockSignals();
   bool preloads_ = options_.cp2k;
   RunLedger ledger_;
+  std::list<OwnDaemon> daemons_;
   std::list<Lease> leases_;
 };
 

@@ -24,6 +24,7 @@ Lattice MakeLattice(const Level& level, bool orthorhombic, int64_t first_point) 
     lattice.shift_local[i] = Wrap(level.shift_local[i], level.npts_global[i]);
   }
   lattice.finest_step = std::min({dh[0][0], dh[1][1], dh[2][2]});
+  lattice.finest_steps_per_bohr = 1 / lattice.finest_step;
   lattice.first_point = first_point;
   return lattice;
 }

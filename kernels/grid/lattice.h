@@ -14,13 +14,15 @@ struct Lattice : Level {
   Mat3 metric;          // dh . dh^T, which measures distances in grid coordinates.
   Vec3 steps_per_bohr;  // How far a sphere of radius 1 reaches along each axis.
   double finest_step;   // The least diagonal element of dh.
+  double finest_steps_per_bohr;
   double least_radius;  // Smaller tasks are dropped.
   int64_t first_point;  // Where this level starts when all grids lie end to end.
 
   // The stencil rule rounds a radius up to this many of the finest steps.
   RANKMUX_HOST_DEVICE int RadiusInSteps(double radius) const {
-    const int steps = static_cast<int>(std::ceil(radius * (1 / finest_step)));
-    return steps > 1 ? steps : 1;
+    const double exact = radius * finest_steps_per_bohr;
+    const int below = static_cast<int>(exact);
+    return below + (below < exact || below == 0 ? 1 : 0);
   }
 
   // How many whole steps along an axis fit in the root of `squared`, by the stencil rule.

@@ -69,7 +69,7 @@ void TaskList::AddPrimitive(const Basis& basis, int set_index, int pgf) {
                          .by_function = first_row + momenta.size()});
 }
 
-absl::Status TaskList::SurveyTasks() {
+[[gnu::flatten]] absl::Status TaskList::SurveyTasks() {
   tasks_by_level_.resize(num_levels());
   shapes_.resize(Shape::kNumIds);
   blocks_.resize(problem_.block_offsets.size());
@@ -80,9 +80,10 @@ absl::Status TaskList::SurveyTasks() {
     RETURN_IF_ERROR(AddToBlock(task));
     ++tasks_by_level_[task.level];
     const Shape shape = bases.ShapeOf(task);
-    shapes_[shape.id()].shape = shape;
-    ++shapes_[shape.id()].tasks;
-    max_degree_ = std::max(max_degree_, shape.degree());
+    if (shapes_[shape.id()].tasks++ == 0) {
+      shapes_[shape.id()].shape = shape;
+      max_degree_ = std::max(max_degree_, shape.degree());
+    }
 
     if (!problem_.orthorhombic || task.border_mask != 0) {
       has_spheres_ = true;

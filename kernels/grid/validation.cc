@@ -17,8 +17,8 @@ namespace {
 constexpr double kLeastStep = 1e-6;
 constexpr double kGreatestStep = 1e6;
 
-[[gnu::cold]] absl::Status OutOfRange(std::string_view field, int64_t value, int64_t first,
-                                      int64_t last) {
+[[gnu::cold, gnu::noinline]] absl::Status OutOfRange(std::string_view field, int64_t value,
+                                                     int64_t first, int64_t last) {
   if (last < first) return Invalid("%s is %d, but there are none", field, value);
   return Invalid("%s is %d, outside %d..%d", field, value, first, last);
 }
@@ -27,9 +27,11 @@ inline absl::Status InRange(std::string_view field, int64_t value, int64_t first
   return first <= value && value <= last ? absl::OkStatus() : OutOfRange(field, value, first, last);
 }
 
-// Calls check(item) on each item, and says in the error which one failed.
+// Calls check(item) on each item, and says in the error which one failed. Flattening it leaves
+// only comparisons in the loop over tasks.
 template <class T, class Check>
-absl::Status Each(std::string_view name, const std::vector<T>& items, Check check) {
+[[gnu::flatten]] absl::Status Each(std::string_view name, const std::vector<T>& items,
+                                   Check check) {
   for (const T& item : items) {
     if (const absl::Status status = check(item); !status.ok()) {
       return Invalid("%s %d: %s", name, &item - items.data(), status.message());
@@ -148,8 +150,8 @@ class TaskChecker {
     RETURN_IF_ERROR(InRange("level", task.level, 0, std::ssize(levels_) - 1));
     RETURN_IF_ERROR(InRange("block", task.block, 0, std::ssize(problem_.block_offsets) - 1));
     RETURN_IF_ERROR(InRange("border_mask", task.border_mask, 0, 63));
-    RETURN_IF_ERROR(CheckPrimitive({"iatom", "iset", "ipgf"}, task.iatom, task.iset, task.ipgf));
-    RETURN_IF_ERROR(CheckPrimitive({"jatom", "jset", "jpgf"}, task.jatom, task.jset, task.jpgf));
+    RETURN_IF_ERROR(CheckPrimitive(kFieldsOfA, task.iatom, task.iset, task.ipgf));
+    RETURN_IF_ERROR(CheckPrimitive(kFieldsOfB, task.jatom, task.jset, task.jpgf));
     RETURN_IF_ERROR(CheckVector("rab", task.rab));
 
     const double za = Exponent(task.iatom, task.iset, task.ipgf);
@@ -177,8 +179,11 @@ class TaskChecker {
     bool distributed = false;
   };
 
-  absl::Status CheckPrimitive(const std::array<std::string_view, 3>& fields, int atom, int set,
-                              int pgf) const {
+  using Fields = std::array<std::string_view, 3>;
+  static constexpr Fields kFieldsOfA = {"iatom", "iset", "ipgf"};
+  static constexpr Fields kFieldsOfB = {"jatom", "jset", "jpgf"};
+
+  absl::Status CheckPrimitive(const Fields& fields, int atom, int set, int pgf) const {
     RETURN_IF_ERROR(InRange(fields[0], atom, 0, std::ssize(problem_.atom_kinds) - 1));
     const Basis& basis = problem_.kinds[problem_.atom_kinds[atom]];
     RETURN_IF_ERROR(InRange(fields[1], set, 0, std::ssize(basis.sets) - 1));
