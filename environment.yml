@@ -30,6 +30,7 @@ dependencies:
   - cuda-nvcc-impl=13.0.88
   # Lint
   - buildifier=8.5.1
+  - clang-22=22.1.0
   - clang-tools=22.1.0
   - mypy=2.3.0
   - python=3.11

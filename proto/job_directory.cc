@@ -21,11 +21,15 @@ enum Byte : uint8_t { kPresence, kDaemon, kLease, kStarting, kFirstSeat };
   throw std::system_error(errno, std::generic_category(), what);
 }
 
-// False if another holds a lock that is in the way.
-bool SetLock(int fd, int command, int byte, Mode mode) {
+bool Fcntl(int fd, int command, int byte, Mode mode) {
   struct flock lock = {.l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
   lock.l_type = mode == Mode::kFree ? F_UNLCK : mode == Mode::kShared ? F_RDLCK : F_WRLCK;
-  if (TEMP_FAILURE_RETRY(fcntl(fd, command, &lock)) == 0) return true;
+  return TEMP_FAILURE_RETRY(fcntl(fd, command, &lock)) == 0;
+}
+
+// False if another holds a lock that is in the way.
+bool SetLock(int fd, int command, int byte, Mode mode) {
+  if (Fcntl(fd, command, byte, mode)) return true;
   if (errno != EAGAIN && errno != EACCES) Fail("cannot lock a file in " + JobDirectory());
   return false;
 }
@@ -89,8 +93,8 @@ MeetingPoint::MeetingPoint(const std::string& folder, const std::string& name)
 void MeetingPoint::Leave(const std::function<void()>& if_last) {
   if (!file_.valid()) return;
   // Letting go first means that of two who leave together, one is the last.
-  Lock(kPresence, Mode::kFree);
-  if (TryLock(kPresence, Mode::kExclusive) && IsLinked(file_)) {
+  Fcntl(fd(), F_OFD_SETLK, kPresence, Mode::kFree);
+  if (Fcntl(fd(), F_OFD_SETLK, kPresence, Mode::kExclusive) && IsLinked(file_)) {
     if_last();
     unlink(path_.c_str());
     if (directory_ != job_) rmdir(directory_.c_str());

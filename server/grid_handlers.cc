@@ -33,7 +33,8 @@ class PrepareJob final : public Job {
   }
 
   void Finish(const absl::Status& status, const Times& times) override {
-    done_(status.ok() ? resources_.Add(std::move(resident_)) : status, times);
+    if (!status.ok()) return done_(status, times);
+    done_(resources_.Add(std::exchange(resident_, nullptr)), times);
   }
 
  private:

@@ -67,6 +67,10 @@ TEST_F(ShimTest, GoesOnIfTheDaemonCannotStart) {
   ExpectFallback({"CUDA_VISIBLE_DEVICES=busy"}, "the device is busy", kByCp2k + kByCp2k);
 }
 
+TEST_F(ShimTest, GoesOnWithoutASocketDirectory) {
+  ExpectFallback({"TMPDIR=/no/such/folder"}, "cannot make the socket directory", kByCp2k + kByCp2k);
+}
+
 TEST_F(ShimTest, GoesOnIfTheDaemonDies) {
   const Gate gate;
   const auto job = Start({"--", "tests/mock_cp2k", gate.path()});

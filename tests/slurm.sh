@@ -2,13 +2,15 @@
 # Usage: slurm.sh CP2K_PREFIX INPUT
 #
 # Runs the scripts of deploy/slurm on a one-node Slurm of its own, which sees only a loopback
-# interface. It needs root, dist/, and Debian's slurmctld, slurmd, slurm-client and iproute2.
+# interface. It needs root, dist/, and Debian's slurmctld, slurmd, slurm-client, libpmix-dev
+# and iproute2.
 set -euo pipefail
 
 if [ -z "${RANKMUX_IN_NAMESPACE:-}" ]; then
   RANKMUX_IN_NAMESPACE=1 exec unshare --net --uts --pid --mount-proc --kill-child "$0" "$@"
 fi
 ip link set lo up
+ip address add 127.0.0.2/8 dev lo # Slurm resolves no name while 127.0.0.1 is the only address.
 hostname localhost
 
 root=$(realpath "$(dirname "$0")/..")
@@ -17,13 +19,14 @@ input=$(realpath "$2")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-mkdir bin tmp
+mkdir bin spool state tmp
 
 cat >slurm.conf <<CONF
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
 AuthType=auth/none
 CredType=cred/none
+MpiDefault=pmix
 SlurmUser=root
 StateSaveLocation=$work/state
 SlurmdSpoolDir=$work/spool

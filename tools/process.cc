@@ -18,29 +18,31 @@ std::filesystem::path Installed(const std::string& file) {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / file;
 }
 
+void Become(const Words& command) {
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  std::vector<char*> argv;
+  for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
+  argv.push_back(nullptr);
+  execvp(argv[0], argv.data());
+  const int cause = errno;
+  Complain("cannot run " + command[0] + ": " + std::strerror(cause));
+  _exit(cause == ENOENT ? 127 : 126);
+}
+
 pid_t Spawn(const Words& command, const std::function<void()>& prepare) {
   std::fflush(nullptr);
   const pid_t pid = fork();
-  if (pid < 0)
-    throw std::system_error(errno, std::generic_category(), "cannot start " + command[0]);
+  if (pid < 0) throw std::system_error(errno, std::generic_category(), "cannot fork");
   if (pid > 0) return pid;
-
-  int cause = 0;
   try {
     prepare();
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, nullptr);
-    std::vector<char*> argv;
-    for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
-    argv.push_back(nullptr);
-    execvp(argv[0], argv.data());
-    cause = errno;
-    Complain("cannot run " + command[0] + ": " + std::strerror(cause));
+    Become(command);
   } catch (const std::exception& error) {
     Complain(error.what());
+    _exit(126);
   }
-  _exit(cause == ENOENT ? 127 : 126);
 }
 
 Transcript::Transcript() : file_(memfd_create("rankmux-transcript", MFD_CLOEXEC)) {

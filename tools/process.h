@@ -19,8 +19,11 @@ using Words = std::vector<std::string>;
 // A file of the installation that this program belongs to, such as "bin/rankmuxd".
 std::filesystem::path Installed(const std::string& file);
 
-// Forks, calls `prepare` in the child and runs the command there, with no signal blocked. If that
-// fails the child says why, and exits as a shell would. This process must have no other threads.
+// Replaces this process by the command, with no signal blocked. If that fails it says why, and
+// exits as a shell would.
+[[noreturn]] void Become(const Words& command);
+
+// The same in a child, which calls `prepare` first. This process must have no other threads.
 pid_t Spawn(const Words& command, const std::function<void()>& prepare);
 
 // Takes what a child prints. Unlike a pipe, it never blocks the child and may be left unread.

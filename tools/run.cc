@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <list>
+#include <optional>
 
 #include "absl/cleanup/cleanup.h"
 #include "proto/device_list.h"
@@ -180,7 +181,16 @@ int Run(const Options& given) {
   if (!options.record.empty()) options.record = PrepareRecording(options.record);
   std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, no child could be waited for.
 
-  const int status = Launcher(options).Run();
+  std::optional<Launcher> launcher;
+  try {
+    launcher.emplace(options);
+  } catch (const std::runtime_error& error) {
+    if (!options.cp2k || options.strict) throw;
+    Complain(std::string(error.what()) + "; CP2K is left alone");
+    Become(options.command);
+  }
+  const int status = launcher->Run();
+  launcher.reset();
   if (WIFEXITED(status)) return WEXITSTATUS(status);
   DieOf(WTERMSIG(status));
   return 128 + WTERMSIG(status);

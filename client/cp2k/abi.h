@@ -4,8 +4,9 @@
 #define RANKMUX_CLIENT_CP2K_ABI_H_
 
 #include <cstddef>
-#include <cstdio>
+#include <cstdlib>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace rankmux::cp2k {
@@ -14,12 +15,14 @@ inline constexpr char kKnownReleases[] = "2023.2 to 2026.2";
 
 // Takes what cp2k_get_version says. A development version bears the number of the release before.
 inline bool IsKnown(const std::string& version) {
-  std::pair<int, int> release;
-  if (std::sscanf(version.c_str(), "CP2K version %4d.%2d", &release.first, &release.second) != 2) {
-    return false;
-  }
+  constexpr std::string_view kPrefix = "CP2K version ";
+  if (!version.starts_with(kPrefix)) return false;
+  char* dot = nullptr;
+  const auto year = std::strtol(&version[kPrefix.size()], &dot, 10);
+  if (*dot != '.') return false;
+  const std::pair release(year, std::strtol(dot + 1, nullptr, 10));
   const bool later = version.find("Development") != std::string::npos;
-  return release >= std::pair(2023, 2) && release <= std::pair(2026, later ? 1 : 2);
+  return release >= std::pair(2023L, 2L) && release <= std::pair(2026L, later ? 1L : 2L);
 }
 
 struct Buffer {

@@ -58,6 +58,15 @@ TEST(TaskList, RefusesNumbersThatAreNotFiniteOrTooLarge) {
   });
 }
 
+TEST(TaskList, NamesTheFirstBadTaskOfALongList) {
+  for (const int bad : {0, 9999, 10000, 39999}) {
+    Problem problem = RandomProblem({.tasks = 40000});
+    problem.tasks[bad].radius = problem.tasks.back().radius = -1;
+    EXPECT_THAT(TaskList::Create(problem).status().message(),
+                testing::HasSubstr("task " + std::to_string(bad) + ": radius"));
+  }
+}
+
 TEST(TaskList, RefusesBadLevels) {
   ExpectRefused("dh is singular", [](Problem& p) { p.levels[0].dh[2] = {}; });
   ExpectRefused("dh is singular", [](Problem& p) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <span>
 #include <string_view>
 
@@ -27,17 +28,32 @@ inline absl::Status InRange(std::string_view field, int64_t value, int64_t first
   return first <= value && value <= last ? absl::OkStatus() : OutOfRange(field, value, first, last);
 }
 
-// Calls check(item) on each item, and says in the error which one failed. Flattening it leaves
-// only comparisons in the loop over tasks.
+// Calls check(item) on the items from `first` to before `end`, and says in the error which one
+// failed. Flattening it leaves only comparisons in the loop over tasks.
 template <class T, class Check>
-[[gnu::flatten]] absl::Status Each(std::string_view name, const std::vector<T>& items,
-                                   Check check) {
-  for (const T& item : items) {
-    if (const absl::Status status = check(item); !status.ok()) {
-      return Invalid("%s %d: %s", name, &item - items.data(), status.message());
+[[gnu::flatten]] absl::Status Each(std::string_view name, const std::vector<T>& items, Check check,
+                                   size_t first = 0, size_t end = SIZE_MAX) {
+  for (size_t i = first; i < std::min(end, items.size()); ++i) {
+    if (const absl::Status status = check(items[i]); !status.ok()) {
+      return Invalid("%s %d: %s", name, i, status.message());
     }
   }
   return absl::OkStatus();
+}
+
+// The same on a few threads, if there are items enough to pay for starting them.
+template <class T, class Check>
+absl::Status EachInParallel(std::string_view name, const std::vector<T>& items, Check check) {
+  constexpr size_t kMaxThreads = 8, kLeastPerThread = 8192;
+  const size_t parts = std::clamp<size_t>(items.size() / kLeastPerThread, 1, kMaxThreads);
+  const auto check_part = [&](size_t part) {
+    return Each(name, items, check, items.size() * part / parts, items.size() * (part + 1) / parts);
+  };
+  std::vector<std::future<absl::Status>> others;
+  for (size_t part = 1; part < parts; ++part) others.push_back(std::async(check_part, part));
+  absl::Status first_error = check_part(0);
+  for (std::future<absl::Status>& other : others) first_error.Update(other.get());
+  return first_error;
 }
 
 absl::Status CheckCell(const Level& level, bool orthorhombic) {
@@ -237,7 +253,8 @@ absl::Status Validate(const Problem& problem) {
   RETURN_IF_ERROR(Each("atom", problem.atom_positions, [&](const Vec3& position) {
     return checker.CheckVector("atom_positions", position);
   }));
-  return Each("task", problem.tasks, [&](const Task& task) { return checker.Check(task); });
+  return EachInParallel("task", problem.tasks,
+                        [&](const Task& task) { return checker.Check(task); });
 }
 
 }  // namespace rankmux::grid

@@ -8,8 +8,14 @@
 #include <sstream>
 #include <utility>
 
+#include "absl/strings/match.h"
+
 namespace rankmux::tools {
 namespace {
+
+bool EndsIn(const std::filesystem::path& path, const char* extension) {
+  return absl::EqualsIgnoreCase(path.extension().string(), extension);
+}
 
 std::string ReadFile(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
@@ -42,13 +48,13 @@ std::string Decompress(const std::string& packed) {
 }  // namespace
 
 std::filesystem::path PlainName(const std::filesystem::path& path) {
-  return path.extension() == ".xz" ? path.stem() : path.filename();
+  return EndsIn(path, ".xz") ? path.stem() : path.filename();
 }
 
 Capture ReadCapture(const std::filesystem::path& path) {
-  std::string bytes = path.extension() == ".xz" ? Decompress(ReadFile(path)) : ReadFile(path);
-  return PlainName(path).extension() == ".task" ? ParseTaskFile(bytes)
-                                                : ParseGridCapture(std::move(bytes));
+  std::string bytes = EndsIn(path, ".xz") ? Decompress(ReadFile(path)) : ReadFile(path);
+  return EndsIn(PlainName(path), ".task") ? ParseTaskFile(bytes)
+                                          : ParseGridCapture(std::move(bytes));
 }
 
 }  // namespace rankmux::tools
