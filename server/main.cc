@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <string>
 
 #include "CLI/CLI.hpp"
@@ -75,16 +76,25 @@ absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(const Flags& flags) {
   return backend;
 }
 
+// Launchers that were killed leave their ledger behind. While another device is in use it may have
+// live ones, and the last of them must find itself alone to print the summary.
+void RemoveAbandonedLedger(const wire::DeviceDirectory& own) {
+  std::error_code gone;
+  for (const auto& entry : std::filesystem::directory_iterator(wire::JobDirectory(), gone)) {
+    if (entry.path() != own.path() &&
+        std::filesystem::exists(entry.path() / wire::kShmSocket, gone))
+      return;
+  }
+  wire::MeetingPoint("", wire::Ledger::kFile).Leave();
+}
+
 // Returns at a stop signal, or when no launcher and no client is left.
 void WaitUntilUnused(const sigset_t& stop_signals, const wire::DeviceDirectory& directory,
                      const Service& service) {
   constexpr timespec kInterval = {.tv_nsec = 5'000'000};
   while (sigtimedwait(&stop_signals, nullptr, &kInterval) < 0) {
     if (!directory.SuspendLeases()) continue;
-    if (service.Status().clients() == 0) {
-      // Launchers that were killed leave theirs behind.
-      return wire::MeetingPoint("", wire::Ledger::kFile).Leave();
-    }
+    if (service.Status().clients() == 0) return RemoveAbandonedLedger(directory);
     directory.ResumeLeases();
   }
 }
