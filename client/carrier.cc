@@ -74,15 +74,8 @@ struct Candidates {
 };
 
 FileDescriptor ConnectIn(const std::string& path, std::string_view name, int type) {
-  const FileDescriptor directory(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  if (!directory.valid()) throw Unavailable("no daemon answers in " + path);
-  const sockaddr_un address = wire::SocketAddress(directory, name);
-  FileDescriptor connection(socket(AF_UNIX, type | SOCK_CLOEXEC, 0));
-  if (!connection.valid() ||
-      TEMP_FAILURE_RETRY(connect(connection.get(), reinterpret_cast<const sockaddr*>(&address),
-                                 sizeof address)) != 0) {
-    throw Unavailable("no daemon answers in " + path);
-  }
+  FileDescriptor connection = wire::Connect(path, name, type);
+  if (!connection.valid()) throw Unavailable("no daemon answers in " + path);
   if (!wire::PeerIsThisUser(connection)) {
     throw Error(RANKMUX_UNAVAILABLE, "the daemon in " + path + " belongs to another user");
   }

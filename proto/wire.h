@@ -5,13 +5,13 @@
 #define RANKMUX_PROTO_WIRE_H_
 
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "proto/file_descriptor.h"
@@ -35,8 +35,10 @@ inline constexpr size_t kSetBytes = 20;
 inline constexpr std::array<const char*, 6> kBackends = {"auto", "cpu",    "cuda",
                                                          "hip",  "opencl", "reference"};
 
-// The address of a socket in an open directory. It fits however long the directory's path is.
-sockaddr_un SocketAddress(const FileDescriptor& directory, std::string_view name);
+// Both take a Unix socket in a directory, however long its path is. Listen replaces any that was
+// there. On failure the result is not valid, and errno says why.
+FileDescriptor Connect(const std::string& directory, std::string_view name, int type);
+FileDescriptor Listen(const std::string& directory, std::string_view name, int type);
 
 // The other end of a connected socket. The user is -1 if the kernel cannot tell.
 ucred PeerOf(const FileDescriptor& socket);

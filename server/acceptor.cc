@@ -1,6 +1,5 @@
 #include "server/acceptor.h"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -38,13 +37,8 @@ Acceptor::~Acceptor() {
 
 absl::StatusOr<FileDescriptor> Listen(const std::string& directory, std::string_view name,
                                       int type) {
-  const FileDescriptor folder(open(directory.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  const sockaddr_un address = wire::SocketAddress(folder, name);
-  unlink(address.sun_path);
-  FileDescriptor listening(socket(AF_UNIX, type | SOCK_CLOEXEC, 0));
-  if (!listening.valid() ||
-      bind(listening.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-      listen(listening.get(), SOMAXCONN) != 0) {
+  FileDescriptor listening = wire::Listen(directory, name, type);
+  if (!listening.valid()) {
     return absl::ErrnoToStatus(errno, "cannot listen on " + directory + "/" + std::string(name));
   }
   return listening;

@@ -191,7 +191,7 @@ int main(int argc, char** argv) try {
   spdlog::set_level(spdlog::level::from_str(flags.log_level));
   const absl::Status status = rankmux::server::Serve(flags);
   if (!status.ok()) spdlog::error("{}", status.message());
-  // The kernel frees a GPU faster than its runtime's exit handlers do, and a job may be waiting.
+  // A job may be waiting, and the kernel frees the GPU without its runtime's exit handlers.
   std::fflush(nullptr);
   std::_Exit(status.ok() ? 0 : 1);
 } catch (const std::exception& error) {

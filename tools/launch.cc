@@ -69,10 +69,7 @@ Words DaemonCommand(const std::string& backend, const std::string& flag) {
 }
 
 bool Listens(const std::string& directory) {
-  const FileDescriptor folder(open(directory.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  const FileDescriptor probe(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  const sockaddr_un address = wire::SocketAddress(folder, wire::kShmSocket);
-  return connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ||
+  return wire::Connect(directory, wire::kShmSocket, SOCK_SEQPACKET | SOCK_NONBLOCK).valid() ||
          errno == EAGAIN;
 }
 

@@ -2,7 +2,8 @@
 
 #include <array>
 
-#define HWY_DISABLED_TARGETS (HWY_ALL_SVE | HWY_RVV)
+#include "kernels/grid/cpu/targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/plugins/cpu_peak.cc"
 #include "hwy/foreach_target.h"
