@@ -1,7 +1,6 @@
 // The C functions for grid work. They only encode: the daemon validates.
 
 #include <algorithm>
-#include <memory>
 #include <span>
 #include <string>
 
@@ -13,16 +12,6 @@ namespace rankmux::client {
 namespace {
 
 static_assert(sizeof(rankmux_task) == wire::kTaskBytes && sizeof(rankmux_set) == wire::kSetBytes);
-
-template <class Desc>
-const Desc& Descriptor(const Desc* desc) {
-  if (NotNull("desc", desc).size != sizeof(Desc)) {
-    throw Error(RANKMUX_INVALID_ARGUMENT, "desc.size is " + std::to_string(desc->size) +
-                                              ", not the descriptor's sizeof, " +
-                                              std::to_string(sizeof(Desc)));
-  }
-  return *desc;
-}
 
 // Levels, kinds and grids, each of which becomes part of the message.
 template <class T>
@@ -123,26 +112,13 @@ void Encode(const rankmux_integrate_desc& desc, rankmux_request& request) {
   }
 }
 
-template <class Desc>
-std::unique_ptr<rankmux_request> Submit(rankmux_client* client, const Desc* desc) {
-  auto request = std::make_unique<rankmux_request>(NotNull("client", client));
-  Encode(Descriptor(desc), *request);
-  request->Submit();
-  return request;
-}
-
-template <class Desc>
-rankmux_status SubmitInto(rankmux_client* client, const Desc* desc, rankmux_request** request) {
-  return Guarded([&] {
-    NotNull("request", request) = nullptr;
-    *request = Submit(client, desc).release();
-  });
-}
+constexpr auto kEncode = [](const auto& desc, rankmux_request& request) { Encode(desc, request); };
 
 }  // namespace
 }  // namespace rankmux::client
 
 using rankmux::client::Guarded;
+using rankmux::client::kEncode;
 using rankmux::client::NotNull;
 using rankmux::client::Submit;
 using rankmux::client::SubmitInto;
@@ -151,7 +127,7 @@ rankmux_status rankmux_task_list_create(rankmux_client* client, const rankmux_ta
                                         rankmux_task_list* list) {
   return Guarded([&] {
     NotNull("list", list) = 0;
-    *list = Submit(client, desc)->Wait();
+    *list = rankmux_v1_Reply_handle(Submit(client, desc, kEncode)->Wait().get());
   });
 }
 
@@ -162,19 +138,19 @@ rankmux_status rankmux_task_list_free(rankmux_client* client, rankmux_task_list 
 }
 
 rankmux_status rankmux_collocate(rankmux_client* client, const rankmux_collocate_desc* desc) {
-  return Guarded([&] { Submit(client, desc)->Wait(); });
+  return Guarded([&] { Submit(client, desc, kEncode)->Wait(); });
 }
 
 rankmux_status rankmux_integrate(rankmux_client* client, const rankmux_integrate_desc* desc) {
-  return Guarded([&] { Submit(client, desc)->Wait(); });
+  return Guarded([&] { Submit(client, desc, kEncode)->Wait(); });
 }
 
 rankmux_status rankmux_collocate_async(rankmux_client* client, const rankmux_collocate_desc* desc,
                                        rankmux_request** request) {
-  return SubmitInto(client, desc, request);
+  return SubmitInto(client, desc, kEncode, request);
 }
 
 rankmux_status rankmux_integrate_async(rankmux_client* client, const rankmux_integrate_desc* desc,
                                        rankmux_request** request) {
-  return SubmitInto(client, desc, request);
+  return SubmitInto(client, desc, kEncode, request);
 }

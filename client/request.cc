@@ -92,11 +92,11 @@ void rankmux_request::Download(const Array& array) {
   }
 }
 
-uint64_t rankmux_request::Wait() {
-  const rankmux::client::Reply reply = client_.channel.Await(id_);
+rankmux::client::Reply rankmux_request::Wait() {
+  rankmux::client::Reply reply = client_.channel.Await(id_);
   for (const Array& output : outputs_) Download(output);
   Count(NotNull("the reply's timing", rankmux_v1_Reply_timing(reply.get())));
-  return rankmux_v1_Reply_handle(reply.get());
+  return reply;
 }
 
 int rankmux_ready(rankmux_request* request) {

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "client/connection.h"
@@ -33,8 +35,7 @@ struct rankmux_request {
   void Submit() { id_ = client_.channel.Submit(message_); }
   bool Ready() { return client_.channel.Ready(id_); }
 
-  // Returns the handle in the reply.
-  uint64_t Wait();
+  rankmux::client::Reply Wait();
 
  private:
   struct Array {
@@ -54,5 +55,33 @@ struct rankmux_request {
   std::vector<Array> outputs_;
   std::vector<std::byte*> staging_;
 };
+
+namespace rankmux::client {
+
+// Sends the request that encode(*desc, request) makes.
+template <class Desc, class Encode>
+std::unique_ptr<rankmux_request> Submit(rankmux_client* client, const Desc* desc, Encode encode) {
+  auto request = std::make_unique<rankmux_request>(NotNull("client", client));
+  if (NotNull("desc", desc).size != sizeof(Desc)) {
+    throw Error(RANKMUX_INVALID_ARGUMENT, "desc.size is " + std::to_string(desc->size) +
+                                              ", not the descriptor's sizeof, " +
+                                              std::to_string(sizeof(Desc)));
+  }
+  encode(*desc, *request);
+  request->Submit();
+  return request;
+}
+
+// The body of an asynchronous C function.
+template <class Desc, class Encode>
+rankmux_status SubmitInto(rankmux_client* client, const Desc* desc, Encode encode,
+                          rankmux_request** request) {
+  return Guarded([&] {
+    NotNull("request", request) = nullptr;
+    *request = Submit(client, desc, encode).release();
+  });
+}
+
+}  // namespace rankmux::client
 
 #endif  // RANKMUX_CLIENT_REQUEST_H_

@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "kernels/device.h"
 #include "kernels/grid/engine.h"
+#include "kernels/multiply/engine.h"
 
 namespace rankmux {
 
@@ -23,11 +24,14 @@ namespace rankmux {
 // Engines answer kResourceExhausted if memory ran out, and kInternal if the device is lost.
 struct Worker {
   std::unique_ptr<grid::Engine> grid;
+  std::unique_ptr<multiply::Engine> multiply;
 };
 
 struct Ceilings {
   double fmas_per_second = 0;
-  double bus_bytes_per_second = 0;  // Zero if the back end computes in host memory.
+  double bus_bytes_per_second = 0;     // Zero if the back end computes in host memory.
+  double matrix_fmas_per_second = 0;   // On the tensor cores, if there are any.
+  double memory_bytes_per_second = 0;  // Read and written. Zero for host memory.
 };
 
 // Thread-safe. It must outlive its workers and all that they have made.
@@ -50,7 +54,7 @@ class Backend {
 };
 
 // Raised with every change to this file or to an engine's interface.
-inline constexpr int kPluginVersion = 2;
+inline constexpr int kPluginVersion = 3;
 
 struct Plugin {
   int version = kPluginVersion;

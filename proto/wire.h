@@ -31,6 +31,9 @@ inline constexpr size_t kMaxChunkBytes = size_t{1} << 20;
 inline constexpr size_t kTaskBytes = 72;
 inline constexpr size_t kSetBytes = 20;
 
+// The records that Multiply points to.
+inline constexpr size_t kMultiplyTaskBytes = 40;
+
 // What --backend takes.
 inline constexpr std::array<const char*, 6> kBackends = {"auto", "cpu",    "cuda",
                                                          "hip",  "opencl", "reference"};

@@ -1,11 +1,10 @@
-#include "server/grid_handlers.h"
-
 #include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "kernels/grid/engine.h"
 #include "proto/wire.h"
+#include "server/handlers.h"
 
 namespace rankmux::server {
 namespace {

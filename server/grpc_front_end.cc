@@ -87,6 +87,8 @@ class Methods final : public v1::Rankmux::Service {
     }
     reply->set_fmas_per_second(ceilings->fmas_per_second);
     reply->set_bus_bytes_per_second(ceilings->bus_bytes_per_second);
+    reply->set_matrix_fmas_per_second(ceilings->matrix_fmas_per_second);
+    reply->set_memory_bytes_per_second(ceilings->memory_bytes_per_second);
     return grpc::Status::OK;
   }
 

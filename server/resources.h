@@ -29,7 +29,7 @@ class Resources {
     const std::lock_guard lock(mutex_);
     if (objects_.size() >= kMaxHandles) {
       return absl::ResourceExhaustedError(absl::StrFormat(
-          "the session holds %d segments and task lists, which is the limit", kMaxHandles));
+          "the session holds %d segments, task lists and arrays, which is the limit", kMaxHandles));
     }
     return objects_.emplace(service_.NewHandle(), std::move(object)).first->first;
   }

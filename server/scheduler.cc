@@ -16,6 +16,7 @@ Scheduler::Scheduler(Backend& backend, Options options) : options_(std::move(opt
         batch.reserve(owned.size());
         for (const auto& job : owned) batch.push_back(job.get());
         RunAndFinish(worker, batch);
+        EndTurns(batch);
       }
     });
   }
@@ -32,6 +33,27 @@ void Scheduler::Submit(std::unique_ptr<Job> job) {
   const std::lock_guard lock(mutex_);
   queue_.push_back(std::move(job));
   ++counts_.jobs;
+  for (auto& [turns, writes, after] : queue_.back()->uses_) {
+    after = writes ? turns->issued_ : turns->through_last_write_;
+    ++turns->issued_;
+    if (writes) turns->through_last_write_ = turns->issued_;
+  }
+  if (HasTurn(queue_.back())) WakeWorker();
+}
+
+bool Scheduler::HasTurn(const std::unique_ptr<Job>& job) {
+  return std::ranges::all_of(job->uses_,
+                             [](const Job::Use& use) { return use.turns->ended_ >= use.after; });
+}
+
+void Scheduler::EndTurns(std::span<Job* const> batch) {
+  const std::lock_guard lock(mutex_);
+  for (const Job* job : batch) {
+    for (const Job::Use& use : job->uses_) ++use.turns->ended_;
+  }
+}
+
+void Scheduler::WakeWorker() {
   if (idle_.empty()) return;
   idle_.back()->notify_one();
   idle_.pop_back();
@@ -44,7 +66,7 @@ Scheduler::Counts Scheduler::counts() const {
 
 std::vector<std::unique_ptr<Job>> Scheduler::TakeBatch() {
   std::unique_lock lock(mutex_);
-  while (!stopping_ && queue_.empty()) {
+  while (!stopping_ && std::ranges::none_of(queue_, HasTurn)) {
     std::condition_variable woken;
     idle_.push_back(&woken);
     woken.wait(lock);
@@ -54,7 +76,8 @@ std::vector<std::unique_ptr<Job>> Scheduler::TakeBatch() {
   std::vector<std::unique_ptr<Job>> batch;
   double room = 1;
   for (auto job = queue_.begin(); job != queue_.end() && room > 0;) {
-    if (batch.empty() || (batch.front()->Matches(**job) && (*job)->size() <= room)) {
+    if (HasTurn(*job) &&
+        (batch.empty() || (batch.front()->Matches(**job) && (*job)->size() <= room))) {
       room -= options_.batching ? (*job)->size() : 1;
       batch.push_back(std::move(*job));
       job = queue_.erase(job);
@@ -63,6 +86,7 @@ std::vector<std::unique_ptr<Job>> Scheduler::TakeBatch() {
     }
   }
   if (!batch.empty()) ++counts_.batches;
+  if (std::ranges::any_of(queue_, HasTurn)) WakeWorker();
   return batch;
 }
 

@@ -23,6 +23,14 @@ struct Times {
   double queue = 0, transfer = 0, kernels = 0;
 };
 
+// Orders the jobs that use one object: a writer has it alone, and nobody passes a writer.
+class Turns {
+ private:
+  friend class Scheduler;
+
+  uint64_t issued_ = 0, through_last_write_ = 0, ended_ = 0;
+};
+
 // A validated request that needs the back end. It owns all that it uses.
 class Job {
  public:
@@ -41,17 +49,28 @@ class Job {
   virtual void Finish(const absl::Status& status, const Times& times) = 0;
 
  protected:
+  // Before the job is submitted. It must keep the object alive, and may not both read and write it.
+  void Reads(Turns& turns) { uses_.push_back({&turns, /*writes=*/false}); }
+  void Writes(Turns& turns) { uses_.push_back({&turns, /*writes=*/true}); }
+
   std::optional<double> kernel_seconds_;  // Run sets it if the kernels were only part of its time.
 
  private:
   friend class Scheduler;
 
+  struct Use {
+    Turns* turns;
+    bool writes;
+    uint64_t after = 0;  // So many uses must have ended.
+  };
+
+  std::vector<Use> uses_;
   std::chrono::steady_clock::time_point submitted_;
 };
 
 // Hands jobs to the workers of a back end, oldest first. There is no timer and no waiting for a
-// rank: a worker that becomes free takes the oldest job, and with it whatever matches and has room.
-// So batches form exactly when the device is the bottleneck. Thread-safe.
+// rank: a worker that becomes free takes the oldest job whose turn it is, and with it whatever
+// matches and has room. So batches form exactly when the device is the bottleneck. Thread-safe.
 class Scheduler {
  public:
   struct Options {
@@ -77,8 +96,14 @@ class Scheduler {
   Counts counts() const;
 
  private:
-  // Waits for work. Empty once the scheduler is stopping and none is left.
+  // These two need the mutex.
+  static bool HasTurn(const std::unique_ptr<Job>& job);
+  void WakeWorker();
+
+  // Waits for work. Empty once the scheduler is stopping and only what follows running jobs is
+  // left.
   std::vector<std::unique_ptr<Job>> TakeBatch();
+  void EndTurns(std::span<Job* const> batch);
   void RunAndFinish(Worker& worker, std::span<Job* const> batch) const;
 
   const Options options_;

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "proto/wire.h"
-#include "server/grid_handlers.h"
+#include "server/handlers.h"
 #include "spdlog/spdlog.h"
 
 namespace rankmux::server {
@@ -67,6 +67,16 @@ absl::Status Session::Dispatch(const v1::Request& request, const FileDescriptor&
       return Compute(request.id(), request.collocate(), deferred);
     case v1::Request::kIntegrate:
       return Compute(request.id(), request.integrate(), deferred);
+    case v1::Request::kCreateArray:
+      return Compute(request.id(), request.create_array(), deferred);
+    case v1::Request::kGrowArray:
+      return Compute(request.id(), request.grow_array(), deferred);
+    case v1::Request::kWriteArray:
+      return Compute(request.id(), request.write_array(), deferred);
+    case v1::Request::kReadArray:
+      return Compute(request.id(), request.read_array(), deferred);
+    case v1::Request::kMultiply:
+      return Compute(request.id(), request.multiply(), deferred);
     case v1::Request::KIND_NOT_SET:
       break;
   }

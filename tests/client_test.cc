@@ -24,7 +24,7 @@ auto Fails(rankmux_status status, const std::string& cause) {
 
 // The first collocate of a capture, in ordinary memory.
 struct Density {
-  explicit Density(const tools::Capture& capture) : capture(capture) {
+  explicit Density(const tools::GridCapture& capture) : capture(capture) {
     args.pab = capture.arrays.at("collocate.0.pab");
     for (const rankmux_level& level : capture.levels) {
       args.grids.emplace_back(grids.emplace_back(tools::PointsOf(level), NAN));
@@ -38,7 +38,7 @@ struct Density {
     }
   }
 
-  const tools::Capture& capture;
+  const tools::GridCapture& capture;
   std::vector<Doubles> grids;
   CollocateArgs args;
 };
@@ -50,7 +50,7 @@ class ClientTest : public ::testing::TestWithParam<std::string> {
   }
 
   RunningDaemon daemon_;
-  const tools::Capture capture_ = tools::ReadCapture(SmallCapture("uks_md"));
+  const tools::GridCapture capture_ = tools::ReadGridCapture(SmallCapture("uks_md"));
   const Client client_ = Connect();
   TaskList list_ = tools::CreateTaskList(client_, capture_);
   Density density_{capture_};

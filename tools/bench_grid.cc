@@ -86,7 +86,7 @@ json Time(const Operation& operation, GridContender& contender, int repeats,
 }
 
 json BeRank(const Options& options, const Daemon& daemon, int rank, const Barrier& barrier) {
-  const Capture capture = ReadCapture(options.FileOf(rank));
+  const GridCapture capture = ReadGridCapture(options.FileOf(rank));
   const auto ours = NewRankmuxContender(daemon.Connect(options.transport), capture);
   json report;
   std::map<std::string, std::vector<Doubles>> outputs;

@@ -14,7 +14,7 @@ constexpr int kWarmUps = 100;
 constexpr int kRepeats = 2000;
 
 // A list of s-s tasks on a grid of 8^3 points.
-Capture TinyCapture(int tasks) {
+GridCapture TinyCapture(int tasks) {
   return {.orthorhombic = true,
           .buffer_length = 1,
           .levels = {{.npts_global = {8, 8, 8},

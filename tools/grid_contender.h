@@ -37,11 +37,13 @@ class GridContender {
 };
 
 // Both keep a reference to the capture.
-std::unique_ptr<GridContender> NewRankmuxContender(const Client& client, const Capture& capture);
+std::unique_ptr<GridContender> NewRankmuxContender(const Client& client,
+                                                   const GridCapture& capture);
 
 // Loads a library that exports CP2K's grid API, for good. The library trusts its input, so the
 // capture must have been accepted by the daemon.
-std::unique_ptr<GridContender> NewPeerContender(const std::string& library, const Capture& capture);
+std::unique_ptr<GridContender> NewPeerContender(const std::string& library,
+                                                const GridCapture& capture);
 
 }  // namespace rankmux::tools
 

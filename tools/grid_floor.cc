@@ -6,7 +6,7 @@
 
 namespace rankmux::tools {
 
-double SweepFmas(const Capture& capture, int extra_degree) {
+double SweepFmas(const GridCapture& capture, int extra_degree) {
   const auto lmax = [&](int atom, int set) {
     return capture.kinds[capture.atom_kinds[atom]].sets[set].lmax;
   };
@@ -33,7 +33,7 @@ double SweepFmas(const Capture& capture, int extra_degree) {
   return fmas;
 }
 
-double TransferBytes(const Capture& capture, int matrices) {
+double TransferBytes(const GridCapture& capture, int matrices) {
   int64_t doubles = matrices * capture.buffer_length;
   for (const rankmux_level& level : capture.levels) doubles += PointsOf(level);
   return static_cast<double>(doubles * sizeof(double));

@@ -10,10 +10,10 @@ namespace rankmux::tools {
 // The multiply-adds of a separable sweep over polynomials that derivatives have raised by
 // `extra_degree`: degree + 1 for each point of each task, and a polynomial in two variables for
 // each column. Points are counted by volume. The capture must have been accepted by the daemon.
-double SweepFmas(const Capture& capture, int extra_degree);
+double SweepFmas(const GridCapture& capture, int extra_degree);
 
 // The bytes of all grids and of `matrices` block buffers.
-double TransferBytes(const Capture& capture, int matrices);
+double TransferBytes(const GridCapture& capture, int matrices);
 
 }  // namespace rankmux::tools
 

@@ -34,12 +34,18 @@ int Main(int argc, char** argv) {
   CLI::App* bench = app.add_subcommand("bench", "Measure speed")->require_subcommand(1);
   CLI::App* grid = add_verb(bench, "grid", BenchGrid,
                             "Time grid calls on the task lists of captures, all ranks at once");
+  CLI::App* multiply = add_verb(bench, "multiply", BenchMultiply,
+                                "Time block products: synthetic batches, and those of captures");
   CLI::App* latency = add_verb(bench, "latency", BenchLatency, "Time requests that have no work");
 
   run->usage("rankmux run [OPTIONS] -- COMMAND [ARGUMENT...]");
   run->add_option("--backend", options.daemon.backend, "With --cp2k, auto takes a GPU or nothing")
       ->check(CLI::IsMember(wire::kBackends));
-  CLI::Option* cp2k = run->add_flag("--cp2k", options.cp2k, "Take over the grid work of CP2K");
+  CLI::Option* cp2k =
+      run->add_flag("--cp2k", options.cp2k, "Take over the grid work and DBM of CP2K");
+  run->add_option("--dbm", options.dbm, "Which block multiplications; auto takes those that gain")
+      ->check(CLI::IsMember({"auto", "all", "none"}))
+      ->needs(cp2k);
   run->add_flag("--strict", options.strict, "Fail where CP2K would do that work itself")
       ->needs(cp2k);
   run->add_option("--record", options.record, "Write captures of CP2K's calls")
@@ -48,7 +54,7 @@ int Main(int argc, char** argv) {
   doctor->add_option("--cp2k", options.cp2k_program, "Also check whether this CP2K can be served")
       ->type_name("PATH");
 
-  for (CLI::App* verb : {replay, grid, latency}) {
+  for (CLI::App* verb : {replay, grid, multiply, latency}) {
     verb->add_option("--backend", options.daemon.backend,
                      "A private daemon is started unless the running one has this back end")
         ->check(CLI::IsMember(wire::kBackends));
@@ -57,21 +63,45 @@ int Main(int argc, char** argv) {
     verb->add_option("FILE", options.files, "Captures or .task files")->required()->default_str("");
     verb->add_option("--ranks", options.ranks, "Processes for each file")
         ->check(CLI::Range(1, kMaxRanks));
+  }
+  for (CLI::App* verb : {replay, grid, multiply}) {
     verb->add_option("--transport", options.transport, "The carrier")
         ->check(CLI::IsMember({"shm", "grpc"}));
     verb->add_flag("--no-batching", options.daemon.no_batching,
                    "Use a private daemon that does not batch");
   }
-  for (CLI::App* verb : {status, grid, latency})
+  for (CLI::App* verb : {status, grid, multiply, latency})
     verb->add_flag("--json", options.json, "Print JSON");
   replay->add_option("--output", options.output, "Write the computed arrays to DIR/<file name>")
       ->type_name("DIR");
-  grid->add_option("--repeats", options.repeats, "Timed calls of each kind")
-      ->check(CLI::Range(1, 10000));
+  for (CLI::App* verb : {grid, multiply}) {
+    verb->add_option("--repeats", options.repeats, "Timed calls of each kind")
+        ->check(CLI::Range(1, 10000));
+  }
   grid->add_option("--peer", options.peer, "Also time this library, which exports CP2K's grid API")
       ->type_name("LIB");
   grid->add_option("--peer-repeats", options.peer_repeats, "The same for the peer")
       ->check(CLI::Range(1, 10000));
+
+  multiply->add_option("FILE", options.files, "Multiply captures, whose batches are also streamed")
+      ->default_str("");
+  multiply->add_option("--ranks", options.ranks, "Processes that stream")
+      ->check(CLI::Range(1, kMaxRanks));
+  multiply->add_option("--workloads", options.workloads, "The synthetic batches")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"deep", "shallow", "libsmm_acc", "none"}));
+  multiply
+      ->add_option("--shapes", options.shapes, "Of the deep and shallow ones; 5/13 mixes two sizes")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("MxNxK");
+  multiply->add_option("--tasks", options.tasks, "In each of those")
+      ->check(CLI::Range(1, int{RANKMUX_MAX_MULTIPLY_TASKS}));
+  multiply
+      ->add_option("--peer", options.peer,
+                   "Also time this library, which exports CP2K's DBM kernel")
+      ->type_name("LIB");
 
   // The command's words are taken as they are. The parser would split some of them.
   if (argc > 1 && argv[1] == run->get_name()) {

@@ -6,7 +6,8 @@
 
 namespace rankmux::tools {
 
-TaskList CreateTaskList(const Client& client, const Capture& capture, const rankmux_task* tasks) {
+TaskList CreateTaskList(const Client& client, const GridCapture& capture,
+                        const rankmux_task* tasks) {
   std::vector<rankmux_basis> kinds;
   kinds.reserve(capture.kinds.size());
   for (const Basis& basis : capture.kinds) {
@@ -25,6 +26,14 @@ TaskList CreateTaskList(const Client& client, const Capture& capture, const rank
                                 .atom_kinds = capture.atom_kinds.data(),
                                 .block_offsets = capture.block_offsets.data(),
                                 .tasks = tasks != nullptr ? tasks : capture.tasks.data()});
+}
+
+ResidentBatch::ResidentBatch(const Client& client, const MultiplyBatch& batch)
+    : tasks(client.Allocate<rankmux_multiply_task>(batch.tasks.size())),
+      a(client.CreateArray(batch.a_length)),
+      b(client.CreateArray(batch.b_length)),
+      c(client.CreateArray(batch.c_length)) {
+  std::ranges::copy(batch.tasks, tasks.begin());
 }
 
 double ScaledError(std::span<const double> actual, std::span<const double> expected,

@@ -11,8 +11,16 @@
 namespace rankmux::tools {
 
 // `tasks`, if given, is a copy of the capture's in shared memory.
-TaskList CreateTaskList(const Client& client, const Capture& capture,
+TaskList CreateTaskList(const Client& client, const GridCapture& capture,
                         const rankmux_task* tasks = nullptr);
+
+// A batch's tasks in shared memory, and zeroed arrays for it.
+struct ResidentBatch {
+  ResidentBatch(const Client& client, const MultiplyBatch& batch);
+
+  BufferOf<rankmux_multiply_task> tasks;
+  Array a, b, c;
+};
 
 // max |actual - expected| / max(least_scale, max |expected|), or infinity if either is not finite.
 double ScaledError(std::span<const double> actual, std::span<const double> expected,

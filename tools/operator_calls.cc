@@ -36,7 +36,8 @@ nlohmann::ordered_json QueryStatus(const std::string& directory) {
 
 Ceilings QueryCeilings(const std::string& directory) {
   const v1::CeilingsReply reply = Call(directory, &Stub::Ceilings);
-  return {reply.fmas_per_second(), reply.bus_bytes_per_second()};
+  return {reply.fmas_per_second(), reply.bus_bytes_per_second(), reply.matrix_fmas_per_second(),
+          reply.memory_bytes_per_second()};
 }
 
 }  // namespace rankmux::tools

@@ -15,6 +15,8 @@ nlohmann::ordered_json QueryStatus(const std::string& directory);
 struct Ceilings {
   double fmas_per_second = 0;       // Zero if the back end cannot tell.
   double bus_bytes_per_second = 0;  // Zero if nothing crosses a bus.
+  double matrix_fmas_per_second = 0;
+  double memory_bytes_per_second = 0;  // Zero for host memory.
 };
 
 Ceilings QueryCeilings(const std::string& directory);

@@ -1,12 +1,11 @@
 // Calls a library through CP2K's grid API, whose indices start at one and whose arrays are
 // separate. What the library allocates is left to the end of the rank's process.
 
-#include <dlfcn.h>
-
 #include <array>
 #include <iterator>
 
 #include "tools/grid_contender.h"
+#include "tools/library.h"
 
 namespace rankmux::tools {
 namespace {
@@ -41,21 +40,20 @@ std::vector<T> Flatten(const std::vector<Item>& items, Field Item::* field) {
 
 class PeerContender final : public GridContender {
  public:
-  PeerContender(const std::string& library, const Capture& capture)
-      : library_(dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL)), capture_(capture) {
-    if (library_ == nullptr) throw BadInput(std::string("--peer: ") + dlerror());
-    if (Has("offload_init")) Call("offload_init");
-    if (Has("offload_set_chosen_device")) Call("offload_set_chosen_device", 0);
-    if (Has("grid_library_init")) Call("grid_library_init");
+  PeerContender(const std::string& library, const GridCapture& capture)
+      : library_(library), capture_(capture) {
+    if (library_.Has("offload_init")) library_.Call("offload_init");
+    if (library_.Has("offload_set_chosen_device")) library_.Call("offload_set_chosen_device", 0);
+    if (library_.Has("grid_library_init")) library_.Call("grid_library_init");
 
     for (const Basis& basis : capture.kinds) {
-      Call("grid_create_basis_set", Size(basis.sets), basis.nsgf, basis.maxco, basis.maxpgf,
-           Column(basis.sets, &rankmux_set::lmin, 0).data(),
-           Column(basis.sets, &rankmux_set::lmax, 0).data(),
-           Column(basis.sets, &rankmux_set::npgf, 0).data(),
-           Column(basis.sets, &rankmux_set::nsgf, 0).data(),
-           Column(basis.sets, &rankmux_set::first_sgf, 1).data(), basis.sphi.data(),
-           basis.zet.data(), &bases_.emplace_back());
+      library_.Call("grid_create_basis_set", Size(basis.sets), basis.nsgf, basis.maxco,
+                    basis.maxpgf, Column(basis.sets, &rankmux_set::lmin, 0).data(),
+                    Column(basis.sets, &rankmux_set::lmax, 0).data(),
+                    Column(basis.sets, &rankmux_set::npgf, 0).data(),
+                    Column(basis.sets, &rankmux_set::nsgf, 0).data(),
+                    Column(basis.sets, &rankmux_set::first_sgf, 1).data(), basis.sphi.data(),
+                    basis.zet.data(), &bases_.emplace_back());
     }
     for (const int32_t kind : capture.atom_kinds) atom_kinds_.push_back(kind + 1);
 
@@ -67,46 +65,37 @@ class PeerContender final : public GridContender {
   }
 
   void Create() override {
-    Call("grid_create_task_list", capture_.orthorhombic, Size(capture_.tasks), Size(grids_),
-         Size(atom_kinds_), Size(bases_), Size(block_offsets_), block_offsets_.data(),
-         capture_.atom_positions.data(), atom_kinds_.data(), bases_.data(), level_.data(),
-         iatom_.data(), jatom_.data(), iset_.data(), jset_.data(), ipgf_.data(), jpgf_.data(),
-         border_mask_.data(), block_.data(), radius_.data(), rab_.data(), npts_global_.data(),
-         npts_local_.data(), shift_local_.data(), border_width_.data(), dh_.data(), dh_inv_.data(),
-         &list_);
+    library_.Call("grid_create_task_list", capture_.orthorhombic, Size(capture_.tasks),
+                  Size(grids_), Size(atom_kinds_), Size(bases_), Size(block_offsets_),
+                  block_offsets_.data(), capture_.atom_positions.data(), atom_kinds_.data(),
+                  bases_.data(), level_.data(), iatom_.data(), jatom_.data(), iset_.data(),
+                  jset_.data(), ipgf_.data(), jpgf_.data(), border_mask_.data(), block_.data(),
+                  radius_.data(), rab_.data(), npts_global_.data(), npts_local_.data(),
+                  shift_local_.data(), border_width_.data(), dh_.data(), dh_inv_.data(), &list_);
   }
 
   void Collocate() override {
-    Call("grid_collocate_task_list", list_, int{RANKMUX_FUNC_DENSITY}, Size(grids_),
-         npts_local_.data(), pab_, grids_.data());
+    library_.Call("grid_collocate_task_list", list_, int{RANKMUX_FUNC_DENSITY}, Size(grids_),
+                  npts_local_.data(), pab_, grids_.data());
   }
 
   void Integrate(int gradient_degree) override {
-    Call("grid_integrate_task_list", list_, /*compute_tau=*/false, Size(atom_kinds_), Size(grids_),
-         npts_local_.data(), gradient_degree > 0 ? pab_ : nullptr, grids_.data(), hab_,
-         gradient_degree > 0 ? forces_.data() : nullptr,
-         gradient_degree > 1 ? virial_.data() : nullptr);
+    library_.Call("grid_integrate_task_list", list_, /*compute_tau=*/false, Size(atom_kinds_),
+                  Size(grids_), npts_local_.data(), gradient_degree > 0 ? pab_ : nullptr,
+                  grids_.data(), hab_, gradient_degree > 0 ? forces_.data() : nullptr,
+                  gradient_degree > 1 ? virial_.data() : nullptr);
   }
 
  private:
   static int Size(const auto& items) { return static_cast<int>(items.size()); }
 
-  bool Has(const char* name) const { return dlsym(library_, name) != nullptr; }
-
-  template <class... Arguments>
-  void Call(const char* name, Arguments... arguments) const {
-    void* function = dlsym(library_, name);
-    if (function == nullptr) throw BadInput(std::string("--peer does not export ") + name);
-    reinterpret_cast<void (*)(Arguments...)>(function)(arguments...);
-  }
-
   std::span<double> Allocate(OffloadBuffer*& buffer, int64_t length) const {
-    Call("offload_create_buffer", static_cast<int>(length), &buffer);
+    library_.Call("offload_create_buffer", static_cast<int>(length), &buffer);
     return {buffer->host, static_cast<size_t>(length)};
   }
 
-  void* const library_;
-  const Capture& capture_;
+  const Library library_;
+  const GridCapture& capture_;
   std::vector<void*> bases_;
   void* list_ = nullptr;
   OffloadBuffer* pab_ = nullptr;
@@ -140,7 +129,7 @@ class PeerContender final : public GridContender {
 }  // namespace
 
 std::unique_ptr<GridContender> NewPeerContender(const std::string& library,
-                                                const Capture& capture) {
+                                                const GridCapture& capture) {
   return std::make_unique<PeerContender>(library, capture);
 }
 

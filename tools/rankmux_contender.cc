@@ -8,7 +8,7 @@ namespace {
 
 class RankmuxContender final : public GridContender {
  public:
-  RankmuxContender(Client client, const Capture& capture)
+  RankmuxContender(Client client, const GridCapture& capture)
       : client_(std::move(client)), capture_(capture), list_(CreateTaskList(client_, capture)) {
     const auto allocate = [&](size_t size) -> std::span<double> {
       return buffers_.emplace_back(client_.Allocate(size));
@@ -37,7 +37,7 @@ class RankmuxContender final : public GridContender {
 
  private:
   const Client client_;
-  const Capture& capture_;
+  const GridCapture& capture_;
   TaskList list_;
   std::vector<Buffer> buffers_;
   rankmux_task* tasks_;  // In shared memory, where the CP2K shim builds them too.
@@ -45,7 +45,8 @@ class RankmuxContender final : public GridContender {
 
 }  // namespace
 
-std::unique_ptr<GridContender> NewRankmuxContender(const Client& client, const Capture& capture) {
+std::unique_ptr<GridContender> NewRankmuxContender(const Client& client,
+                                                   const GridCapture& capture) {
   return std::make_unique<RankmuxContender>(client, capture);
 }
 

@@ -114,6 +114,7 @@ class Launcher {
     setenv(wire::Ledger::kVariable, fs::absolute(ledger_.file().path()).c_str(), 1);
     if (options_.strict) setenv("RANKMUX_STRICT", "1", 1);
     if (!options_.record.empty()) setenv("RANKMUX_RECORD", options_.record.c_str(), 1);
+    if (options_.dbm != "auto") setenv("RANKMUX_DBM", options_.dbm.c_str(), 1);
     if (preloads_) PreloadShim();
   }
 

@@ -19,14 +19,21 @@ struct Options {
 
   std::string output;  // Of replay.
 
-  int repeats = 15;  // Of bench grid.
+  int repeats = 15;  // Of the benchmarks.
   int peer_repeats = 5;
   std::string peer;
+
+  std::vector<std::string> workloads = {"deep", "shallow", "libsmm_acc"};  // Of bench multiply.
+  std::vector<std::string> shapes = {"4x4x4",    "5x5x5",    "13x13x13",    "23x23x23",
+                                     "32x32x32", "64x64x64", "128x128x128", "5/13x5/13x5/13",
+                                     "128x4x4",  "4x4x128",  "128x128x4"};
+  int tasks = 30000;
 
   std::vector<std::string> command;  // Of run.
   bool cp2k = false;
   bool strict = false;
   std::string record;
+  std::string dbm = "auto";
 
   std::string cp2k_program;  // Of doctor.
 
@@ -39,6 +46,7 @@ int Doctor(const Options& options);
 int Replay(const Options& options);
 int Status(const Options& options);
 int BenchGrid(const Options& options);
+int BenchMultiply(const Options& options);
 int BenchLatency(const Options& options);
 
 }  // namespace rankmux::tools

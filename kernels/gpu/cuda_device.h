@@ -3,6 +3,9 @@
 #ifndef RANKMUX_KERNELS_GPU_CUDA_DEVICE_H_
 #define RANKMUX_KERNELS_GPU_CUDA_DEVICE_H_
 
+#include <iterator>
+#include <type_traits>
+
 #include "kernels/gpu/cuda_error.h"
 #include "kernels/gpu/runtime.h"
 
@@ -28,13 +31,47 @@ __device__ __forceinline__ T ShuffleXor(T value, int mask) {
   return __shfl_xor_sync(kAllLanes, value, mask);
 }
 
+template <class T>
+__device__ __forceinline__ T Shuffle(T value, int lane) {
+  return __shfl_sync(kAllLanes, value, lane);
+}
+
 __device__ __forceinline__ uint32_t WarpOr(uint32_t bits) {
   return __reduce_or_sync(kAllLanes, bits);
 }
 
 template <class T>
 __device__ __forceinline__ T Load(const T* pointer) {
-  return __ldg(pointer);
+  if constexpr (std::is_arithmetic_v<T>) {
+    return __ldg(pointer);
+  } else {
+    static_assert(alignof(T) >= alignof(int4));
+    int4 words[sizeof(T) / sizeof(int4)];
+    for (size_t i = 0; i < std::size(words); ++i) {
+      words[i] = __ldg(reinterpret_cast<const int4*>(pointer) + i);
+    }
+    T record;
+    memcpy(&record, words, sizeof record);
+    return record;
+  }
+}
+
+__device__ __forceinline__ double LoadFresh(const double* pointer) { return __ldcg(pointer); }
+
+__device__ __forceinline__ void AddTo(double* pointer, double value) {
+  asm volatile("red.global.add.f64 [%0], %1;" ::"l"(pointer), "d"(value));
+}
+
+__device__ __forceinline__ void CopyAsync(double* to, const double* from) {
+  const auto shared = static_cast<uint32_t>(__cvta_generic_to_shared(to));
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(shared), "l"(from));
+}
+
+__device__ __forceinline__ void CommitCopies() { asm volatile("cp.async.commit_group;"); }
+
+template <int kPending>
+__device__ __forceinline__ void AwaitCopies() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(kPending) : "memory");
 }
 
 __device__ __forceinline__ void Prefetch(const void* pointer) {

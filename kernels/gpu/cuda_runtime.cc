@@ -112,15 +112,17 @@ Stream::~Stream() {
   cudaStreamDestroy(Native(*this));
 }
 
-void Stream::Copy(void* to, const void* from, size_t bytes, bool to_device) {
+void Stream::Transfer(void* to, const void* from, size_t bytes, Route route) {
   if (!ok() || bytes == 0) return;
-  const cudaMemcpyKind kind = to_device ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
+  const cudaMemcpyKind kind = route == Route::kToDevice ? cudaMemcpyHostToDevice
+                              : route == Route::kToHost ? cudaMemcpyDeviceToHost
+                                                        : cudaMemcpyDeviceToDevice;
   Check(*this, cudaMemcpyAsync(to, from, bytes, kind, Native(*this)), "a copy");
 }
 
-void Stream::Zero(double* data, size_t count) {
-  if (!ok() || count == 0) return;
-  Check(*this, cudaMemsetAsync(data, 0, count * sizeof(double), Native(*this)), "zeroing");
+void Stream::Clear(void* data, size_t bytes) {
+  if (!ok() || bytes == 0) return;
+  Check(*this, cudaMemsetAsync(data, 0, bytes, Native(*this)), "zeroing");
 }
 
 void Stream::Follow(Stream& other) {

@@ -3,27 +3,45 @@
 //   kWarpSize                              32 or 64; kernels assume neither
 //   Launch(stream, kernel, {x, y}, threads, arguments...)
 //   SyncWarp(), ShuffleXor(value, mask)    for all lanes of a warp together
-//   WarpOr(bits)                           likewise
+//   Shuffle(value, lane), WarpOr(bits)     likewise
 //   Load(pointer)                          of global memory that the kernel does not write
 //   Prefetch(pointer)                      a hint that such a load will follow
 //   LoadIf(wanted, base, index)            such a load, or else zero
 //   MuteUnless(bits, bit, value)           the value if the bit is set, or else less than 1e-313:
 //                                          clearing one word of a double is cheaper than both
+//   LoadFresh(pointer)                     of what another thread block has written, and fenced
+//   AddTo(pointer, value)                  adds to global memory without waiting for it
+//   CopyAsync(to, from)                    starts to copy a double from global to shared memory
+//   CommitCopies()                         closes a group of this thread's copies
+//   AwaitCopies<n>()                       waits for all its groups but the last n
 //   RANKMUX_GRID_CONSTANT                  for a kernel argument that is indexed at run time
+//
+// and the tensor cores. A fragment is kSpan x kDepth elements of a matrix, one in each lane. The
+// product of one fragment and the transpose of another has kSumsPerLane elements in each lane.
+//
+//   FragmentRow(), FragmentColumn()        which element this lane has
+//   SumRow(s), SumColumn(s)                likewise
+//   MultiplyAdd(a, b, sums)                adds the products of all a[x] and b[y] to sums[x][y]
 
 #ifndef RANKMUX_KERNELS_GPU_DEVICE_H_
 #define RANKMUX_KERNELS_GPU_DEVICE_H_
 
 #if defined(RANKMUX_EMULATED_WARP_SIZE)
 #include "kernels/gpu/emulated_device.h"
+#include "kernels/gpu/emulated_tensor_cores.h"
 #else
 #include "kernels/gpu/cuda_device.h"
+#include "kernels/gpu/cuda_tensor_cores.h"
 #endif
 
 namespace rankmux::gpu {
 
+template <int kM, int kN>
+using Sums = double[kM][kN][kSumsPerLane];
+
 __device__ __forceinline__ int Thread() { return static_cast<int>(threadIdx.x); }
-__device__ __forceinline__ int Lane() { return Thread() % kWarpSize; }
+__device__ __forceinline__ int Lane() { return static_cast<int>(threadIdx.x % kWarpSize); }
+__device__ __forceinline__ int Warp() { return static_cast<int>(threadIdx.x / kWarpSize); }
 __device__ __forceinline__ int BlockX() { return static_cast<int>(blockIdx.x); }
 __device__ __forceinline__ int BlockY() { return static_cast<int>(blockIdx.y); }
 __device__ __forceinline__ int GlobalThread() {

@@ -19,9 +19,14 @@ struct Barrier {
   int round = 0;
 };
 
-struct Warp {
+// What lanes share, by the parity of their barrier's round.
+template <class T>
+using Shared = std::array<std::array<T, kWarpSize>, 2>;
+
+struct Lanes {
   Barrier barrier;
-  std::array<std::array<double, kWarpSize>, 2> shared;  // By the parity of the barrier's round.
+  Shared<double> values;
+  Shared<const void*> pointers;
 };
 
 struct Fiber {
@@ -36,7 +41,7 @@ struct Block {
   const std::function<void()>* body;
   ucontext_t scheduler;
   Barrier barrier;
-  std::array<Warp, kMaxThreads / kWarpSize> warps;
+  std::array<Lanes, kMaxThreads / kWarpSize> warps;
   std::array<Fiber, kMaxThreads> fibers;
 };
 
@@ -48,6 +53,15 @@ void Meet(Barrier& barrier, int threads) {
   fiber.round = barrier.round;
   if (++barrier.waiting == threads) barrier = {0, barrier.round + 1};
   swapcontext(&fiber.context, &block->scheduler);
+}
+
+template <class T>
+const T* Share(Shared<T> Lanes::* shared, T value) {
+  Lanes& lanes = block->warps[Warp()];
+  auto& values = (lanes.*shared)[lanes.barrier.round % 2];
+  values[Lane()] = value;
+  SyncWarp();
+  return values.data();
 }
 
 void RunFiber() {
@@ -95,15 +109,10 @@ void Emulate(Blocks blocks, int threads, const std::function<void()>& thread) {
   }
 }
 
-void SyncWarp() { Meet(block->warps[threadIdx.x / kWarpSize].barrier, kWarpSize); }
+void SyncWarp() { Meet(block->warps[Warp()].barrier, kWarpSize); }
 
-const double* ShareWithWarp(double value) {
-  Warp& warp = block->warps[threadIdx.x / kWarpSize];
-  auto& values = warp.shared[warp.barrier.round % 2];
-  values[Lane()] = value;
-  SyncWarp();
-  return values.data();
-}
+const double* ShareWithWarp(double value) { return Share(&Lanes::values, value); }
+const void* const* ShareWithWarp(const void* value) { return Share(&Lanes::pointers, value); }
 
 }  // namespace rankmux::gpu
 

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstdint>
 #include <functional>
+#include <type_traits>
 #include <utility>
 
 #include "kernels/gpu/runtime.h"
@@ -26,7 +27,18 @@ extern constinit thread_local EmulatedIndex threadIdx, blockIdx, blockDim;
 
 void __syncthreads();
 
-inline int atomicAdd(int* sum, int value) { return std::exchange(*sum, *sum + value); }
+inline void __threadfence() {}
+
+template <class T>
+T atomicAdd(T* sum, std::type_identity_t<T> value) {
+  return std::exchange(*sum, *sum + value);
+}
+
+inline uint32_t atomicInc(uint32_t* counter, uint32_t last) {
+  return std::exchange(*counter, *counter < last ? *counter + 1 : 0);
+}
+
+inline int __popc(uint32_t bits) { return std::popcount(bits); }
 
 inline int __ffs(uint32_t bits) { return bits == 0 ? 0 : std::countr_zero(bits) + 1; }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
@@ -47,10 +59,16 @@ void SyncWarp();
 
 // Returns what each lane of this warp has passed, valid until the warp next meets.
 const double* ShareWithWarp(double value);
+const void* const* ShareWithWarp(const void* value);
+
+template <class T>
+T Shuffle(T value, int lane) {
+  return static_cast<T>(ShareWithWarp(static_cast<double>(value))[lane]);
+}
 
 template <class T>
 T ShuffleXor(T value, int mask) {
-  return static_cast<T>(ShareWithWarp(value)[(threadIdx.x % kWarpSize) ^ mask]);
+  return Shuffle(value, static_cast<int>(threadIdx.x % kWarpSize) ^ mask);
 }
 
 inline uint32_t WarpOr(uint32_t bits) {
@@ -63,6 +81,14 @@ template <class T>
 T Load(const T* pointer) {
   return *pointer;
 }
+
+inline double LoadFresh(const double* pointer) { return *pointer; }
+inline void AddTo(double* pointer, double value) { *pointer += value; }
+
+inline void CopyAsync(double* to, const double* from) { *to = *from; }
+inline void CommitCopies() {}
+template <int kPending>
+void AwaitCopies() {}
 
 inline void Prefetch(const void* /*pointer*/) {}
 

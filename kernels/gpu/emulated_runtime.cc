@@ -32,12 +32,12 @@ uint64_t AllocatedBytes() { return allocated_bytes; }
 Stream::Stream(int /*urgency*/) {}
 Stream::~Stream() = default;
 
-void Stream::Copy(void* to, const void* from, size_t bytes, bool /*to_device*/) {
+void Stream::Transfer(void* to, const void* from, size_t bytes, Route /*route*/) {
   if (ok() && bytes > 0) std::memcpy(to, from, bytes);
 }
 
-void Stream::Zero(double* data, size_t count) {
-  if (ok()) std::fill_n(data, count, 0.0);
+void Stream::Clear(void* data, size_t bytes) {
+  if (ok() && bytes > 0) std::memset(data, 0, bytes);
 }
 
 void Stream::Follow(Stream& other) { Fail(other.status_); }

@@ -54,13 +54,20 @@ class Stream {
   // Host memory must stay as it is until the next Synchronize.
   template <class T>
   void Upload(T* to, const T* from, size_t count) {
-    Copy(to, from, count * sizeof(T), /*to_device=*/true);
+    Transfer(to, from, count * sizeof(T), Route::kToDevice);
   }
   template <class T>
   void Download(T* to, const T* from, size_t count) {
-    Copy(to, from, count * sizeof(T), /*to_device=*/false);
+    Transfer(to, from, count * sizeof(T), Route::kToHost);
   }
-  void Zero(double* data, size_t count);
+  template <class T>
+  void Copy(T* to, const T* from, size_t count) {
+    Transfer(to, from, count * sizeof(T), Route::kOnDevice);
+  }
+  template <class T>
+  void Zero(T* data, size_t count) {
+    Clear(data, count * sizeof(T));
+  }
 
   // Later work waits for what `other` holds now. An error of `other` moves here.
   void Join(Stream& other);
@@ -77,7 +84,10 @@ class Stream {
   void* native() const { return stream_; }
 
  private:
-  void Copy(void* to, const void* from, size_t bytes, bool to_device);
+  enum class Route : uint8_t { kToDevice, kToHost, kOnDevice };
+
+  void Transfer(void* to, const void* from, size_t bytes, Route route);
+  void Clear(void* data, size_t bytes);
 
   void* stream_ = nullptr;
   void* event_ = nullptr;

@@ -7,6 +7,7 @@
 #include "hwy/contrib/thread_pool/thread_pool.h"
 #include "kernels/backend.h"
 #include "kernels/grid/cpu/engine.h"
+#include "kernels/multiply/cpu/engine.h"
 #include "kernels/plugins/cpu_peak.h"
 #include "kernels/plugins/stopwatch.h"
 
@@ -21,14 +22,17 @@ std::string Name() { return absl::StrFormat("%d CPU threads", HelperThreads() + 
 class CpuBackend final : public Backend {
  public:
   std::string device_name() const override { return Name(); }
-  Worker NewWorker() override { return {grid::cpu::NewEngine(*pool_)}; }
+  Worker NewWorker() override {
+    return {grid::cpu::NewEngine(*pool_), multiply::cpu::NewEngine(*pool_)};
+  }
 
   absl::StatusOr<Ceilings> MeasureCeilings() override {
     constexpr int64_t kFmas = int64_t{1} << 28;
     const auto pool = hwy::MakeUniqueAligned<hwy::ThreadPool>(HelperThreads());
     const double seconds = BestSeconds(
         [&] { pool->Run(0, pool->NumWorkers(), [](uint64_t, size_t) { SpendFmas(kFmas); }); });
-    return Ceilings{.fmas_per_second = static_cast<double>(kFmas * pool->NumWorkers()) / seconds};
+    const double rate = static_cast<double>(kFmas * pool->NumWorkers()) / seconds;
+    return Ceilings{.fmas_per_second = rate, .matrix_fmas_per_second = rate};
   }
 
  private:

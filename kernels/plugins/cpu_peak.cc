@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "kernels/grid/cpu/targets.h"
+#include "kernels/highway_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/plugins/cpu_peak.cc"

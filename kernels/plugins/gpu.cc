@@ -5,6 +5,7 @@
 #include "kernels/backend.h"
 #include "kernels/gpu/runtime.h"
 #include "kernels/grid/gpu/engine.h"
+#include "kernels/multiply/gpu/engine.h"
 #include "kernels/plugins/gpu_peak.h"
 #include "kernels/status.h"
 
@@ -18,7 +19,9 @@ class GpuBackend final : public Backend {
   std::string device_name() const override { return device_.name; }
   // One each to upload, compute and download, and one that is being handed its next batch.
   int concurrency() const override { return 4; }
-  Worker NewWorker() override { return {grid::gpu::NewEngine()}; }
+  Worker NewWorker() override {
+    return {grid::gpu::NewEngine(), multiply::gpu::NewEngine(device_)};
+  }
 
   std::shared_ptr<void> Pin(std::span<std::byte> memory) override {
     return gpu::PinHostMemory(memory);

@@ -13,6 +13,8 @@ namespace {
 constexpr int kThreads = 256;
 constexpr int kChains = 8;
 constexpr int kSteps = 1 << 14;
+constexpr int kMatrixSteps = 1 << 12;
+constexpr size_t kCopiedBytes = size_t{256} << 20;  // Far more than the caches hold.
 
 __global__ void SpendFmas(double factor, double* out) {
   double chains[kChains];
@@ -24,6 +26,14 @@ __global__ void SpendFmas(double factor, double* out) {
   double sum = 0;
   for (const double chain : chains) sum += chain;
   out[gpu::GlobalThread()] = sum;
+}
+
+__global__ void SpendMatrixFmas(double factor, double* out) {
+  const double a[2] = {factor, factor}, b[2] = {factor, factor};
+  gpu::Sums<2, 2> sums = {};
+#pragma unroll 16
+  for (int step = 0; step < kMatrixSteps; ++step) gpu::MultiplyAdd(a, b, sums);
+  out[gpu::GlobalThread()] = sums[0][0][0] + sums[1][1][0];
 }
 
 }  // namespace
@@ -45,11 +55,23 @@ absl::StatusOr<Ceilings> MeasureGpuCeilings(const gpu::DeviceInfo& device) {
   };
   const double compute =
       time([&] { gpu::Launch(stream, SpendFmas, {blocks}, kThreads, 0.5, data); });
+  const double matrix =
+      time([&] { gpu::Launch(stream, SpendMatrixFmas, {blocks}, kThreads, 0.5, data); });
+  auto* from = arena.Allocate<std::byte>(stream, kCopiedBytes);
+  auto* to = arena.Allocate<std::byte>(stream, kCopiedBytes);
+  stream.Zero(from, kCopiedBytes);
+  constexpr int kCopies = 8;
+  const double memory = time([&] {
+    for (int i = 0; i < kCopies; ++i) stream.Copy(to, from, kCopiedBytes);
+  });
   const double copy = std::min(time([&] { stream.Upload(data, host.data(), host.size()); }),
                                time([&] { stream.Download(host.data(), data, host.size()); }));
   if (!status.ok()) return status;
   return Ceilings{.fmas_per_second = 1.0 * blocks * kThreads * kChains * kSteps / compute,
-                  .bus_bytes_per_second = static_cast<double>(host.size() * sizeof(double)) / copy};
+                  .bus_bytes_per_second = static_cast<double>(host.size() * sizeof(double)) / copy,
+                  .matrix_fmas_per_second = 4.0 * blocks * kThreads * gpu::kSumsPerLane *
+                                            gpu::kDepth * kMatrixSteps / matrix,
+                  .memory_bytes_per_second = 2.0 * kCopies * kCopiedBytes / memory};
 }
 
 }  // namespace rankmux

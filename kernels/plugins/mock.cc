@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "kernels/backend.h"
 #include "kernels/grid/reference.h"
+#include "kernels/multiply/reference.h"
 
 namespace rankmux {
 namespace {
@@ -15,7 +16,9 @@ namespace {
 class MockBackend final : public Backend {
  public:
   std::string device_name() const override { return "Mock GPU"; }
-  Worker NewWorker() override { return {grid::NewReferenceEngine()}; }
+  Worker NewWorker() override {
+    return {grid::NewReferenceEngine(), multiply::NewReferenceEngine()};
+  }
   absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }
 };
 

@@ -3,6 +3,7 @@
 #include "kernels/grid/reference.h"
 
 #include "kernels/backend.h"
+#include "kernels/multiply/reference.h"
 
 namespace rankmux {
 namespace {
@@ -12,7 +13,9 @@ constexpr char kName[] = "one CPU thread";
 class ReferenceBackend final : public Backend {
  public:
   std::string device_name() const override { return kName; }
-  Worker NewWorker() override { return {grid::NewReferenceEngine()}; }
+  Worker NewWorker() override {
+    return {grid::NewReferenceEngine(), multiply::NewReferenceEngine()};
+  }
   absl::StatusOr<Ceilings> MeasureCeilings() override {
     return absl::UnimplementedError("the reference back end has no ceilings to measure");
   }

@@ -5,13 +5,23 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <memory>
 #include <sstream>
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "tools/capture/safetensors.h"
 
 namespace rankmux::tools {
 namespace {
+
+constexpr char kVersion[] = "1";
+
+template <class Kind>
+Kind Expect(Capture capture, const char* complaint) {
+  if (!std::holds_alternative<Kind>(capture)) throw BadInput(complaint);
+  return std::get<Kind>(std::move(capture));
+}
 
 bool EndsIn(const std::filesystem::path& path, const char* extension) {
   return absl::EqualsIgnoreCase(path.extension().string(), extension);
@@ -53,8 +63,28 @@ std::filesystem::path PlainName(const std::filesystem::path& path) {
 
 Capture ReadCapture(const std::filesystem::path& path) {
   std::string bytes = EndsIn(path, ".xz") ? Decompress(ReadFile(path)) : ReadFile(path);
-  return EndsIn(PlainName(path), ".task") ? ParseTaskFile(bytes)
-                                          : ParseGridCapture(std::move(bytes));
+  if (EndsIn(PlainName(path), ".task")) return ParseTaskFile(bytes);
+
+  const auto file = std::make_shared<const Safetensors>(std::move(bytes));
+  if (const std::string version = file->Metadata("rankmux_capture", kVersion);
+      version != kVersion) {
+    throw BadInput("it has format version " + version + ", and this rankmux reads version " +
+                   kVersion);
+  }
+  const auto with_encoder = [&](auto capture) -> Capture {
+    capture.encode = [file](const NamedArrays& outputs) { return file->With(outputs); };
+    return capture;
+  };
+  return file->Has("tasks") || file->Has("alpha") ? with_encoder(ParseMultiplyCapture(*file))
+                                                  : with_encoder(ParseGridCapture(*file));
+}
+
+GridCapture ReadGridCapture(const std::filesystem::path& path) {
+  return Expect<GridCapture>(ReadCapture(path), "it holds block products, not grid work");
+}
+
+MultiplyCapture ReadMultiplyCapture(const std::filesystem::path& path) {
+  return Expect<MultiplyCapture>(ReadCapture(path), "it holds grid work, not block products");
 }
 
 }  // namespace rankmux::tools

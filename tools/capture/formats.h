@@ -14,11 +14,19 @@ namespace rankmux::tools {
 // have `.xz` appended.
 Capture ReadCapture(const std::filesystem::path& path);
 
+// The same, for a file that must be of one kind.
+GridCapture ReadGridCapture(const std::filesystem::path& path);
+MultiplyCapture ReadMultiplyCapture(const std::filesystem::path& path);
+
 // The name of the file when it is not compressed.
 std::filesystem::path PlainName(const std::filesystem::path& path);
 
-Capture ParseGridCapture(std::string bytes);
-Capture ParseTaskFile(const std::string& text);
+class Safetensors;
+
+// These two leave `encode` empty.
+GridCapture ParseGridCapture(const Safetensors& file);
+MultiplyCapture ParseMultiplyCapture(const Safetensors& file);
+GridCapture ParseTaskFile(const std::string& text);
 
 }  // namespace rankmux::tools
 

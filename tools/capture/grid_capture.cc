@@ -1,7 +1,6 @@
 // Captures hold the arguments as CP2K passed them, so most of their indices start at one.
 
 #include <algorithm>
-#include <memory>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -12,19 +11,13 @@
 namespace rankmux::tools {
 namespace {
 
-constexpr char kVersion[] = "1";
 constexpr int64_t kAny = Safetensors::kAny;
 
 class Reader {
  public:
-  Reader(const Safetensors& file, Capture& capture) : file_(file), capture_(capture) {}
+  Reader(const Safetensors& file, GridCapture& capture) : file_(file), capture_(capture) {}
 
   void ReadAll() {
-    if (const std::string version = file_.Metadata("rankmux_capture", kVersion);
-        version != kVersion) {
-      throw BadInput(absl::StrFormat("it has format version %s, and this rankmux reads version %s",
-                                     version, kVersion));
-    }
     capture_.orthorhombic = Scalar("orthorhombic") != 0;
     capture_.buffer_length = Scalar("buffer_length");
     if (capture_.buffer_length < 0) throw BadInput("buffer_length is negative");
@@ -160,16 +153,14 @@ class Reader {
   }
 
   const Safetensors& file_;
-  Capture& capture_;
+  GridCapture& capture_;
 };
 
 }  // namespace
 
-Capture ParseGridCapture(std::string bytes) {
-  const auto file = std::make_shared<const Safetensors>(std::move(bytes));
-  Capture capture;
-  Reader(*file, capture).ReadAll();
-  capture.encode = [file](const NamedArrays& outputs) { return file->With(outputs); };
+GridCapture ParseGridCapture(const Safetensors& file) {
+  GridCapture capture;
+  Reader(file, capture).ReadAll();
   return capture;
 }
 

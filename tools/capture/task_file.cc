@@ -163,9 +163,9 @@ void ReadResults(Lines& lines, const rankmux_level& level, const Side& a, const 
 
 }  // namespace
 
-Capture ParseTaskFile(const std::string& text) {
+GridCapture ParseTaskFile(const std::string& text) {
   Lines lines(text);
-  Capture capture = {.atom_positions = Doubles(6), .atom_kinds = {0, 1}, .block_offsets = {0}};
+  GridCapture capture = {.atom_positions = Doubles(6), .atom_kinds = {0, 1}, .block_offsets = {0}};
   rankmux_task& task = capture.tasks.emplace_back(rankmux_task{.jatom = 1});
   rankmux_level& level = capture.levels.emplace_back();
   Side a, b;

@@ -1,10 +1,11 @@
-// Owning C++20 types over rankmux.h. Failures are thrown as rankmux::Error. Buffers, task lists and
-// requests keep their session open, so they may outlive the Client that made them.
+// Owning C++20 types over rankmux.h. Failures are thrown as rankmux::Error. Each object keeps its
+// session open, so it may outlive the Client that made it.
 
 #ifndef RANKMUX_CLIENT_H_
 #define RANKMUX_CLIENT_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -18,28 +19,55 @@ namespace rankmux {
 
 using Session = std::shared_ptr<rankmux_client>;
 
-// Doubles that the daemon reaches without a copy. It converts to a std::span.
-class Buffer {
+// Memory that the daemon reaches without a copy. It converts to a std::span.
+template <class T>
+class BufferOf {
  public:
-  double* data() const { return data_.get(); }
+  T* data() const { return data_.get(); }
   size_t size() const { return data_ != nullptr ? size_ : 0; }
-  double* begin() const { return data(); }
-  double* end() const { return data() + size(); }
-  double& operator[](size_t i) const { return data()[i]; }
+  T* begin() const { return data(); }
+  T* end() const { return data() + size(); }
+  T& operator[](size_t i) const { return data()[i]; }
 
  private:
   friend class Client;
 
   struct Free {
     Session session;
-    void operator()(double* data) const { rankmux_free(session.get(), data); }
+    void operator()(T* data) const { rankmux_free(session.get(), data); }
   };
 
-  Buffer(Session session, double* data, size_t size)
+  BufferOf(Session session, T* data, size_t size)
       : data_(data, Free{std::move(session)}), size_(size) {}
 
-  std::unique_ptr<double, Free> data_;
+  std::unique_ptr<T, Free> data_;
   size_t size_;
+};
+
+using Buffer = BufferOf<double>;
+
+// Owns something that is resident in the daemon.
+template <rankmux_status (*kFree)(rankmux_client*, uint64_t)>
+class Resident {
+ public:
+  Resident(Resident&& other) noexcept
+      : session_(std::move(other.session_)), handle_(std::exchange(other.handle_, 0)) {}
+  Resident& operator=(Resident&& other) noexcept {
+    std::swap(session_, other.session_);
+    std::swap(handle_, other.handle_);
+    return *this;
+  }
+  ~Resident() {
+    if (handle_ != 0) kFree(session_.get(), handle_);
+  }
+
+  uint64_t handle() const { return handle_; }
+
+ protected:
+  Resident(Session session, uint64_t handle) : session_(std::move(session)), handle_(handle) {}
+
+  Session session_;
+  uint64_t handle_;
 };
 
 // A call in flight. Destroying it waits too, but drops the result.
@@ -52,6 +80,7 @@ class [[nodiscard]] Request {
   }
 
  private:
+  friend class Array;
   friend class TaskList;
 
   struct Finish {
@@ -80,22 +109,8 @@ struct IntegrateArgs {
   std::span<double> virial;     // Likewise.
 };
 
-// A task list that is resident in the daemon.
-class TaskList {
+class TaskList : public Resident<rankmux_task_list_free> {
  public:
-  TaskList(TaskList&& other) noexcept
-      : session_(std::move(other.session_)), handle_(std::exchange(other.handle_, 0)) {}
-  TaskList& operator=(TaskList&& other) noexcept {
-    std::swap(session_, other.session_);
-    std::swap(handle_, other.handle_);
-    return *this;
-  }
-  ~TaskList() {
-    if (handle_ != 0) rankmux_task_list_free(session_.get(), handle_);
-  }
-
-  rankmux_task_list handle() const { return handle_; }
-
   void Collocate(const CollocateArgs& args) const { CollocateAsync(args).Wait(); }
   void Integrate(const IntegrateArgs& args) const { IntegrateAsync(args).Wait(); }
 
@@ -131,19 +146,48 @@ class TaskList {
  private:
   friend class Client;
 
-  TaskList(Session session, rankmux_task_list handle)
-      : session_(std::move(session)), handle_(handle) {}
+  TaskList(Session session, uint64_t handle) : Resident(std::move(session), handle) {}
 
-  template <class Array, class T>
-  static std::vector<Array> Describe(const std::vector<std::span<T>>& spans) {
-    std::vector<Array> arrays;
+  template <class Described, class T>
+  static std::vector<Described> Describe(const std::vector<std::span<T>>& spans) {
+    std::vector<Described> arrays;
     arrays.reserve(spans.size());
     for (const std::span<T> span : spans) arrays.push_back({span.data(), span.size()});
     return arrays;
   }
+};
 
-  Session session_;
-  rankmux_task_list handle_;
+// A pack of A or B blocks, or an accumulator for C blocks. It sees calls in the order made.
+class Array : public Resident<rankmux_array_free> {
+ public:
+  void Grow(size_t length) const { Check(rankmux_array_grow(session_.get(), handle_, length)); }
+
+  void Write(std::span<const double> values, size_t offset = 0) const {
+    Check(rankmux_array_write(session_.get(), handle_, offset, values.data(), values.size()));
+  }
+  void Read(std::span<double> values, size_t offset = 0) const {
+    Check(rankmux_array_read(session_.get(), handle_, offset, values.data(), values.size()));
+  }
+
+  // Adds the products to this array.
+  void Multiply(double alpha, const Array& a, const Array& b,
+                std::span<const rankmux_multiply_task> tasks) const {
+    MultiplyAsync(alpha, a, b, tasks).Wait();
+  }
+
+  Request MultiplyAsync(double alpha, const Array& a, const Array& b,
+                        std::span<const rankmux_multiply_task> tasks) const {
+    const rankmux_multiply_desc desc = {sizeof desc, alpha,        a.handle_,   b.handle_,
+                                        handle_,     tasks.size(), tasks.data()};
+    rankmux_request* request = nullptr;
+    Check(rankmux_multiply_async(session_.get(), &desc, &request));
+    return {session_, request};
+  }
+
+ private:
+  friend class Client;
+
+  Array(Session session, uint64_t handle) : Resident(std::move(session), handle) {}
 };
 
 // A session with a daemon. Copies share it. Thread-safe.
@@ -165,11 +209,19 @@ class Client {
   void Ping() const { Check(rankmux_ping(get())); }
 
   // Uninitialised.
-  Buffer Allocate(size_t doubles) const {
+  template <class T = double>
+  BufferOf<T> Allocate(size_t count) const {
     void* data = nullptr;
-    const bool fits = doubles <= SIZE_MAX / sizeof(double);
-    Check(rankmux_alloc(get(), fits ? doubles * sizeof(double) : SIZE_MAX, &data));
-    return {session_, static_cast<double*>(data), doubles};
+    const bool fits = count <= SIZE_MAX / sizeof(T);
+    Check(rankmux_alloc(get(), fits ? count * sizeof(T) : SIZE_MAX, &data));
+    return {session_, static_cast<T*>(data), count};
+  }
+
+  // Zeroed.
+  Array CreateArray(size_t length) const {
+    rankmux_array array = 0;
+    Check(rankmux_array_create(get(), length, &array));
+    return {session_, array};
   }
 
   // Fills in desc.size.

@@ -1,7 +1,8 @@
 /* The rankmux client library. It needs only glibc, starts no thread and loads no GPU driver.
  *
- * Indices are zero-based, lengths are in bohr and arrays are in C order. docs/grid.md defines what
- * is computed. Every function may be called from many threads at once, also on one client. */
+ * Indices are zero-based, lengths are in bohr and arrays are in C order. docs/grid.md and
+ * docs/multiply.md define what is computed. Every function may be called from many threads at once,
+ * also on one client. */
 
 #ifndef RANKMUX_RANKMUX_H_
 #define RANKMUX_RANKMUX_H_
@@ -35,7 +36,8 @@ typedef struct rankmux_client rankmux_client;
  * for this user's job. Under `rankmux run` it is the visible GPU that has the fewest clients. */
 rankmux_status rankmux_connect(const char* directory, rankmux_client** client);
 
-/* Frees the client with its buffers and task lists. All its requests must have been waited for. */
+/* Frees the client with its buffers, task lists and arrays. All its requests must have been waited
+ * for. */
 void rankmux_disconnect(rankmux_client* client);
 
 /* The daemon's back end, such as "cuda", and its device. Valid as long as the client. */
@@ -157,15 +159,59 @@ typedef struct rankmux_integrate_desc {
 rankmux_status rankmux_collocate(rankmux_client* client, const rankmux_collocate_desc* desc);
 rankmux_status rankmux_integrate(rankmux_client* client, const rankmux_integrate_desc* desc);
 
-/* Asynchronous calls. They may complete in any order. The descriptor is read at once, but the data
- * that it points to must be left alone until rankmux_wait has returned. With 64 requests of a
- * client unanswered, the next one blocks until one is. */
+/* Block products ------------------------------------------------------------------------------ */
+
+/* Doubles that stay on the device: a pack of A or B blocks, or an accumulator for C blocks. Lengths
+ * and offsets count doubles. An array sees its calls in the order that they were made, so a read
+ * includes all batches before it, even those not yet waited for. */
+typedef uint64_t rankmux_array;
+
+/* New elements are zero. An array that is long enough stays as it is. */
+rankmux_status rankmux_array_create(rankmux_client* client, size_t length, rankmux_array* array);
+rankmux_status rankmux_array_grow(rankmux_client* client, rankmux_array array, size_t length);
+
+rankmux_status rankmux_array_write(rankmux_client* client, rankmux_array array, size_t offset,
+                                   const double* values, size_t count);
+rankmux_status rankmux_array_read(rankmux_client* client, rankmux_array array, size_t offset,
+                                  double* values, size_t count);
+
+/* Accepts zero. Requests in flight still complete. */
+rankmux_status rankmux_array_free(rankmux_client* client, rankmux_array array);
+
+/* C += alpha * A * B^T, where A is m x k, B is n x k and C is m x n, all column by column. */
+typedef struct rankmux_multiply_task {
+  int32_t m, n, k;
+  int32_t unused;
+  int64_t offset_a, offset_b, offset_c;
+} rankmux_multiply_task;
+
+enum { RANKMUX_MAX_MULTIPLY_TASKS = 65536 };
+
+/* Any number of tasks may add to one C block, but C blocks may not overlap in part. */
+typedef struct rankmux_multiply_desc {
+  size_t size;
+  double alpha;
+  rankmux_array a, b, c; /* c is neither a nor b. */
+  size_t ntasks;
+  const rankmux_multiply_task* tasks;
+} rankmux_multiply_desc;
+
+/* A batch with a bad task is refused whole. */
+rankmux_status rankmux_multiply(rankmux_client* client, const rankmux_multiply_desc* desc);
+
+/* Asynchronous calls -------------------------------------------------------------------------- */
+
+/* They may complete in any order. The descriptor is read at once, but the data that it points to
+ * must be left alone until rankmux_wait has returned. With 64 requests of a client unanswered, the
+ * next one blocks until one is. */
 typedef struct rankmux_request rankmux_request;
 
 rankmux_status rankmux_collocate_async(rankmux_client* client, const rankmux_collocate_desc* desc,
                                        rankmux_request** request);
 rankmux_status rankmux_integrate_async(rankmux_client* client, const rankmux_integrate_desc* desc,
                                        rankmux_request** request);
+rankmux_status rankmux_multiply_async(rankmux_client* client, const rankmux_multiply_desc* desc,
+                                      rankmux_request** request);
 
 /* Nonzero if the daemon has answered, or has gone. Never blocks. */
 int rankmux_ready(rankmux_request* request);

@@ -3,7 +3,7 @@
 #include "kernels/grid/cpu/transforms.h"
 
 #include "kernels/grid/assembly.h"
-#include "kernels/grid/cpu/targets.h"
+#include "kernels/highway_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/grid/cpu/transforms.cc"

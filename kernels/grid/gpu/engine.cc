@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/gpu/carver.h"
 #include "kernels/grid/gpu/batch.h"
 #include "kernels/grid/gpu/plan.h"
 #include "kernels/status.h"
@@ -16,28 +17,8 @@
 namespace rankmux::grid::gpu {
 namespace {
 
+using rankmux::gpu::Carver;
 using rankmux::gpu::Mark;
-
-// Makes many arrays of doubles out of one allocation.
-class Carver {
- public:
-  void Request(double*& array, int64_t size) {
-    arrays_.emplace_back(&array, total_);
-    total_ += (size + kAlignment - 1) / kAlignment * kAlignment;
-  }
-
-  void Allocate(Stream& stream) {
-    auto* data = arena_.Allocate<double>(stream, total_);
-    for (const auto& [array, offset] : arrays_) *array = data != nullptr ? data + offset : nullptr;
-  }
-
- private:
-  static constexpr int64_t kAlignment = 32;
-
-  std::vector<std::pair<double**, int64_t>> arrays_;
-  int64_t total_ = 0;
-  Arena arena_;
-};
 
 class GpuEngine final : public Engine {
  public:

@@ -1,8 +1,8 @@
-// Turns grid requests into jobs. All validation happens here, on the session's thread, so a bad
-// request never reaches the back end and a large one does not hold up a worker.
+// Turns requests into jobs, on the session's thread. Grid requests are validated here, so that a
+// large one does not hold up a worker. What depends on an array is validated when its turn comes.
 
-#ifndef RANKMUX_SERVER_GRID_HANDLERS_H_
-#define RANKMUX_SERVER_GRID_HANDLERS_H_
+#ifndef RANKMUX_SERVER_HANDLERS_H_
+#define RANKMUX_SERVER_HANDLERS_H_
 
 #include <cstdint>
 #include <functional>
@@ -26,6 +26,12 @@ JobOrError Accept(const v1::CreateTaskList& request, Resources& resources, const
 JobOrError Accept(const v1::Collocate& request, Resources& resources, const Done& done);
 JobOrError Accept(const v1::Integrate& request, Resources& resources, const Done& done);
 
+JobOrError Accept(const v1::CreateArray& request, Resources& resources, const Done& done);
+JobOrError Accept(const v1::GrowArray& request, Resources& resources, const Done& done);
+JobOrError Accept(const v1::WriteArray& request, Resources& resources, const Done& done);
+JobOrError Accept(const v1::ReadArray& request, Resources& resources, const Done& done);
+JobOrError Accept(const v1::Multiply& request, Resources& resources, const Done& done);
+
 }  // namespace rankmux::server
 
-#endif  // RANKMUX_SERVER_GRID_HANDLERS_H_
+#endif  // RANKMUX_SERVER_HANDLERS_H_

@@ -1,0 +1,14 @@
+#ifndef RANKMUX_CLIENT_MULTIPLY_H_
+#define RANKMUX_CLIENT_MULTIPLY_H_
+
+#include "rankmux/rankmux.h"
+
+namespace rankmux::client {
+
+// For benchmarks: groups a batch once, adds it 1 + extra_repeats times, and returns the seconds
+// that all those kernels took. Throws rankmux::Error.
+double TimeMultiply(rankmux_client* client, const rankmux_multiply_desc& desc, int extra_repeats);
+
+}  // namespace rankmux::client
+
+#endif  // RANKMUX_CLIENT_MULTIPLY_H_

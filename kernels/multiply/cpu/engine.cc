@@ -1,0 +1,45 @@
+// Cuts the C blocks of some batches into patches, each of which one thread computes.
+
+#include "kernels/multiply/cpu/engine.h"
+
+#include <algorithm>
+
+#include "kernels/multiply/cpu/patch.h"
+#include "kernels/multiply/host_engine.h"
+
+namespace rankmux::multiply::cpu {
+namespace {
+
+class CpuEngine final : public HostEngine {
+ public:
+  explicit CpuEngine(hwy::ThreadPool& pool) : pool_(pool) {}
+
+ private:
+  void Multiply(std::span<const SortedBatch> batches, int repeats) override {
+    std::vector<Patch> patches;
+    for (const auto& [tasks, alpha, a, b, c] : batches) {
+      for (auto first = tasks.begin(), last = first; first != tasks.end(); first = last) {
+        last =
+            std::find_if(first, tasks.end(), [&](const Task& task) { return task.c != first->c; });
+        for (int column = 0; column < first->n; column += Patch::kSize) {
+          for (int row = 0; row < first->m; row += Patch::kSize) {
+            patches.push_back({{first, last}, alpha, a, b, c, row, column});
+          }
+        }
+      }
+    }
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+      pool_.Run(0, patches.size(), [&](uint64_t i, size_t) { Accumulate(patches[i]); });
+    }
+  }
+
+  hwy::ThreadPool& pool_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> NewEngine(hwy::ThreadPool& pool) {
+  return std::make_unique<CpuEngine>(pool);
+}
+
+}  // namespace rankmux::multiply::cpu

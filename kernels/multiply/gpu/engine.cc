@@ -1,0 +1,148 @@
+// Queues the copies and launches of some batches. The host never reads a task, unless it has to say
+// why the device refused one.
+
+#include "kernels/multiply/gpu/engine.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "kernels/gpu/carver.h"
+#include "kernels/multiply/gpu/workspace.h"
+#include "kernels/multiply/validation.h"
+#include "kernels/status.h"
+
+namespace rankmux::multiply::gpu {
+namespace {
+
+struct DeviceArray final : Array {
+  int64_t length() const override { return size; }
+
+  Arena memory;
+  double* data = nullptr;
+  int64_t size = 0, capacity = 0;
+};
+
+double* DataOf(const Array& array) { return static_cast<const DeviceArray&>(array).data; }
+
+class GpuEngine final : public Engine {
+ public:
+  explicit GpuEngine(int multiprocessors) : multiprocessors_(multiprocessors) {}
+
+  std::unique_ptr<Array> NewArray() override { return std::make_unique<DeviceArray>(); }
+
+  absl::Status Grow(Array& base, int64_t length) override {
+    auto& array = static_cast<DeviceArray&>(base);
+    if (length > array.capacity) {
+      // What has grown once will grow again.
+      const int64_t capacity = std::max(length, array.size + array.size / 2);
+      Arena memory;
+      auto* data = memory.Allocate<double>(stream_, capacity);
+      RETURN_IF_ERROR(data == nullptr ? stream_.Synchronize() : absl::OkStatus());
+      stream_.Copy(data, array.data, array.size);
+      stream_.Zero(data + array.size, capacity - array.size);
+      RETURN_IF_ERROR(stream_.Synchronize());
+      array.memory = std::move(memory);
+      array.data = data;
+      array.capacity = capacity;
+    }
+    array.size = length;
+    return absl::OkStatus();
+  }
+
+  absl::Status Write(Array& array, int64_t offset, std::span<const double> values) override {
+    stream_.Upload(DataOf(array) + offset, values.data(), values.size());
+    return stream_.Synchronize();
+  }
+
+  absl::Status Read(const Array& array, int64_t offset, std::span<double> values) override {
+    stream_.Download(values.data(), DataOf(array) + offset, values.size());
+    return stream_.Synchronize();
+  }
+
+  absl::StatusOr<std::vector<absl::Status>> Run(std::span<const Batch> batches,
+                                                int repeats) override {
+    std::vector<absl::Status> verdicts(batches.size());
+    Workspace workspace = {};
+    Carver carver;
+    carver.Request(workspace.tally, 1);
+    for (const Batch& batch : batches) AddJob(batch, workspace, carver);
+    const size_t zeroed_bytes = carver.bytes();
+    RequestScratch(workspace, carver);
+    carver.Allocate(stream_);
+
+    for (size_t i = 0; i < batches.size(); ++i) {
+      stream_.Upload(workspace.jobs[i].tasks, batches[i].tasks.data(), batches[i].tasks.size());
+    }
+    begun_.Set(stream_);
+    stream_.Zero(reinterpret_cast<std::byte*>(workspace.tally), zeroed_bytes);
+    LaunchGrouping(stream_, workspace);
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+      LaunchProducts(stream_, workspace, multiprocessors_);
+    }
+    ended_.Set(stream_);
+    stream_.Download(&tally_, workspace.tally, 1);
+    RETURN_IF_ERROR(stream_.Synchronize());
+
+    for (size_t i = 0; i < batches.size(); ++i) {
+      if (tally_.jobs[i].refused != 0) verdicts[i] = WhyRefused(workspace.jobs[i]);
+    }
+    return verdicts;
+  }
+
+  std::optional<double> kernel_seconds() const override { return ended_.SecondsSince(begun_); }
+
+ private:
+  // Requests what must start as zero.
+  static void AddJob(const Batch& batch, Workspace& workspace, Carver& carver) {
+    Job& job = workspace.jobs.at(workspace.num_jobs++);
+    job = {.num_tasks = static_cast<int32_t>(batch.tasks.size()),
+           .bucket_shift =
+               static_cast<int32_t>(std::bit_width<uint64_t>(batch.c->length() / kBuckets)),
+           .alpha = batch.alpha,
+           .lengths = batch.lengths(),
+           .a = DataOf(*batch.a),
+           .b = DataOf(*batch.b),
+           .c = DataOf(*batch.c)};
+    carver.Request(job.bucket_sizes, kBuckets);
+  }
+
+  static void RequestScratch(Workspace& workspace, Carver& carver) {
+    for (Job& job : std::span(workspace.jobs).first(workspace.num_jobs)) {
+      carver.Request(job.tasks, job.num_tasks);
+      carver.Request(job.bucket_starts, kBuckets + 1);
+      carver.Request(job.places, job.num_tasks);
+      carver.Request(job.entries, job.num_tasks);
+      carver.Request(job.terms, job.num_tasks);
+      carver.Request(job.partials, kPartialDoubles);
+      workspace.item_capacity += job.num_tasks + kTileItems;
+    }
+    carver.Request(workspace.items, workspace.item_capacity);
+    carver.Request(workspace.arrivals, workspace.item_capacity);
+  }
+
+  // The other batches have been added by now, so a lack of memory must not fail the Run.
+  absl::Status WhyRefused(const Job& job) try {
+    std::vector<Task> tasks(job.num_tasks);
+    stream_.Download(tasks.data(), job.tasks, tasks.size());
+    RETURN_IF_ERROR(stream_.Synchronize());
+    RETURN_IF_ERROR(CheckAndSort(tasks, job.lengths).status());
+    return absl::InternalError("the device has refused a sound batch");
+  } catch (const std::bad_alloc&) {
+    return Invalid("a task is bad");
+  }
+
+  const int multiprocessors_;
+  Stream stream_;
+  Mark begun_, ended_;
+  alignas(4096) Tally tally_ = {};
+  const std::shared_ptr<void> pin_ = PinHostMemory(std::as_writable_bytes(std::span(&tally_, 1)));
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> NewEngine(const DeviceInfo& device) {
+  return std::make_unique<GpuEngine>(device.multiprocessors);
+}
+
+}  // namespace rankmux::multiply::gpu

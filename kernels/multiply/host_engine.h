@@ -1,0 +1,33 @@
+#ifndef RANKMUX_KERNELS_MULTIPLY_HOST_ENGINE_H_
+#define RANKMUX_KERNELS_MULTIPLY_HOST_ENGINE_H_
+
+#include "kernels/multiply/engine.h"
+
+namespace rankmux::multiply {
+
+// All of an engine that computes in host memory, except the arithmetic.
+class HostEngine : public Engine {
+ public:
+  std::unique_ptr<Array> NewArray() final;
+  absl::Status Grow(Array& array, int64_t length) final;
+  absl::Status Write(Array& array, int64_t offset, std::span<const double> values) final;
+  absl::Status Read(const Array& array, int64_t offset, std::span<double> values) final;
+  absl::StatusOr<std::vector<absl::Status>> Run(std::span<const Batch> batches, int repeats) final;
+
+ protected:
+  struct SortedBatch {
+    std::vector<Task> tasks;  // From CheckAndSort.
+    double alpha;
+    const double* a;
+    const double* b;
+    double* c;
+  };
+
+ private:
+  // It must not allocate once it has changed a c.
+  virtual void Multiply(std::span<const SortedBatch> batches, int repeats) = 0;
+};
+
+}  // namespace rankmux::multiply
+
+#endif  // RANKMUX_KERNELS_MULTIPLY_HOST_ENGINE_H_
