@@ -8,6 +8,7 @@ _NVCC_FLAGS = [
     "-DNDEBUG",
     "--fmad=false",  # See -ffp-contract in .bazelrc.
     "--expt-relaxed-constexpr",
+    "--objdir-as-tempdir",  # Sandboxes share /tmp, and nvcc has the same process id in each.
     "--Werror=all-warnings",
     "--diag-suppress=2810",  # Mistakes assigning to an absl::Status for ignoring one.
     "-Xcompiler=-fPIC,-ffp-contract=off",

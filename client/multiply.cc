@@ -38,9 +38,12 @@ Reply Call(rankmux_client* client, Kind* (*kind)(rankmux_v1_Request*, upb_Arena*
 
 }  // namespace
 
-double TimeMultiply(rankmux_client* client, const rankmux_multiply_desc& desc, int extra_repeats) {
+double TimeMultiply(rankmux_client* client, const rankmux_multiply_desc& desc, int extra_repeats,
+                    bool regroup) {
   const Reply reply = Submit(client, &desc, [&](const auto&, rankmux_request& request) {
-                        rankmux_v1_Multiply_set_extra_repeats(Encode(desc, request), extra_repeats);
+                        rankmux_v1_Multiply* out = Encode(desc, request);
+                        rankmux_v1_Multiply_set_extra_repeats(out, extra_repeats);
+                        rankmux_v1_Multiply_set_regroup(out, regroup);
                       })->Wait();
   return rankmux_v1_Timing_kernel_seconds(rankmux_v1_Reply_timing(reply.get()));
 }

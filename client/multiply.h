@@ -5,9 +5,10 @@
 
 namespace rankmux::client {
 
-// For benchmarks: groups a batch once, adds it 1 + extra_repeats times, and returns the seconds
-// that all those kernels took. Throws rankmux::Error.
-double TimeMultiply(rankmux_client* client, const rankmux_multiply_desc& desc, int extra_repeats);
+// For benchmarks: adds a batch 1 + extra_repeats times, grouping it once or each time, and returns
+// the seconds that all those kernels took. Throws rankmux::Error.
+double TimeMultiply(rankmux_client* client, const rankmux_multiply_desc& desc, int extra_repeats,
+                    bool regroup);
 
 }  // namespace rankmux::client
 

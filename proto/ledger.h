@@ -24,6 +24,7 @@ struct Ledger {
 
   // The CP2K shim's.
   std::atomic<uint64_t> left_to_cpu;
+  std::atomic<double> dbm_flops, dbm_flops_served;
   std::atomic<uint32_t> cp2k_ranks;
 
   std::atomic<uint32_t> notices;

@@ -56,7 +56,7 @@ class MultiplyJob final : public Job {
     SharedArray a, b, c;
     std::span<const multiply::Task> tasks;
     double alpha;
-    int repeats;
+    multiply::Repeats repeats;
     Lease lease;
   };
 
@@ -160,8 +160,9 @@ JobOrError Accept(const v1::Multiply& request, Resources& resources, const Done&
     return Invalid("extra_repeats is %d, and the limit is %d", request.extra_repeats(),
                    kMaxExtraRepeats);
   }
-  MultiplyJob::Operands operands = {.alpha = request.alpha(),
-                                    .repeats = 1 + static_cast<int>(request.extra_repeats())};
+  MultiplyJob::Operands operands = {
+      .alpha = request.alpha(),
+      .repeats = {1 + static_cast<int>(request.extra_repeats()), request.regroup()}};
   ASSIGN_OR_RETURN(operands.a, resources.Find<ResidentArray>("a", request.a()));
   ASSIGN_OR_RETURN(operands.b, resources.Find<ResidentArray>("b", request.b()));
   ASSIGN_OR_RETURN(operands.c, resources.Find<ResidentArray>("c", request.c()));

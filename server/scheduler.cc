@@ -6,6 +6,9 @@
 
 namespace rankmux::server {
 
+void Job::Reads(Turns& turns) { uses_.push_back({&turns, /*writes=*/false}); }
+void Job::Writes(Turns& turns) { uses_.push_back({&turns, /*writes=*/true}); }
+
 Scheduler::Scheduler(Backend& backend, Options options) : options_(std::move(options)) {
   for (int i = 0; i < backend.concurrency(); ++i) {
     threads_.emplace_back([this, worker = backend.NewWorker()]() mutable {

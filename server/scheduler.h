@@ -50,8 +50,8 @@ class Job {
 
  protected:
   // Before the job is submitted. It must keep the object alive, and may not both read and write it.
-  void Reads(Turns& turns) { uses_.push_back({&turns, /*writes=*/false}); }
-  void Writes(Turns& turns) { uses_.push_back({&turns, /*writes=*/true}); }
+  void Reads(Turns& turns);
+  void Writes(Turns& turns);
 
   std::optional<double> kernel_seconds_;  // Run sets it if the kernels were only part of its time.
 

@@ -1,8 +1,11 @@
 #include "server/scheduler.h"
 
+#include <array>
+#include <atomic>
 #include <latch>
 #include <map>
 #include <new>
+#include <random>
 
 #include "gtest/gtest.h"
 
@@ -25,6 +28,8 @@ class FakeBackend final : public Backend {
 };
 
 struct FakeJob final : Job {
+  using Job::Reads;
+  using Job::Writes;
   bool Matches(const Job& other) const override {
     return static_cast<const FakeJob&>(other).kind == kind;
   }
@@ -117,6 +122,63 @@ TEST_F(SchedulerTest, WorkersRunAtTheSameTime) {
   }
   all_running.arrive_and_wait();
   EXPECT_EQ(scheduler.counts().batches, 3);
+}
+
+// Each job must find exactly the writes that were submitted before it, and no writer at work.
+TEST_F(SchedulerTest, ObjectsSeeTheirJobsInOrder) {
+  struct Object {
+    Turns turns;
+    int submitted_writes = 0;
+    std::atomic<int> writes = 0;
+  };
+  constexpr int kJobs = 5000;
+  std::array<Object, 6> objects;
+  std::atomic<int> finished = 0;
+  {
+    FakeBackend backend(4);
+    Scheduler scheduler(backend, {});
+    std::mt19937 random(1);
+    for (int i = 0; i < kJobs; ++i) {
+      const size_t first = random() % objects.size();
+      Object &read = objects[first],
+             &written = objects[(first + 1 + random() % 5) % objects.size()];
+      auto job = std::make_unique<FakeJob>();
+      job->fraction = 0.4;
+      job->Reads(read.turns);
+      job->Reads(read.turns);
+      job->Writes(written.turns);
+      job->run = [](const auto&) { return absl::OkStatus(); };
+      job->finish = [&, of_read = read.submitted_writes,
+                     of_written = written.submitted_writes++](const absl::Status&) {
+        EXPECT_EQ(written.writes++, of_written);
+        std::this_thread::yield();
+        EXPECT_EQ(read.writes, of_read);
+        ++finished;
+      };
+      scheduler.Submit(std::move(job));
+    }
+  }
+  EXPECT_EQ(finished, kJobs);
+}
+
+TEST_F(SchedulerTest, ReadersOfOneObjectRunTogetherOnceItsWriterHasEnded) {
+  Turns turns;
+  std::latch queued(1), readers(3);
+  FakeBackend backend(3);
+  Scheduler scheduler(backend, {});
+  auto writer = std::make_unique<FakeJob>();
+  writer->Writes(turns);
+  writer->run = [&](const auto&) { return queued.wait(), absl::OkStatus(); };
+  scheduler.Submit(std::move(writer));
+  for (int i = 0; i < 3; ++i) {
+    auto reader = std::make_unique<FakeJob>();
+    reader->Reads(turns);
+    reader->run = [&](const auto&) { return readers.arrive_and_wait(), absl::OkStatus(); };
+    scheduler.Submit(std::move(reader));
+  }
+  queued.count_down();
+  readers.wait();
+  EXPECT_EQ(scheduler.counts().batches, 4);
 }
 
 }  // namespace

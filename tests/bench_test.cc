@@ -33,7 +33,7 @@ TEST(BenchGrid, ChecksThePeersResults) {
 
 TEST(BenchGrid, RefusesALibraryThatIsNoPeer) {
   EXPECT_THAT(BenchGrid({"--peer", "libm.so.6", SmallCapture("nmr")}),
-              Exits(2, "does not export grid_create_basis_set"));
+              Exits(2, "libm.so.6: undefined symbol: grid_create_basis_set"));
 }
 
 TEST(BenchLatency, TimesBothCarriers) {
@@ -43,6 +43,28 @@ TEST(BenchLatency, TimesBothCarriers) {
   EXPECT_EQ(results.front()["transport"], "shm");
   EXPECT_EQ(results.back()["transport"], "grpc");
   for (const auto& row : results) EXPECT_GE(row["p99_us"], row["median_us"]);
+}
+
+TEST(Bench, MultiplyTimesKernelsAndStreams) {
+  const Outcome outcome = Rankmux({"bench", "multiply", "--json", "--repeats", "1", "--ranks", "2",
+                                   "--tasks", "200", "--workloads", "deep,shallow", "--shapes",
+                                   "5/13x4x7,33X33x2", SmallCapture("rpa_h2o4_cut")});
+  ASSERT_THAT(outcome, Succeeds());
+  const nlohmann::json report = nlohmann::json::parse(outcome.out);
+  ASSERT_EQ(report["kernels"].size(), 5);
+  EXPECT_EQ(report["kernels"][2]["workload"], "5/13x4x7 shallow");
+  for (const nlohmann::json& row : report["kernels"]) {
+    EXPECT_GT(row["single_call_us"], 0);
+    EXPECT_GT(row["roof_gflops"], 0);
+  }
+  ASSERT_EQ(report["streams"].size(), 1);
+  EXPECT_GT(report["streams"][0]["million_tasks_per_second"], 0);
+}
+
+TEST(Bench, RefusesBadShapesAndCapturesOfTheOtherKind) {
+  EXPECT_THAT(Rankmux({"bench", "multiply", "--shapes", "4x4"}), Exits(2, "4x4 is not MxNxK"));
+  EXPECT_THAT(Rankmux({"bench", "multiply", SmallCapture("nmr")}), Exits(2, "it holds grid work"));
+  EXPECT_THAT(BenchGrid({SmallCapture("rpa_h2o4_cut")}), Exits(2, "it holds block products"));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "rankmux/grpc.h"
+#include "tests/client_errors.h"
 #include "tests/installation.h"
 #include "tools/capture/formats.h"
 #include "tools/mock_rank.h"
@@ -15,12 +16,6 @@ namespace rankmux::testing {
 namespace {
 
 using tools::Doubles;
-
-auto Fails(rankmux_status status, const std::string& cause) {
-  return ::testing::Throws<Error>(
-      ::testing::AllOf(::testing::Property(&Error::status, status),
-                       ::testing::Property(&Error::what, HasSubstr(cause))));
-}
 
 // The first collocate of a capture, in ordinary memory.
 struct Density {

@@ -136,6 +136,38 @@ TEST_F(Cp2kTest, DISABLED_EveryInput) {
   }
 }
 
+// The results are those of CP2K 2026.2 alone, on one rank.
+class Cp2kDbmTest : public Cp2kTest {
+ protected:
+  void ExpectResults(Job job, const Words& flags, const char* lines,
+                     const std::vector<double>& expected, double tolerance) {
+    job.input = "../multiply/" + job.input;
+    job.grid_section = "";
+    fs::path out;
+    const Outcome outcome = Start(job, Launcher(flags + Words{"--strict"}), out)->Wait();
+    ASSERT_THAT(outcome, Succeeds()) << ReadFile(out);
+    EXPECT_THAT(outcome.err, ::testing::ContainsRegex("0 left to the CPU; took [1-9]"));
+    EXPECT_THAT(NumbersOn(ReadFile(out), lines), Pointwise(DoubleNear(tolerance), expected));
+  }
+};
+
+TEST_F(Cp2kDbmTest, Checksums) {
+  for (const int threads : {1, 2}) {
+    ExpectResults({"dbm_test", 1, threads}, {"--dbm", "all"}, "Final checksums",
+                  {423899245.373647, 200571563.969541, 426707933.180285}, 1e-5);
+  }
+}
+
+TEST_F(Cp2kDbmTest, RiHfxOnTwoRanks) {
+  ExpectResults({"rihfx_h2o2", 2}, {"--dbm", "all"}, R"(ENERGY\|)", {-32.147218915978}, 1e-9);
+}
+
+// These take minutes.
+TEST_F(Cp2kDbmTest, DISABLED_TheLargerInputs) {
+  ExpectResults({"rihfx_h2o6", 4}, {}, R"(ENERGY\|)", {-99.810359250304}, 1e-9);
+  ExpectResults({"rpa_h2o4", 2, 2}, {}, R"(ENERGY\|)", {-70.471780966109}, 1e-9);
+}
+
 TEST_F(Cp2kTest, BackendRefPassesItBy) {
   fs::path out;
   EXPECT_THAT(Start({.input = "empty_rank", .grid_section = "BACKEND REFERENCE"}, Launcher({}), out)
@@ -153,7 +185,7 @@ TEST_F(Cp2kTest, KillingTheDaemonChangesNoResult) {
   kill(status["pid"], SIGKILL);
   const Outcome outcome = process->Wait();
   ASSERT_THAT(outcome, Succeeds());
-  EXPECT_EQ(Occurrences(outcome.err, "CP2K does the grid work itself"), 1) << outcome.err;
+  EXPECT_EQ(Occurrences(outcome.err, "CP2K does the work itself"), 1) << outcome.err;
   EXPECT_TRUE(fs::is_empty(sockets_));
   ExpectLikePlain(job, out);
 }

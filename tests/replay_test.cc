@@ -42,12 +42,13 @@ INSTANTIATE_TEST_SUITE_P(, ByCarrier, ::testing::Values("shm", "grpc"),
 TEST_P(ByCarrier, SmallCapturesMatchCp2k) {
   const Outcome outcome = Replay(Words{"--ranks", "2"} + FilesIn("tests/data", ".safetensors"));
   EXPECT_THAT(outcome, Succeeds());
-  EXPECT_THAT(outcome.out, HasSubstr("10 ranks by " + GetParam()));
+  EXPECT_THAT(outcome.out, HasSubstr("14 ranks by " + GetParam()));
 }
 
 TEST_P(ByCarrier, AllCapturesMatchCp2k) {
   REQUIRE_FULL_DATA(data);
   EXPECT_THAT(Replay(FilesIn(data / "grid", ".safetensors")), Succeeds());
+  EXPECT_THAT(Replay(FilesIn(data / "multiply", ".safetensors")), Succeeds());
 }
 
 TEST_P(ByCarrier, Cp2ksTaskFilesMatch) {
@@ -68,9 +69,23 @@ TEST_P(ByCarrier, BadListsAreRefusedByField) {
   ExpectRefused(Altered("distributed_2d.r0", "shift_local", 1, 20), "does not fit");
 }
 
+TEST_P(ByCarrier, BadBatchesAreRefusedByTask) {
+  ExpectRefused(Altered("rpa_h2o4_cut", "tasks", 6 * 7 + 2, -5), "task 7: m, n and k are");
+  ExpectRefused(Altered("rpa_h2o4_cut", "tasks", 6 * 9 + 4, INT32_MAX), "task 9: its");
+  ExpectRefused(Altered("rihfx_h2o6_longk_tasks", "lengths", 2, 10), "lies outside c");
+  ExpectRefused(Altered("rihfx_h2o6_longk_tasks", "lengths", 0, -1), "lengths has a negative");
+}
+
+TEST(Replay, AWrongProductIsNamedAndItsOutputIsRight) {
+  const std::filesystem::path output = NewFolder();
+  EXPECT_THAT(Rankmux({"replay", "--output", output, Altered("rpa_h2o4_cut", "c_after", 3, 1e3)}),
+              Exits(1, "c_after is off by"));
+  EXPECT_THAT(Rankmux({"replay", output / "altered.safetensors"}), Succeeds());
+}
+
 TEST(Replay, TheReferenceMatchesCp2k) {
   EXPECT_THAT(Rankmux({"replay", "--backend", "reference", SmallCapture("uks_md"),
-                       SmallCapture("distributed_2d.r0")}),
+                       SmallCapture("rpa_h2o4_cut"), SmallCapture("distributed_2d.r0")}),
               Succeeds());
 }
 
@@ -89,7 +104,7 @@ TEST(Replay, AWrongResultIsReportedAndStillWritten) {
   const std::filesystem::path output = NewFolder() / "new";
   EXPECT_THAT(Rankmux({"replay", "--output", output, file}), Exits(1, "integrate.0.hab is off"));
   const auto hab = [](const std::string& path) {
-    return tools::ReadCapture(path).arrays.at("integrate.0.hab")[3];
+    return tools::ReadGridCapture(path).arrays.at("integrate.0.hab")[3];
   };
   EXPECT_NEAR(hab(output / "altered.safetensors"), hab(SmallCapture("uks_md")), 1e-11);
 }
@@ -168,7 +183,7 @@ TEST(TaskFile, IsComputedAndWrittenBack) {
     const std::filesystem::path output = NewFolder();
     EXPECT_THAT(Rankmux({"replay", "--output", output, WriteFile("s.task", text)}),
                 Exits(1, "grid is off"));
-    const tools::Doubles grid = tools::ReadCapture(output / "s.task").arrays.at("grid");
+    const tools::Doubles grid = tools::ReadGridCapture(output / "s.task").arrays.at("grid");
     EXPECT_NEAR(grid[(4 * 9 + 4) * 9 + 4], 3, 1e-14);
     EXPECT_NEAR(grid[(4 * 9 + 3) * 9 + 5], 3 * std::exp(-2), 1e-14);
   }

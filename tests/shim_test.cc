@@ -78,7 +78,7 @@ TEST_F(ShimTest, GoesOnIfTheDaemonDies) {
   kill(node_.Status()["pid"], SIGKILL);
   gate.Open();
   const Outcome outcome = job->Wait();
-  EXPECT_THAT(outcome, Exits(0, "CP2K does the grid work itself from here on"));
+  EXPECT_THAT(outcome, Exits(0, "CP2K does the work itself from here on"));
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("served 3 calls"), HasSubstr("; 3 left to the CPU")));
   EXPECT_EQ(outcome.out, kByRankmux + kByCp2k);
 }

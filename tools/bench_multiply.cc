@@ -87,20 +87,24 @@ json TimeKernels(const Client& client, const MultiplyBatch& batch, const Peers& 
   const rankmux_multiply_desc desc = {
       sizeof desc,         batch.alpha,           resident.a.handle(),  resident.b.handle(),
       resident.c.handle(), resident.tasks.size(), resident.tasks.data()};
-  const auto median = [&](int extra_repeats, int runs) {
+  const auto median = [&](int runs, int extra_repeats = 0, bool regroup = false) {
     std::vector<double> times(runs);
-    for (double& time : times) time = client::TimeMultiply(client.get(), desc, extra_repeats);
+    for (double& time : times)
+      time = client::TimeMultiply(client.get(), desc, extra_repeats, regroup);
     std::ranges::sort(times);
     return times[runs / 2];
   };
-  median(0, 1);
+  median(1);
   Doubles ours(std::min(batch.c_length, kComparedDoubles)), theirs(ours.size());
   resident.c.Read(ours);
 
-  const double whole = median(0, repeats);
-  const int extra = static_cast<int>(std::clamp(0.005 / whole, 1.0, 100.0));
-  json report = {{"rankmux", whole},
-                 {"without_grouping", (median(extra, (repeats + 2) / 3) - whole) / extra}};
+  // Like the peers, it is timed back to back.
+  const double first = median(repeats);
+  const int extra = static_cast<int>(std::clamp(0.005 / first, 1.0, 100.0));
+  const auto each = [&](bool regroup) {
+    return (median((repeats + 2) / 3, extra, regroup) - first) / extra;
+  };
+  json report = {{"first", first}, {"rankmux", each(true)}, {"without_grouping", each(false)}};
   if (!peers.cuda) return report;
   const MultiplyPeers contenders(*peers.cuda, batch, a, b);
   report["cublas"] = contenders.CublasSeconds();
@@ -170,7 +174,7 @@ std::vector<RankResult> Succeeded(std::vector<RankResult> ranks) {
 ordered_json KernelRow(const Workload& workload, const json& report, const Ceilings& ceilings) {
   const double flops = FlopsOf(workload.batch);
   ordered_json row = {{"workload", workload.name},
-                      {"rankmux_us", 1e6 * report["rankmux"].get<double>()}};
+                      {"single_call_us", 1e6 * report["first"].get<double>()}};
   for (const std::string key : {"rankmux", "without_grouping", "cublas", "peer"}) {
     const double seconds = report.value(key, 0.0);
     if (seconds > 0) row[key + "_gflops"] = 1e-9 * flops / seconds;
@@ -259,7 +263,7 @@ int BenchMultiply(const Options& options) {
                        {"streams", streams}});
   } else {
     absl::PrintF("%s\n", daemon.Describe(options.ranks, options.transport));
-    PrintRows(kernels, {{"rankmux_us", "us", 1},
+    PrintRows(kernels, {{"single_call_us", "one call us", 1},
                         {"rankmux_gflops", "GFLOP/s"},
                         {"without_grouping_gflops", "without grouping"},
                         {"cublas_gflops", "cuBLAS"},

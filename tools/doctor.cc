@@ -143,7 +143,7 @@ void CheckCp2k(const std::string& program, Report& report) {
     throw BadInput(!causes.empty() ? causes[0].substr(causes[0].find(' ') + 1)
                                    : "--cp2k: `" + program + " --version` names no CP2K version");
   }
-  if (cp2k::IsKnown(versions[0])) {
+  if (cp2k::Release(versions[0]).IsKnown()) {
     Report::Fine(program + " is " + versions[0]);
   } else {
     report.Fail(program + " is " + versions[0] + ", which the shim leaves alone",

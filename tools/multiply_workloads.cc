@@ -82,7 +82,7 @@ MultiplyBatch LibsmmAccWorkload(int size) {
   for (int64_t run = 0; batch.tasks.size() < kTasks; ++run) {
     for (auto left = 4 + random() % 24; left > 0 && batch.tasks.size() < kTasks; --left) {
       batch.tasks.push_back(
-          {size, size, size, 0, operand(), operand(), run % int64_t{kResults} * area});
+          {size, size, size, 0, operand(), operand(), std::min<int64_t>(run, kResults - 1) * area});
     }
   }
   return batch;

@@ -1,9 +1,10 @@
-// What the shim knows of CP2K. It is the same from release 2023.2 to 2026.2.
+// What the shim knows of CP2K's grid API. It is the same from release 2023.2 to 2026.2.
 
 #ifndef RANKMUX_CLIENT_CP2K_ABI_H_
 #define RANKMUX_CLIENT_CP2K_ABI_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <string>
 #include <string_view>
@@ -13,17 +14,23 @@ namespace rankmux::cp2k {
 
 inline constexpr char kKnownReleases[] = "2023.2 to 2026.2";
 
-// Takes what cp2k_get_version says. A development version bears the number of the release before.
-inline bool IsKnown(const std::string& version) {
-  constexpr std::string_view kPrefix = "CP2K version ";
-  if (!version.starts_with(kPrefix)) return false;
-  char* dot = nullptr;
-  const auto year = std::strtol(&version[kPrefix.size()], &dot, 10);
-  if (*dot != '.') return false;
-  const std::pair release(year, std::strtol(dot + 1, nullptr, 10));
-  const bool later = version.find("Development") != std::string::npos;
-  return release >= std::pair(2023L, 2L) && release <= std::pair(2026L, later ? 1L : 2L);
-}
+struct Release {
+  // Takes what cp2k_get_version says.
+  explicit Release(const std::string& version) {
+    constexpr std::string_view kPrefix = "CP2K version ";
+    if (!version.starts_with(kPrefix)) return;
+    char* dot = nullptr;
+    const int64_t year = std::strtol(&version[kPrefix.size()], &dot, 10);
+    if (*dot == '.') number = {year, std::strtol(dot + 1, nullptr, 10)};
+    development = version.find("Development") != std::string::npos;
+  }
+
+  bool IsAtLeast(int64_t year, int64_t index) const { return number >= std::pair(year, index); }
+  bool IsKnown() const { return IsAtLeast(2023, 2) && !IsAtLeast(2026, development ? 2 : 3); }
+
+  std::pair<int64_t, int64_t> number;
+  bool development = false;  // It bears the number of the release before.
+};
 
 struct Buffer {
   size_t bytes;  // Its capacity, which may exceed what a list uses.

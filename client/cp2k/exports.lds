@@ -1,4 +1,4 @@
 {
-  global: grid_cpu_*; grid_library_init; offload_*; __wrap_*;
+  global: dbm_*; grid_cpu_*; grid_library_init; offload_*; __wrap_*;
   local: *;
 };

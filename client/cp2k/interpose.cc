@@ -10,10 +10,12 @@
 #include <bit>
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "client/cp2k/session.h"
+#include "proto/job_directory.h"
 
 namespace rankmux::cp2k {
 namespace {
@@ -25,6 +27,7 @@ struct Table {
 };
 
 Table originals;
+DbmHost dbm_host;
 
 // The definition outside this library: in the program, with --wrap, or in any library, even one
 // that an interpreter has loaded for itself.
@@ -65,6 +68,18 @@ bool OpensGpu() {
   return device_count != nullptr && device_count() > 0;
 }
 
+bool PrepareDbm(const Release& release) {
+  const std::string wanted = wire::Variable("RANKMUX_DBM").value_or("auto");
+  const std::optional<dbm::Layout> layout = dbm::Layout::Of(release);
+  if (wanted == "none" || !layout) return false;
+  dbm_host = {.layout = *layout, .offloads_all = wanted == "all"};
+  Find("dbm_shard_allocate_promised_blocks", dbm_host.allocate_promised);
+  Find("omp_get_num_threads", dbm_host.num_threads);
+  const Functions& own = originals.functions;
+  return dbm_host.allocate_promised != nullptr && own.next_tick != nullptr &&
+         own.process_batch != nullptr;
+}
+
 Table Decide() {
   Functions& own = originals.functions;
   Find("offload_create_buffer", own.create_buffer);
@@ -73,23 +88,29 @@ Table Decide() {
   Find("grid_cpu_free_task_list", own.free_list);
   Find("grid_cpu_collocate_task_list", own.collocate);
   Find("grid_cpu_integrate_task_list", own.integrate);
+  Find("dbm_comm_iterator_next", own.next_tick);
+  Find("dbm_multiply_cpu_process_batch", own.process_batch);
   Find("grid_library_init", originals.library_init);
   ++Ledger::OfThisProcess().cp2k_ranks;
 
   Table table = originals;
-  if (const std::string version = Version(); !IsKnown(version)) {
+  const std::string version = Version();
+  if (!Release(version).IsKnown()) {
     Tell(Ledger::Notice::kVersion, "this is " + version + ", and the shim knows " + kKnownReleases,
-         "CP2K does the grid work itself");
+         "CP2K does the work itself");
     return table;
   }
-  table.functions = {CreateSharedBuffer, FreeSharedBuffer,    CreateServedList,
-                     FreeServedList,     CollocateServedList, IntegrateServedList};
+  table.functions = {CreateSharedBuffer,  FreeSharedBuffer,    CreateServedList, FreeServedList,
+                     CollocateServedList, IntegrateServedList, own.next_tick,    own.process_batch};
   if (OpensGpu()) {
     Tell(Ledger::Notice::kOpensGpu, "this CP2K opens the GPU itself, once for each rank",
          "rankmux gets only the grid work of `&GRID BACKEND CPU`, and a CPU-only build suits it "
          "better");
     table.functions.create_buffer = own.create_buffer;  // They have a device part.
     table.functions.free_buffer = own.free_buffer;
+  } else if (PrepareDbm(Release(version))) {
+    table.functions.next_tick = NextServedTick;
+    table.functions.process_batch = ProcessServedBatch;
   }
   return table;
 }
@@ -98,13 +119,15 @@ Table Decide() {
 
 const Functions& Originals() { return originals.functions; }
 
+const DbmHost& Dbm() { return dbm_host; }
+
 extern "C" [[gnu::used, gnu::visibility("hidden")]] void* rankmux_jump_target(
     size_t index) noexcept {
   static const auto targets =
       std::bit_cast<std::array<void*, sizeof(Table) / sizeof(void*)>>(Decide());
   if (targets[index] != nullptr) return targets[index];
   std::fputs(
-      "rankmux: this program hides CP2K's own grid functions; relink it without --exclude-libs or "
+      "rankmux: this program hides CP2K's own functions; relink it without --exclude-libs or "
       "a version script\n",
       stderr);
   std::exit(1);
@@ -120,7 +143,7 @@ extern "C" [[gnu::used, gnu::visibility("hidden")]] void* rankmux_jump_target(
 asm(R"(
   .pushsection .text
   .set index, 0
-  .irp name, offload_create_buffer, offload_free_buffer, grid_cpu_create_task_list, grid_cpu_free_task_list, grid_cpu_collocate_task_list, grid_cpu_integrate_task_list, grid_library_init
+  .irp name, offload_create_buffer, offload_free_buffer, grid_cpu_create_task_list, grid_cpu_free_task_list, grid_cpu_collocate_task_list, grid_cpu_integrate_task_list, dbm_comm_iterator_next, dbm_multiply_cpu_process_batch, grid_library_init
     .globl \name, __wrap_\name
     .type \name, @function
     .type __wrap_\name, @function

@@ -5,6 +5,7 @@
 #define RANKMUX_CLIENT_CP2K_INTERPOSE_H_
 
 #include "client/cp2k/abi.h"
+#include "client/cp2k/dbm_abi.h"
 
 namespace rankmux::cp2k {
 
@@ -15,6 +16,8 @@ struct Functions {
   FreeList* free_list;
   Collocate* collocate;
   Integrate* integrate;
+  dbm::NextTick* next_tick;
+  dbm::ProcessBatch* process_batch;
 };
 
 // CP2K's own.
@@ -28,6 +31,19 @@ CreateList CreateServedList;
 FreeList FreeServedList;
 Collocate CollocateServedList;
 Integrate IntegrateServedList;
+
+// The same for DBM, whose batches come from many threads.
+dbm::NextTick NextServedTick;
+dbm::ProcessBatch ProcessServedBatch;
+
+// What those two need besides.
+struct DbmHost {
+  dbm::Layout layout;
+  dbm::AllocatePromised* allocate_promised;
+  int (*num_threads)();  // Null without OpenMP.
+  bool offloads_all;
+};
+const DbmHost& Dbm();
 
 }  // namespace rankmux::cp2k
 

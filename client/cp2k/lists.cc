@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <utility>
 
+#include "client/cp2k/grid_recorder.h"
 #include "client/cp2k/interpose.h"
 #include "client/cp2k/list_arguments.h"
-#include "client/cp2k/recorder.h"
 #include "client/cp2k/session.h"
 
 namespace rankmux::cp2k {
@@ -18,7 +18,7 @@ namespace {
 class ServedList {
  public:
   explicit ServedList(ListArguments arguments)
-      : arguments_(std::move(arguments)), recorder_(Recorder::IfWanted(arguments_)) {
+      : arguments_(std::move(arguments)), recorder_(GridRecorder::IfWanted(arguments_)) {
     if (TryDaemon([&](const Client& client) { resident_ = arguments_.CreateInDaemon(client); }))
       return;
     ++Ledger::OfThisProcess().left_to_cpu;
@@ -29,7 +29,7 @@ class ServedList {
     return original_.get();
   }
 
-  Recorder* recorder() const { return recorder_.get(); }
+  GridRecorder* recorder() const { return recorder_.get(); }
 
   // False if CP2K has to do the call.
   bool TryResident(const std::function<void(const TaskList&)>& call) const {
@@ -40,7 +40,7 @@ class ServedList {
 
  private:
   const ListArguments arguments_;
-  const std::unique_ptr<Recorder> recorder_;
+  const std::unique_ptr<GridRecorder> recorder_;
   std::optional<TaskList> resident_;
   std::unique_ptr<void, FreeList*> original_{nullptr, Originals().free_list};
 };
@@ -103,7 +103,8 @@ void FreeServedList(void* list) {
 void CollocateServedList(void* list, int func, int nlevels, const Buffer* pab,
                          Buffer* const* grids) {
   auto& served = *static_cast<ServedList*>(list);
-  if (Recorder* recorder = served.recorder()) recorder->AddCollocate(served.Original(), func, *pab);
+  if (GridRecorder* recorder = served.recorder())
+    recorder->AddCollocate(served.Original(), func, *pab);
   const bool done = served.TryResident([&](const TaskList& resident) {
     CollocateArgs args = {func, Span(pab)};
     for (const Buffer* grid : std::span(grids, nlevels)) args.grids.push_back(Span(grid));
@@ -115,7 +116,7 @@ void CollocateServedList(void* list, int func, int nlevels, const Buffer* pab,
 void IntegrateServedList(void* list, bool compute_tau, int natoms, int nlevels, const Buffer* pab,
                          Buffer* const* grids, Buffer* hab, double* forces, double* virial) {
   auto& served = *static_cast<ServedList*>(list);
-  if (Recorder* recorder = served.recorder()) {
+  if (GridRecorder* recorder = served.recorder()) {
     recorder->AddIntegrate(served.Original(), {compute_tau, forces != nullptr, virial != nullptr},
                            pab, grids);
   }

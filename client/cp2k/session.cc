@@ -1,5 +1,6 @@
 #include "client/cp2k/session.h"
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 
@@ -17,20 +18,21 @@ void Tell(Ledger::Notice notice, const std::string& cause, const char* consequen
 }
 
 bool TryDaemon(const std::function<void(const Client&)>& work) {
-  static const Client* client = nullptr;  // Never closed: CP2K holds pointers into its memory.
-  static bool lost = false;
+  static std::atomic<bool> lost = false;
   if (lost) return false;
+  const Client* client = nullptr;
   try {
-    if (client == nullptr) client = new Client(Client::Connect());
+    // Never closed: CP2K holds pointers into its memory.
+    static const Client* const connected = new Client(Client::Connect());
+    client = connected;
     work(*client);
     return true;
   } catch (const std::exception& failure) {
     const auto* error = dynamic_cast<const Error*>(&failure);
-    lost = client == nullptr || (error != nullptr && (error->status() == RANKMUX_UNAVAILABLE ||
-                                                      error->status() == RANKMUX_INTERNAL));
-    if (lost) {
-      Tell(Ledger::Notice::kNoDaemon, failure.what(),
-           "CP2K does the grid work itself from here on");
+    if (client == nullptr || (error != nullptr && (error->status() == RANKMUX_UNAVAILABLE ||
+                                                   error->status() == RANKMUX_INTERNAL))) {
+      lost = true;
+      Tell(Ledger::Notice::kNoDaemon, failure.what(), "CP2K does the work itself from here on");
     } else {
       Tell(Ledger::Notice::kRefused, failure.what(), "CP2K does such calls itself");
     }

@@ -17,7 +17,7 @@ using wire::Ledger;
 void Tell(Ledger::Notice notice, const std::string& cause, const char* consequence);
 
 // Connects if need be, and calls `work`. False if that threw, or if the daemon has gone before:
-// the user has been told then, and CP2K's own code must do the work.
+// the user has been told then, and CP2K's own code must do the work. Thread-safe.
 bool TryDaemon(const std::function<void(const Client&)>& work);
 
 }  // namespace rankmux::cp2k

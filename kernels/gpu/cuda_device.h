@@ -24,6 +24,26 @@ void Launch(Stream& stream, Kernel* kernel, Blocks blocks, int threads,
   Check(stream, cudaGetLastError(), "a launch");
 }
 
+template <class Kernel, class... Arguments>
+void LaunchEarly(Stream& stream, Kernel* kernel, Blocks blocks, int threads,
+                 const Arguments&... arguments) {
+  if (!stream.ok() || blocks.x == 0) return;
+  cudaFuncAttributes compiled = {};
+  cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  static const bool hopper =
+      cudaFuncGetAttributes(&compiled, kernel) == cudaSuccess && compiled.ptxVersion >= 90;
+  const cudaLaunchConfig_t config = {dim3(blocks.x, blocks.y), dim3(threads), 0,
+                                     Native(stream),           &early,        hopper ? 1U : 0U};
+  Check(stream, cudaLaunchKernelEx(&config, kernel, arguments...), "a launch");
+}
+
+__device__ __forceinline__ void JoinEarlierKernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 __device__ __forceinline__ void SyncWarp() { __syncwarp(); }
 
 template <class T>
@@ -56,15 +76,43 @@ __device__ __forceinline__ T Load(const T* pointer) {
   }
 }
 
-__device__ __forceinline__ double LoadFresh(const double* pointer) { return __ldcg(pointer); }
-
-__device__ __forceinline__ void AddTo(double* pointer, double value) {
-  asm volatile("red.global.add.f64 [%0], %1;" ::"l"(pointer), "d"(value));
+template <class T>
+__device__ __forceinline__ T LoadFresh(const T* pointer) {
+  return __ldcg(pointer);
 }
 
-__device__ __forceinline__ void CopyAsync(double* to, const double* from) {
-  const auto shared = static_cast<uint32_t>(__cvta_generic_to_shared(to));
-  asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(shared), "l"(from));
+__device__ __forceinline__ uint32_t Arrive(uint32_t* counter, uint32_t last) {
+  uint32_t before;
+  asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+               : "=r"(before)
+               : "l"(counter), "r"(last)
+               : "memory");
+  return before;
+}
+
+__device__ __forceinline__ void AddIf(bool wanted, double* pointer, double value) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p red.global.add.f64 [%0], %1; }" ::"l"(pointer),
+      "d"(value), "r"(static_cast<int>(wanted)));
+}
+
+// Converted once, since the compiler would do it again for every copy.
+struct SharedAddress {
+  __device__ explicit SharedAddress(double* pointer)
+      : bytes(static_cast<uint32_t>(__cvta_generic_to_shared(pointer))) {}
+  __device__ friend SharedAddress operator+(SharedAddress address, int doubles) {
+    address.bytes += doubles * sizeof(double);
+    return address;
+  }
+
+  uint32_t bytes;
+};
+
+__device__ __forceinline__ void CopyAsyncIf(bool wanted, SharedAddress to, const double* from) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.ca.shared.global [%0], [%1], 8; }" ::"r"(
+          to.bytes),
+      "l"(from), "r"(static_cast<int>(wanted)));
 }
 
 __device__ __forceinline__ void CommitCopies() { asm volatile("cp.async.commit_group;"); }
@@ -72,6 +120,15 @@ __device__ __forceinline__ void CommitCopies() { asm volatile("cp.async.commit_g
 template <int kPending>
 __device__ __forceinline__ void AwaitCopies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(kPending) : "memory");
+}
+
+// From C++ the address takes two instructions, and twice the registers.
+__device__ __forceinline__ double LoadAt(const double* base, int32_t index) {
+  double value;
+  asm("{ .reg .b64 a; mad.wide.s32 a, %2, 8, %1; ld.global.nc.f64 %0, [a]; }"
+      : "=d"(value)
+      : "l"(base), "r"(index));
+  return value;
 }
 
 __device__ __forceinline__ void Prefetch(const void* pointer) {

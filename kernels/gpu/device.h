@@ -2,17 +2,22 @@
 //
 //   kWarpSize                              32 or 64; kernels assume neither
 //   Launch(stream, kernel, {x, y}, threads, arguments...)
+//   LaunchEarly(...)                       the same, but it may start before the last kernel ends
+//   JoinEarlierKernel()                    waits for that end, and lets the next kernel start. The
+//                                          compiler may move a Load above it, but no other access.
 //   SyncWarp(), ShuffleXor(value, mask)    for all lanes of a warp together
 //   Shuffle(value, lane), WarpOr(bits)     likewise
 //   Load(pointer)                          of global memory that the kernel does not write
 //   Prefetch(pointer)                      a hint that such a load will follow
+//   LoadAt(base, index)                    such a load
 //   LoadIf(wanted, base, index)            such a load, or else zero
 //   MuteUnless(bits, bit, value)           the value if the bit is set, or else less than 1e-313:
 //                                          clearing one word of a double is cheaper than both
-//   LoadFresh(pointer)                     of what another thread block has written, and fenced
-//   AddTo(pointer, value)                  adds to global memory without waiting for it
-//   CopyAsync(to, from)                    starts to copy a double from global to shared memory
-//   CommitCopies()                         closes a group of this thread's copies
+//   LoadFresh(pointer)                     of what another thread block may have written
+//   Arrive(counter, last)                  atomicInc that releases and acquires memory
+//   AddIf(wanted, pointer, value)          adds to global memory without waiting for it
+//   CopyAsyncIf(wanted, to, from)          starts to copy a double in global memory to a
+//   SharedAddress CommitCopies()                         closes a group of this thread's copies
 //   AwaitCopies<n>()                       waits for all its groups but the last n
 //   RANKMUX_GRID_CONSTANT                  for a kernel argument that is indexed at run time
 //

@@ -27,12 +27,12 @@ extern constinit thread_local EmulatedIndex threadIdx, blockIdx, blockDim;
 
 void __syncthreads();
 
-inline void __threadfence() {}
-
 template <class T>
 T atomicAdd(T* sum, std::type_identity_t<T> value) {
   return std::exchange(*sum, *sum + value);
 }
+
+inline void atomicOr(uint32_t* bits, uint32_t more) { *bits |= more; }
 
 inline uint32_t atomicInc(uint32_t* counter, uint32_t last) {
   return std::exchange(*counter, *counter < last ? *counter + 1 : 0);
@@ -54,6 +54,13 @@ void Launch(Stream& stream, Kernel* kernel, Blocks blocks, int threads,
             const Arguments&... arguments) {
   if (stream.ok()) Emulate(blocks, threads, [&] { kernel(arguments...); });
 }
+
+template <class... Arguments>
+void LaunchEarly(Stream& stream, auto* kernel, Blocks blocks, const Arguments&... arguments) {
+  Launch(stream, kernel, blocks, arguments...);
+}
+
+inline void JoinEarlierKernel() {}
 
 void SyncWarp();
 
@@ -82,13 +89,26 @@ T Load(const T* pointer) {
   return *pointer;
 }
 
-inline double LoadFresh(const double* pointer) { return *pointer; }
-inline void AddTo(double* pointer, double value) { *pointer += value; }
+template <class T>
+T LoadFresh(const T* pointer) {
+  return *pointer;
+}
 
-inline void CopyAsync(double* to, const double* from) { *to = *from; }
+inline uint32_t Arrive(uint32_t* counter, uint32_t last) { return atomicInc(counter, last); }
+
+inline void AddIf(bool wanted, double* pointer, double value) {
+  if (wanted) *pointer += value;
+}
+
+using SharedAddress = double*;
+inline void CopyAsyncIf(bool wanted, SharedAddress to, const double* from) {
+  if (wanted) *to = *from;
+}
 inline void CommitCopies() {}
 template <int kPending>
 void AwaitCopies() {}
+
+inline double LoadAt(const double* base, int32_t index) { return base[index]; }
 
 inline void Prefetch(const void* /*pointer*/) {}
 

@@ -32,6 +32,14 @@ struct Batch {
   Lengths lengths() const { return {a->length(), b->length(), c->length()}; }
 };
 
+// For benchmarks.
+struct Repeats {
+  int count = 1;
+  bool regroup = false;  // Whether the tasks are checked and grouped anew each time.
+
+  bool operator==(const Repeats&) const = default;
+};
+
 // The block products of a back end, for one thread. Every method returns when its work is done, and
 // has changed nothing if memory ran out.
 class Engine {
@@ -50,10 +58,10 @@ class Engine {
   virtual absl::Status Write(Array& array, int64_t offset, std::span<const double> values) = 0;
   virtual absl::Status Read(const Array& array, int64_t offset, std::span<double> values) = 0;
 
-  // Adds each batch to its c, `repeats` times, or says why it was refused and left c alone. No c is
+  // Adds each batch to its c,  or says why it was refused and left c alone. No c is
   // used twice. The bits of a result depend on neither the other batches nor the number of threads.
   virtual absl::StatusOr<std::vector<absl::Status>> Run(std::span<const Batch> batches,
-                                                        int repeats) = 0;
+                                                        Repeats repeats) = 0;
 
   // From the first kernel of the last Run to its last, if that was not the whole of it.
   virtual std::optional<double> kernel_seconds() const { return std::nullopt; }

@@ -105,7 +105,7 @@ class EngineTest : public testing::TestWithParam<std::string> {
     return values;
   }
 
-  std::vector<Outcome> RunTogether(const std::vector<Problem>& problems, int repeats = 1) {
+  std::vector<Outcome> RunTogether(const std::vector<Problem>& problems, Repeats repeats = {}) {
     std::vector<std::unique_ptr<Array>> arrays;
     const auto keep = [&](const Values& values) {
       return arrays.emplace_back(Upload(values)).get();
@@ -124,10 +124,10 @@ class EngineTest : public testing::TestWithParam<std::string> {
     return outcomes;
   }
 
-  void ExpectExact(const Problem& problem, int repeats = 1) {
+  void ExpectExact(const Problem& problem, Repeats repeats = {}) {
     const Outcome outcome = RunTogether({problem}, repeats)[0];
     ASSERT_EQ(outcome.verdict, absl::OkStatus());
-    const Values expected = problem.Expected(repeats);
+    const Values expected = problem.Expected(repeats.count);
     ASSERT_NE(expected, problem.c) << "the case tests nothing";
     const auto [ours, theirs] = std::ranges::mismatch(outcome.c, expected);
     ASSERT_EQ(ours, outcome.c.end())
@@ -150,7 +150,7 @@ class EngineTest : public testing::TestWithParam<std::string> {
 };
 
 TEST_P(EngineTest, SizesOnBothSidesOfEveryTileEdge) {
-  const std::vector<int> sizes = {1, 3, 8, 9, 16, 17, 32, 33, 49, 64, 65, 97, 129};
+  const std::vector<int> sizes = {1, 8, 9, 16, 17, 25, 32, 33, 48, 49, 64, 65, 97, 128};
   std::vector<Block> blocks;
   for (const int m : sizes) {
     for (const int n : sizes) blocks.push_back({m, n, {1 + (m + n) % 7, 1 + m * n % 37}});
@@ -181,9 +181,11 @@ TEST_P(EngineTest, LargeAndSkinnyBlocks) {
 
 TEST_P(EngineTest, LongSumsAreSplitAndCanBeRepeated) {
   const int tasks = IsSlow() ? 1100 : kMaxTasks;
-  ExpectExact(Problem({{1, 1, std::vector(tasks, 1)}}), 2);
-  ExpectExact(Problem({{5, 70, std::vector(tasks / 8, 3)}}), 2);
-  ExpectExact(Problem({{70, 40, std::vector(tasks / 32, 13)}, {33, 33, {400}}}), 3);
+  ExpectExact(Problem({{1, 1, std::vector(tasks, 1)}}), {2});
+  ExpectExact(Problem({{5, 70, std::vector(tasks / 8, 3)}}), {2, true});
+  ExpectExact(
+      Problem({{70, 40, std::vector(tasks / 32, 13)}, {33, 33, {400}}, {120, 128, {300, 1, 200}}}),
+      {3});
 }
 
 TEST_P(EngineTest, AFullBatchOfTinyBlocks) {
@@ -247,7 +249,7 @@ TEST_P(EngineTest, OffsetsBeyond32Bits) {
   for (Task& task : tasks)
     task = {task.m, task.n, task.k, 0, task.a + kFar, task.b + kFar, task.c + kFar};
   const Batch batch = {tasks, problem.alpha, a.get(), b.get(), c.get()};
-  ASSERT_EQ(engine_->Run({&batch, 1}, 1).value()[0], absl::OkStatus());
+  ASSERT_EQ(engine_->Run({&batch, 1}, {}).value()[0], absl::OkStatus());
   EXPECT_EQ(Download(*c, kFar), problem.Expected());
 }
 

@@ -51,18 +51,21 @@ absl::Status HostEngine::Read(const Array& array, int64_t offset, std::span<doub
 }
 
 absl::StatusOr<std::vector<absl::Status>> HostEngine::Run(std::span<const Batch> batches,
-                                                          int repeats) {
+                                                          Repeats repeats) {
   std::vector<absl::Status> verdicts;
   std::vector<SortedBatch> accepted;
   for (const Batch& batch : batches) {
     const std::vector<Task> copy(batch.tasks.begin(), batch.tasks.end());
     absl::StatusOr<std::vector<Task>> sorted = CheckAndSort(copy, batch.lengths());
+    for (int repeat = 1; repeats.regroup && repeat < repeats.count; ++repeat) {
+      sorted = CheckAndSort(copy, batch.lengths());
+    }
     verdicts.push_back(sorted.status());
     if (!sorted.ok()) continue;
     accepted.push_back(
         {*std::move(sorted), batch.alpha, DataOf(*batch.a), DataOf(*batch.b), DataOf(*batch.c)});
   }
-  Multiply(accepted, repeats);
+  Multiply(accepted, repeats.count);
   return verdicts;
 }
 

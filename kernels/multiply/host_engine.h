@@ -12,7 +12,8 @@ class HostEngine : public Engine {
   absl::Status Grow(Array& array, int64_t length) final;
   absl::Status Write(Array& array, int64_t offset, std::span<const double> values) final;
   absl::Status Read(const Array& array, int64_t offset, std::span<double> values) final;
-  absl::StatusOr<std::vector<absl::Status>> Run(std::span<const Batch> batches, int repeats) final;
+  absl::StatusOr<std::vector<absl::Status>> Run(std::span<const Batch> batches,
+                                                Repeats repeats) final;
 
  protected:
   struct SortedBatch {

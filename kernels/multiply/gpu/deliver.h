@@ -3,9 +3,10 @@
 #ifndef RANKMUX_KERNELS_MULTIPLY_GPU_DELIVER_H_
 #define RANKMUX_KERNELS_MULTIPLY_GPU_DELIVER_H_
 
-#include <algorithm>
+#include <array>
 
 #include "kernels/gpu/device.h"
+#include "kernels/multiply/gpu/tiling.h"
 #include "kernels/multiply/gpu/workspace.h"
 
 namespace rankmux::multiply::gpu {
@@ -13,61 +14,83 @@ namespace rankmux::multiply::gpu {
 // An item at work, in shared memory.
 struct Assignment {
   Item item;
-  double alpha;
-  uint32_t* arrivals;  // Of the parts of this warp's sums.
+  double* partials;
+  std::array<uint32_t, kWarps>* arrivals;
 };
 
-// Each part of a split sum is stored, and the warp that ends last adds them all up in their order.
-__device__ inline void GatherParts(const Assignment& assignment, int i, int j, int rows,
-                                   int columns) {
-  const Item& item = assignment.item;
-  __threadfence();
-  SyncWarp();
-  const uint32_t last = item.parts - 1;
-  if (Shuffle(Lane() == 0 ? atomicInc(assignment.arrivals, last) : 0, 0) != last) return;
-  __threadfence();
-  rows = std::min(rows, item.m - i);
-  columns = std::min(columns, item.n - j);
-  for (int element = Lane(); element < rows * columns; element += kWarpSize) {
-    const int row = i + element % rows, column = j + element / rows;
-    const int offset = item.transposed ? row * item.n + column : column * item.m + row;
-    double sum = 0;
-#pragma unroll 8
-    for (int part = 0; part < item.parts; ++part) {
-      sum += LoadFresh(&item.partials[part * item.m * item.n + offset]);
-    }
-    AddTo(&item.c[offset], assignment.alpha * sum);
+// Calls f(sum, its place) for a lane's sums and a copy of the warp's at `stored`.
+template <int kM, int kN, class F>
+__device__ void ForEachSum(Sums<kM, kN>& sums, double* stored, int copy, F f) {
+  constexpr int kSums = kM * kN * kSumsPerLane;
+  stored += copy * kSums * kWarpSize + Lane();
+#pragma unroll
+  for (int s = 0; s < kSums; ++s) {
+    f(sums[s / kSumsPerLane / kN][s / kSumsPerLane % kN][s % kSumsPerLane], stored + s * kWarpSize);
   }
 }
 
-// The corner of the sums is C(i, j).
+// Adds the sums of a thread block's other warps to those of its first.
 template <int kM, int kN>
-__device__ void Deliver(const Assignment& assignment, int i, int j, const Sums<kM, kN>& sums) {
+__device__ void GatherTeam(double* shared, int warp, Sums<kM, kN>& sums) {
+  if (warp > 0) ForEachSum(sums, shared, warp - 1, [](double sum, double* place) { *place = sum; });
+  __syncthreads();
+#pragma unroll 1
+  for (int other = 0; warp == 0 && other < kWarps - 1; ++other) {
+    ForEachSum(sums, shared, other, [](double& sum, const double* place) { sum += *place; });
+  }
+  __syncthreads();
+}
+
+// Each part of a split sum is stored, and whoever ends last adds them all up in a fixed order.
+// Returns whether that is this warp. `piece` counts the warps that share out the tile.
+template <int kM, int kN>
+__device__ bool StorePart(const Assignment& assignment, int piece, Sums<kM, kN>& sums) {
   const Item& item = assignment.item;
+  ForEachSum(sums, assignment.partials, piece * item.parts + item.part,
+             [](double sum, double* place) { *place = sum; });
+  SyncWarp();
+  const uint32_t last = item.parts - 1;
+  const uint32_t before = Lane() == 0 ? Arrive(&(*assignment.arrivals)[piece], last) : 0;
+  SyncWarp();
+  return Shuffle(before, 0) == last;
+}
+
+// Replaces the sums by those of the parts first, first + stride, and so on.
+template <int kM, int kN>
+__device__ void AddUpParts(const Assignment& assignment, int piece, int first, int stride,
+                           Sums<kM, kN>& sums) {
+  const int parts = assignment.item.parts;
+  ForEachSum(sums, assignment.partials, 0, [](double& sum, const double*) { sum = 0; });
+#pragma unroll 1
+  for (int part = first; part < parts;) {
+#pragma unroll
+    for (int i = 0; i < PartsPerTrip(kM, kN); ++i, part += stride) {
+      ForEachSum(
+          sums, assignment.partials, piece * parts + part,
+          [&](double& sum, const double* place) { sum += part < parts ? LoadFresh(place) : 0; });
+    }
+  }
+}
+
+// Adds the sums to C, from C(i, j) on.
+template <int kM, int kN>
+__device__ void Deliver(const Item& item, int i, int j, const Sums<kM, kN>& sums) {
   const int m = item.m, n = item.n;
-  if (i >= m || j >= n) return;
-  const int64_t row_stride = item.transposed ? n : 1, column_stride = item.transposed ? 1 : m;
-  const auto for_each = [&](double* block, auto put) {
+  const int row_stride = item.transposed ? n : 1, column_stride = item.transposed ? 1 : m;
+  double* corner = item.c + (int64_t{i} * row_stride + int64_t{j} * column_stride);
+  const double alpha = item.alpha;
 #pragma unroll
-    for (int s = 0; s < kSumsPerLane; ++s) {
-      const int row = i + SumRow(s), column = j + SumColumn(s);
-      const int64_t corner = row * row_stride + column * column_stride;
+  for (int s = 0; s < kSumsPerLane; ++s) {
 #pragma unroll
-      for (int y = 0; y < kN; ++y) {
+    for (int y = 0; y < kN; ++y) {
 #pragma unroll
-        for (int x = 0; x < kM; ++x) {
-          if (row + x * kSpan >= m || column + y * kSpan >= n) continue;
-          put(block + (corner + kSpan * (x * row_stride + y * column_stride)), sums[x][y][s]);
-        }
+      for (int x = 0; x < kM; ++x) {
+        const int row = x * kSpan + SumRow(s), column = y * kSpan + SumColumn(s);
+        AddIf(row < m - i && column < n - j, corner + (row * row_stride + column * column_stride),
+              alpha * sums[x][y][s]);
       }
     }
-  };
-  if (item.parts == 1) {
-    const double alpha = assignment.alpha;
-    return for_each(item.c, [&](double* c, double sum) { AddTo(c, alpha * sum); });
   }
-  for_each(item.partials + item.part * m * n, [](double* partial, double sum) { *partial = sum; });
-  GatherParts(assignment, i, j, kM * kSpan, kN * kSpan);
 }
 
 }  // namespace rankmux::multiply::gpu

@@ -27,7 +27,9 @@ double* DataOf(const Array& array) { return static_cast<const DeviceArray&>(arra
 
 class GpuEngine final : public Engine {
  public:
-  explicit GpuEngine(int multiprocessors) : multiprocessors_(multiprocessors) {}
+  explicit GpuEngine(int multiprocessors) : multiprocessors_(multiprocessors) {
+    MakeBuckets().IgnoreError();  // Run tries again.
+  }
 
   std::unique_ptr<Array> NewArray() override { return std::make_unique<DeviceArray>(); }
 
@@ -61,31 +63,35 @@ class GpuEngine final : public Engine {
   }
 
   absl::StatusOr<std::vector<absl::Status>> Run(std::span<const Batch> batches,
-                                                int repeats) override {
+                                                Repeats repeats) override {
     std::vector<absl::Status> verdicts(batches.size());
+    if (bucket_sizes_ == nullptr) RETURN_IF_ERROR(MakeBuckets());
     Workspace workspace = {};
     Carver carver;
     carver.Request(workspace.tally, 1);
     for (const Batch& batch : batches) AddJob(batch, workspace, carver);
-    const size_t zeroed_bytes = carver.bytes();
-    RequestScratch(workspace, carver);
+    carver.Request(workspace.items, workspace.item_capacity);
+    carver.Request(workspace.arrivals, batches.size() * kParts);
+    carver.Request(workspace.partials, batches.size() * kPartialDoubles);
     carver.Allocate(stream_);
 
     for (size_t i = 0; i < batches.size(); ++i) {
       stream_.Upload(workspace.jobs[i].tasks, batches[i].tasks.data(), batches[i].tasks.size());
     }
     begun_.Set(stream_);
-    stream_.Zero(reinterpret_cast<std::byte*>(workspace.tally), zeroed_bytes);
-    LaunchGrouping(stream_, workspace);
-    for (int repeat = 0; repeat < repeats; ++repeat) {
+    for (int repeat = 0; repeat < repeats.count; ++repeat) {
+      if (repeat == 0 || repeats.regroup) LaunchGrouping(stream_, workspace);
       LaunchProducts(stream_, workspace, multiprocessors_);
     }
     ended_.Set(stream_);
     stream_.Download(&tally_, workspace.tally, 1);
-    RETURN_IF_ERROR(stream_.Synchronize());
+    if (absl::Status status = stream_.Synchronize(); !status.ok()) {
+      bucket_sizes_ = nullptr;  // They may not be zero.
+      return status;
+    }
 
     for (size_t i = 0; i < batches.size(); ++i) {
-      if (tally_.jobs[i].refused != 0) verdicts[i] = WhyRefused(workspace.jobs[i]);
+      if ((tally_.refused >> i & 1) != 0) verdicts[i] = WhyRefused(workspace.jobs[i]);
     }
     return verdicts;
   }
@@ -93,8 +99,17 @@ class GpuEngine final : public Engine {
   std::optional<double> kernel_seconds() const override { return ended_.SecondsSince(begun_); }
 
  private:
-  // Requests what must start as zero.
-  static void AddJob(const Batch& batch, Workspace& workspace, Carver& carver) {
+  absl::Status MakeBuckets() {
+    buckets_ = {};
+    auto* sizes = buckets_.Allocate<int32_t>(stream_, kMaxBatches * kBuckets);
+    stream_.Zero(sizes, kMaxBatches * kBuckets);
+    RETURN_IF_ERROR(stream_.Synchronize());
+    bucket_sizes_ = sizes;
+    return absl::OkStatus();
+  }
+
+  void AddJob(const Batch& batch, Workspace& workspace, Carver& carver) const {
+    int32_t* bucket_sizes = bucket_sizes_ + workspace.num_jobs * kBuckets;
     Job& job = workspace.jobs.at(workspace.num_jobs++);
     job = {.num_tasks = static_cast<int32_t>(batch.tasks.size()),
            .bucket_shift =
@@ -103,22 +118,14 @@ class GpuEngine final : public Engine {
            .lengths = batch.lengths(),
            .a = DataOf(*batch.a),
            .b = DataOf(*batch.b),
-           .c = DataOf(*batch.c)};
-    carver.Request(job.bucket_sizes, kBuckets);
-  }
-
-  static void RequestScratch(Workspace& workspace, Carver& carver) {
-    for (Job& job : std::span(workspace.jobs).first(workspace.num_jobs)) {
-      carver.Request(job.tasks, job.num_tasks);
-      carver.Request(job.bucket_starts, kBuckets + 1);
-      carver.Request(job.places, job.num_tasks);
-      carver.Request(job.entries, job.num_tasks);
-      carver.Request(job.terms, job.num_tasks);
-      carver.Request(job.partials, kPartialDoubles);
-      workspace.item_capacity += job.num_tasks + kTileItems;
-    }
-    carver.Request(workspace.items, workspace.item_capacity);
-    carver.Request(workspace.arrivals, workspace.item_capacity);
+           .c = DataOf(*batch.c),
+           .bucket_sizes = bucket_sizes};
+    carver.Request(job.tasks, job.num_tasks);
+    carver.Request(job.bucket_starts, kBuckets + 1);
+    carver.Request(job.places, job.num_tasks);
+    carver.Request(job.entries, job.num_tasks);
+    carver.Request(job.terms, job.num_tasks);
+    workspace.item_capacity += kParts + job.num_tasks + kTileItems;
   }
 
   // The other batches have been added by now, so a lack of memory must not fail the Run.
@@ -135,6 +142,8 @@ class GpuEngine final : public Engine {
   const int multiprocessors_;
   Stream stream_;
   Mark begun_, ended_;
+  Arena buckets_;
+  int32_t* bucket_sizes_ = nullptr;
   alignas(4096) Tally tally_ = {};
   const std::shared_ptr<void> pin_ = PinHostMemory(std::as_writable_bytes(std::span(&tally_, 1)));
 };

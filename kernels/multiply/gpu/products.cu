@@ -2,18 +2,19 @@
 // of C stays in registers while all its columns go through the tensor cores, and is then added to C
 // by its one owner.
 //
-// A narrow tile belongs to a warp, which loads operands from global memory straight into fragments,
-// a window of columns at a time: no other warp could use them. It is bound by latency.
+// Most tiles are direct: a warp loads operands from global memory straight into fragments, many
+// columns at a time. If the sum is long and tiles are few, a team of warps shares it out. They are
+// bound by latency and by the L1 cache, or by the device's memory if no block is used twice.
 //
-// A wide tile belongs to a thread block of 2 x 2 warps. Its columns pass through a ring of stages
-// in shared memory, which is filled asynchronously. Small blocks are bound by the device's memory,
-// and large ones by the L2 cache.
+// The tiles of large blocks are staged: their columns pass through a ring in shared memory, which
+// is filled asynchronously, to 2 x 2 warps. They are bound by the L1 cache's copies.
 //
 // Rows past the edge of a block hold anything. They reach only sums that are never delivered.
 
 #include <algorithm>
 
 #include "kernels/gpu/device.h"
+#include "kernels/multiply/gpu/agenda.h"
 #include "kernels/multiply/gpu/columns.h"
 #include "kernels/multiply/gpu/deliver.h"
 #include "kernels/multiply/gpu/tiling.h"
@@ -24,173 +25,194 @@ namespace {
 
 constexpr int kThreads = kWarps * kWarpSize;
 
-// Between the columns of a stage, so that the lanes of a fragment meet different banks.
-constexpr int kPadding = 4;
-constexpr int kStageDoubles = 16 * (kWideTileSide + kPadding);
+constexpr int kStageColumns = 8;
+constexpr int kStagedRows = kStagedSide * kSpan;
+constexpr int kPitch =
+    2 * kStagedRows + 4;  // So that the lanes of a fragment meet different banks.
+
+constexpr int kCopiers = kThreads / kStageColumns;  // The lanes that copy one column.
+
+struct BlockMemory {
+  union {
+    double ring[kStages][kStageColumns][kPitch];
+    double team[(kWarps - 1) * kDirectSide * kDirectSide * kSpan * kSpan];
+  };
+  bool is_last;
+  int ticket;
+};
 
 struct WarpMemory {
   Assignment assignment;
   ColumnTable table;
 };
 
-using Ring = double[kStages][kStageDoubles];
+// A warp at a tile, whose corner is C(i, j).
+struct Site {
+  BlockMemory& shared;
+  WarpMemory& own;
+  int warp, i, j;
+};
 
-// A tile of kM x kN fragments, from row i on.
+// Adds up to kColumns columns. All loads are in flight before the first is needed.
+template <int kColumns, int kM, int kN, class ColumnAt>
+__device__ void AddColumns(ColumnAt column_at, int count, const int (&a_rows)[kM],
+                           const int (&b_rows)[kN], Sums<kM, kN>& sums) {
+  if constexpr (kColumns > 2 * kDepth) {
+    if (count <= kColumns / 2)
+      return AddColumns<kColumns / 2>(column_at, count, a_rows, b_rows, sums);
+  }
+  constexpr int kSteps = kColumns / kDepth;
+  double a[kSteps][kM], b[kSteps][kN];
+#pragma unroll
+  for (int step = 0; step < kSteps; ++step) {
+    const Column column = column_at(step * kDepth + FragmentColumn());
+    for (int x = 0; x < kM; ++x) a[step][x] = LoadAt(column.a, a_rows[x]);
+    for (int y = 0; y < kN; ++y) b[step][y] = LoadAt(column.b, b_rows[y]);
+  }
+#pragma unroll
+  for (int step = 0; step < kSteps; ++step) MultiplyAdd(a[step], b[step], sums);
+}
+
 template <int kM, int kN>
-__device__ void NarrowTile(WarpMemory& memory, int i) {
-  constexpr int kSteps = (kM + kN <= 4 ? kWindow : kWindow / 2) / kDepth;  // Loaded at once.
-  const Item& item = memory.assignment.item;
+__device__ void DirectTile(const Site& site) {
+  constexpr int kColumns = ColumnsPerTrip(kM, kN);
+  const auto& [shared, own, warp, i, j] = site;
+  const Item& item = own.assignment.item;
+  const bool team = item.crew == Crew::kTeam;
   int a_rows[kM], b_rows[kN];
   for (int x = 0; x < kM; ++x) a_rows[x] = std::min(x * kSpan + FragmentRow(), item.m - i - 1);
-  for (int y = 0; y < kN; ++y) b_rows[y] = std::min(y * kSpan + FragmentRow(), item.n - 1);
+  for (int y = 0; y < kN; ++y) b_rows[y] = std::min(y * kSpan + FragmentRow(), item.n - j - 1);
 
   Sums<kM, kN> sums = {};
-  Columns columns(item, i, 0, memory.table);
-  for (int done = 0, all = columns.left(); done < all; done += kSteps * kDepth) {
+  Columns columns(item, i, j, own.table, warp, team ? kWarps : 1);
+#pragma unroll 1
+  for (int done = 0, all = columns.left(); done < all; done += kColumns) {
+    if (Column first; kColumns == kWindow && columns.AdvanceInTerm(first)) {
+      const auto computed = [&](int c) {
+        return Column{first.a + c * item.m, first.b + c * item.n};
+      };
+      AddColumns<kColumns>(computed, kColumns, a_rows, b_rows, sums);
+      continue;
+    }
     if (done % kWindow == 0) columns.Advance();
-    const Column* window = &memory.table.window[done % kWindow + FragmentColumn()];
-    double a[kSteps][kM], b[kSteps][kN];
-#pragma unroll
-    for (int step = 0; step < kSteps; ++step) {
-      if (done + step * kDepth >= all) break;
-      const Column column = window[step * kDepth];
-      for (int x = 0; x < kM; ++x) a[step][x] = Load(column.a + a_rows[x]);
-      for (int y = 0; y < kN; ++y) b[step][y] = Load(column.b + b_rows[y]);
-    }
-#pragma unroll
-    for (int step = 0; step < kSteps; ++step) {
-      if (done + step * kDepth >= all) break;
-      MultiplyAdd(a[step], b[step], sums);
-    }
+    const auto looked_up = [window = &own.table.window[done % kWindow]](int c) {
+      return window[c];
+    };
+    AddColumns<kColumns>(looked_up, all - done, a_rows, b_rows, sums);
   }
-  Deliver(memory.assignment, i, 0, sums);
+  if (team) GatherTeam(shared.team, warp, sums);
+  if (item.parts > 1) {
+    if (warp == 0) shared.is_last = StorePart(own.assignment, 0, sums);
+    __syncthreads();
+    if (!shared.is_last) return;
+    AddUpParts(own.assignment, 0, warp, kWarps, sums);
+    GatherTeam(shared.team, warp, sums);
+  }
+  if (!team || warp == 0) Deliver(item, i, j, sums);
 }
 
-__device__ void NarrowTile(WarpMemory& memory, int tile) {
-  const int i = tile * kNarrowTileRows;
-  const int rows = memory.assignment.item.m - i;
-  if (memory.assignment.item.n > kSpan) {
-    return rows > 2 * kSpan ? NarrowTile<4, 2>(memory, i) : NarrowTile<2, 2>(memory, i);
-  }
-  if (rows > 2 * kSpan) return NarrowTile<4, 1>(memory, i);
-  return rows > kSpan ? NarrowTile<2, 1>(memory, i) : NarrowTile<1, 1>(memory, i);
-}
-
-template <int kCapacity>
-__device__ void CopyColumn(double* to, const double* from, int rows) {
+__device__ void CopyRows(SharedAddress to, const double* from, int rows) {
 #pragma unroll
-  for (int first = 0; first < kCapacity; first += kWarpSize) {
-    if (const int row = first + Lane(); row < rows) CopyAsync(to + row, from + row);
+  for (int first = 0; first < kStagedRows; first += kCopiers) {
+    CopyAsyncIf(first < rows, to + first, from + first);
   }
 }
 
-// A tile with kM x kN fragments for each warp, whose corner is C(i, j).
+// Each warp has kM x kN fragments of the tile.
 template <int kM, int kN>
-__device__ void WideTile(WarpMemory& memory, Ring& ring, int i, int j) {
-  constexpr int kRowsOfA = 2 * kM * kSpan, kRowsOfB = 2 * kN * kSpan;
-  constexpr int kPitch = kRowsOfA + kRowsOfB + kPadding;
-  constexpr int kColumns = 16 * kPitch <= kStageDoubles ? 16 : 8;  // Of a stage.
-  const Item& item = memory.assignment.item;
-  const int rows_of_a = std::min(kRowsOfA, item.m - i), rows_of_b = std::min(kRowsOfB, item.n - j);
-  const int my_i = Warp() % 2 * kM * kSpan, my_j = Warp() / 2 * kN * kSpan;
+__device__ void StagedTile(const Site& site) {
+  const auto& [shared, own, warp, i, j] = site;
+  const Item& item = own.assignment.item;
+  const int my_column = Thread() / kCopiers, my_row = Thread() % kCopiers;
+  const int rows_of_a = item.m - i - my_row;  // From this lane's first on.
+  const int rows_of_b = std::min(2 * kN * kSpan, item.n - j) - my_row;
+  const int my_i = warp % 2 * kM * kSpan, my_j = warp / 2 * kN * kSpan;
 
   Sums<kM, kN> sums = {};
-  Columns columns(item, i, j, memory.table);
-  const int stages = Cover(columns.left(), kColumns);
+  Columns columns(item, i, j, own.table);
+  const int stages = Cover(columns.left(), kStageColumns);
   for (int stage = 1 - kStages; stage < stages; ++stage) {
     if (stage >= 0) {
       AwaitCopies<kStages - 2>();
       __syncthreads();
     }
     if (const uint32_t ahead = stage + kStages - 1; static_cast<int>(ahead) < stages) {
-      const uint32_t first = ahead * kColumns % kWindow;
+      const uint32_t first = ahead * kStageColumns % kWindow;
       if (first == 0) columns.Advance();
-#pragma unroll
-      for (int c = 0; c < kColumns; c += kWarps) {
-        const Column column = memory.table.window[first + c + Warp()];
-        double* to = &ring[ahead % kStages][(c + Warp()) * kPitch];
-        CopyColumn<kRowsOfA>(to, column.a, rows_of_a);
-        CopyColumn<kRowsOfB>(to + kRowsOfA, column.b, rows_of_b);
-      }
+      const Column from = own.table.window[first + my_column];
+      const SharedAddress to(&shared.ring[ahead % kStages][my_column][my_row]);
+      CopyRows(to, from.a + my_row, rows_of_a);
+      CopyRows(to + kStagedRows, from.b + my_row, rows_of_b);
     }
     CommitCopies();
     if (stage < 0) continue;
 
-    const double* from =
-        &ring[static_cast<uint32_t>(stage) % kStages][FragmentColumn() * kPitch + FragmentRow()];
 #pragma unroll
-    for (int c = 0; c < kColumns; c += kDepth) {
+    for (int c = 0; c < kStageColumns; c += kDepth) {
+      const double* column =
+          shared.ring[static_cast<uint32_t>(stage) % kStages][c + FragmentColumn()];
       double a[kM], b[kN];
-      for (int x = 0; x < kM; ++x) a[x] = from[c * kPitch + my_i + x * kSpan];
-      for (int y = 0; y < kN; ++y) b[y] = from[c * kPitch + kRowsOfA + my_j + y * kSpan];
+      for (int x = 0; x < kM; ++x) a[x] = column[my_i + x * kSpan + FragmentRow()];
+      for (int y = 0; y < kN; ++y) b[y] = column[kStagedRows + my_j + y * kSpan + FragmentRow()];
       MultiplyAdd(a, b, sums);
     }
   }
   __syncthreads();
-  Deliver(memory.assignment, i + my_i, j + my_j, sums);
-}
-
-template <int kM>
-__device__ void WideTile(WarpMemory& memory, Ring& ring, int i, int j) {
-  switch (Cover(memory.assignment.item.n - j, 2 * kSpan)) {
-    case 1:
-      return WideTile<kM, 1>(memory, ring, i, j);
-    case 2:
-      return WideTile<kM, 2>(memory, ring, i, j);
-    case 3:
-      return WideTile<kM, 3>(memory, ring, i, j);
-    default:
-      return WideTile<kM, 4>(memory, ring, i, j);
+  if (item.parts > 1) {
+    if (!StorePart(own.assignment, warp, sums)) return;
+    AddUpParts(own.assignment, warp, 0, 1, sums);
   }
+  Deliver(item, i + my_i, j + my_j, sums);
 }
 
-__device__ void WideTile(WarpMemory& memory, Ring& ring, int tile) {
-  const int m = memory.assignment.item.m, down = Cover(m, kWideTileSide);
-  const int i = tile % down * kWideTileSide, j = tile / down * kWideTileSide;
-  return m - i > kWideTileSide / 2 ? WideTile<4>(memory, ring, i, j)
-                                   : WideTile<2>(memory, ring, i, j);
-}
+constexpr __device__ int Sort(int tile_m, int tile_n) { return tile_m * 16 + tile_n; }
 
-// Calls compute(tile) for the tiles of an item. `warp` counts those that share the item.
-template <class Compute>
-__device__ void Perform(const Workspace& workspace, uint32_t refused, int slot, int warp,
-                        Assignment& assignment, Compute compute) {
-  SyncWarp();
-  if (Lane() == 0) {
-    const Item item = Load(&workspace.items[slot]);
-    assignment = {item, workspace.jobs[item.job].alpha,
-                  &workspace.arrivals[slot - item.part][warp]};
+// The sorts are those that ChooseTiles makes.
+__device__ __forceinline__ void ComputeTile(const Item& item, const Site& site) {
+  switch (Sort(item.tile_m, item.tile_n)) {
+      // clang-format off
+    case Sort(1, 1): return DirectTile<1, 1>(site);
+    case Sort(2, 1): return DirectTile<2, 1>(site);
+    case Sort(3, 1): return DirectTile<3, 1>(site);
+    case Sort(4, 1): return DirectTile<4, 1>(site);
+    case Sort(2, 2): return DirectTile<2, 2>(site);
+    case Sort(3, 2): return DirectTile<3, 2>(site);
+    case Sort(4, 2): return DirectTile<4, 2>(site);
+    case Sort(3, 3): return DirectTile<3, 3>(site);
+    case Sort(4, 3): return DirectTile<4, 3>(site);
+    case Sort(3, 4): return DirectTile<3, 4>(site);
+    case Sort(4, 4): return DirectTile<4, 4>(site);
+    case Sort(8, 6): return StagedTile<4, 3>(site);
+    default:         return StagedTile<4, 4>(site);
+      // clang-format on
   }
-  SyncWarp();
-  const Item& item = assignment.item;
-  if ((refused >> item.job & 1) != 0) return;
-  for (int tile = item.first_tile; tile < item.tiles; tile += item.tile_stride) compute(tile);
 }
 
 __global__ __launch_bounds__(kThreads, kBlocksPerMultiprocessor) void Multiply(
-    const RANKMUX_GRID_CONSTANT Workspace workspace, int blocks) {
-  __shared__ Ring ring;
+    int blocks, const RANKMUX_GRID_CONSTANT Workspace workspace) {
+  __shared__ BlockMemory shared;
   __shared__ WarpMemory memories[kWarps];
-  __shared__ int next_slot;
-  WarpMemory& memory = memories[Warp()];
-  Tally& tally = *workspace.tally;
-  const int wide_items = Load(&tally.wide_items), narrow_items = Load(&tally.narrow_items);
-  const uint32_t refused =
-      WarpOr(Lane() < workspace.num_jobs ? Load(&tally.jobs[Lane()].refused) << Lane() : 0);
+  const int warp = Shuffle(Warp(), 0);  // Tells the compiler that all lanes agree on it.
+  WarpMemory& own = memories[warp];
+  if (Lane() == 0) own.table.zeros = kZeros;
 
-  // Wide items are few and unequal, so they are handed out. The counter ends at zero again.
-  for (int slot = BlockX(); slot < wide_items; slot = next_slot) {
-    Perform(workspace, refused, slot, Warp(), memory.assignment,
-            [&](int tile) { WideTile(memory, ring, tile); });
-    __syncthreads();
-    if (Thread() == 0) {
-      next_slot = blocks + static_cast<int>(atomicInc(&tally.wide_items_taken, wide_items - 1));
+  Agenda agenda(workspace, blocks, warp);
+  for (int slot = agenda.First(shared.ticket); slot >= 0; slot = agenda.Next(shared.ticket)) {
+    SyncWarp();
+    if (Lane() == 0) {
+      const Item item = Load(&workspace.items[slot]);
+      own.assignment = {item, workspace.partials + item.partials,
+                        item.heavy ? &workspace.arrivals[slot - item.part] : nullptr};
     }
-    __syncthreads();
-  }
-  for (int i = BlockX() * kWarps + Warp(); i < narrow_items; i += blocks * kWarps) {
-    Perform(workspace, refused, workspace.item_capacity - 1 - i, 0, memory.assignment,
-            [&](int tile) { NarrowTile(memory, tile); });
+    SyncWarp();
+    const Item& item = own.assignment.item;
+    if (agenda.IsRefused(item.job)) continue;
+    for (int tile = item.first_tile; tile < item.tiles; tile += item.tile_stride) {
+      const int rows = item.tile_m * kSpan, columns = item.tile_n * kSpan;
+      const int across = item.n > columns ? tile / Cover(item.m, rows) : 0;
+      const int down = across > 0 ? tile % Cover(item.m, rows) : tile;
+      ComputeTile(item, {shared, own, warp, down * rows, across * columns});
+    }
   }
 }
 
@@ -198,7 +220,7 @@ __global__ __launch_bounds__(kThreads, kBlocksPerMultiprocessor) void Multiply(
 
 void LaunchProducts(Stream& stream, const Workspace& workspace, int multiprocessors) {
   const int blocks = multiprocessors * kBlocksPerMultiprocessor;
-  Launch(stream, Multiply, {blocks}, kThreads, workspace, blocks);
+  LaunchEarly(stream, Multiply, {blocks}, kThreads, blocks, workspace);
 }
 
 }  // namespace rankmux::multiply::gpu

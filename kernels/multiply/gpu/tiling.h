@@ -1,22 +1,77 @@
-// How C blocks are cut into tiles.
+// How C blocks are cut into tiles, and who computes them.
 
 #ifndef RANKMUX_KERNELS_MULTIPLY_GPU_TILING_H_
 #define RANKMUX_KERNELS_MULTIPLY_GPU_TILING_H_
 
+#include <algorithm>
+#include <cmath>
+
 #include "kernels/gpu/device.h"
+#include "kernels/multiply/gpu/workspace.h"
 
 namespace rankmux::multiply::gpu {
 
-using rankmux::gpu::kSpan;
+// The longest sides of tiles, in fragments.
+inline constexpr int kDirectSide = 4, kStagedSide = 8;
 
-// A block that is no wider than this is narrow, and its tiles span its width.
-inline constexpr int kNarrowWidth = 2 * kSpan;
-inline constexpr int kNarrowTileRows = 4 * kSpan;
+__device__ __forceinline__ int Cover(uint32_t size, uint32_t unit) {
+  return static_cast<int>((size + unit - 1) / unit);
+}
 
-// The tiles of the others are squares.
-inline constexpr int kWideTileSide = 8 * kSpan;
+// The columns whose fragments fit a warp's registers beside the sums of a tile.
+__device__ constexpr int ColumnsPerTrip(int tile_m, int tile_n) {
+  return tile_m + tile_n <= 3 ? 32 : tile_m * tile_n < 12 ? 16 : 8;
+}
 
-__device__ __forceinline__ int Cover(int size, int unit) { return (size + unit - 1) / unit; }
+// Likewise the partial sums of so many parts.
+__device__ constexpr int PartsPerTrip(int tile_m, int tile_n) {
+  return std::max(1, 16 / (tile_m * tile_n));
+}
+
+// Thin blocks stand upright, which halves the sorts of tile.
+__device__ __forceinline__ bool IsTransposed(const Task& task) {
+  return task.n > task.m && task.m <= 2 * kSpan;
+}
+
+__device__ __forceinline__ int TileDoubles(const Item& item) {
+  return item.tile_m * item.tile_n * kSpan * kSpan;
+}
+
+// Cuts a block into tiles of one size, with as little padding as can be.
+__device__ inline void ChooseTiles(Item& item) {
+  const int rows = Cover(item.m, kSpan), columns = Cover(item.n, kSpan);
+  const bool staged = std::min(rows, columns) > kDirectSide;
+  const int side = staged ? kStagedSide : kDirectSide;
+  const int down = Cover(rows, side), across = Cover(columns, side);
+  item.crew = staged ? Crew::kStaged : Crew::kWarp;
+  item.tiles = down * across;
+  item.tile_m = staged ? kStagedSide : Cover(rows, down);
+  item.tile_n = staged ? 2 * Cover(columns, 2 * across) : Cover(columns, across);
+}
+
+// Decides how many items share the tiles of a block, and how many its sum. The shares of a job add
+// up to one, which bounds its items and partial sums.
+__device__ inline void Divide(Item& item, double share) {
+  static_assert(kParts <= kTileItems);
+  const auto part_of = [&](int budget) { return static_cast<int>(share * budget); };
+  ChooseTiles(item);
+  item.tile_stride = std::min(item.tiles, 1 + part_of(kTileItems));
+  item.parts = 1;
+  const int trips = Cover(item.columns, ColumnsPerTrip(item.tile_m, item.tile_n));
+  const int teams = part_of(item.tile_n <= 2 && trips < kLongTrips ? kShortTeams : kTeams);
+  if (trips < kMinTeamTrips || teams < item.tiles) return;
+  if (item.crew == Crew::kWarp) item.crew = Crew::kTeam;
+  item.heavy = part_of(kParts) >= item.tiles;
+  if (part_of(kParts) < 2 * item.tiles) return;
+
+  // Adding up the parts should take no longer than computing one.
+  const int at_once = PartsPerTrip(item.tile_m, item.tile_n);
+  const int balanced = static_cast<int>(sqrtf(static_cast<float>(trips) * at_once));
+  const int afforded = std::min(part_of(kParts), part_of(kPartialDoubles) / TileDoubles(item));
+  int parts = std::min({balanced, trips / kMinPartTrips, afforded / item.tiles});
+  if (parts > item.num_terms) parts -= parts % item.num_terms;
+  item.parts = static_cast<int16_t>(std::max(1, parts));
+}
 
 }  // namespace rankmux::multiply::gpu
 

@@ -20,8 +20,8 @@ using namespace rankmux::gpu;  // NOLINT(google-build-using-namespace): the kern
 // A task in its bucket.
 struct alignas(16) Entry {
   uint64_t key;
-  int32_t k;
-  int32_t area;  // Of its C block, in products of two fragments.
+  uint32_t k;
+  uint32_t area;  // Of its C block, in products of two fragments.
 };
 
 // A task as the columns [begin, end) of its block's product.
@@ -29,33 +29,40 @@ struct alignas(16) Term {
   const double* a;
   const double* b;
   int32_t begin, end;
+  int64_t unused;  // Padding would be copied byte by byte.
 };
 
-// One part of the sum, for some tiles of a C block. A narrow item is for a warp, a wide one for a
-// thread block. The parts of a tile are neighbouring items.
+// Who computes an item.
+enum class Crew : uint8_t {
+  kWarp,
+  kTeam,    // A thread block, whose warps share out the columns.
+  kStaged,  // A thread block, whose warps share out the tile.
+};
+
+// One part of the sum, for some tiles of a C block. The parts of a tile are neighbouring items.
 struct alignas(16) Item {
   const Term* terms;
   double* c;
-  double* partials;  // A copy of the block for each part, if there are several.
+  double alpha;
   int32_t num_terms, columns;
   int32_t m, n;
-  int32_t first_tile, tile_stride, tiles;
-  int32_t part, parts;
-  int16_t job;
-  bool transposed;  // A and B have changed places, so that m is the longer side.
+  int32_t first_tile, tiles;
+  int32_t partials;  // Where the parts' sums go, if there are several. The item has one tile then.
+  uint16_t tile_stride;
+  int16_t part, parts;
+  uint8_t job;
+  Crew crew;
+  uint8_t tile_m, tile_n;  // In fragments.
+  bool heavy;              // It has a large share of the work, and must not start last.
+  bool transposed;         // A and B have changed places, so that m is the longer side.
 };
 
-// Zero at the start of a launch.
 struct Tally {
-  struct OfJob {
-    unsigned long long work;  // NOLINT(google-runtime-int): as atomicAdd has it.
-    int32_t partial_doubles;
-    int32_t refused;
-  };
-
-  std::array<OfJob, Engine::kMaxBatches> jobs;
-  int32_t wide_items, narrow_items;
-  uint32_t wide_items_taken;
+  std::array<unsigned long long, Engine::kMaxBatches>
+      work;                       // NOLINT(google-runtime-int): for atomicAdd.
+  alignas(128) uint32_t refused;  // A bit for each job.
+  int32_t heavy_items, block_items, warp_items, partial_doubles;
+  uint32_t tickets;
 };
 
 // One batch on the device.
@@ -69,18 +76,20 @@ struct Job {
   double* c;
 
   Task* tasks;
-  int32_t* bucket_sizes;   // [kBuckets], zero at the start.
+  int32_t* bucket_sizes;   // [kBuckets], zero before and after.
   int32_t* bucket_starts;  // [kBuckets + 1]
-  int32_t* places;         // Of each task within its bucket, or -1.
+  int32_t* places;         // Of each task within its bucket.
   Entry* entries;
   Term* terms;
-  double* partials;  // [kPartialDoubles]
 };
 
 struct Workspace {
   Tally* tally;
-  Item* items;  // Wide ones from the front, and narrow ones from the back.
+  // The heavy ones, with room for kParts of each job. Then the others of thread blocks, and from
+  // the back those of warps.
+  Item* items;
   std::array<uint32_t, kWarps>* arrivals;  // Beside the first part of a tile: how many are done.
+  double* partials;
   int32_t item_capacity;
   int32_t num_jobs;
   std::array<Job, Engine::kMaxBatches> jobs;

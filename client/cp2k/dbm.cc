@@ -1,0 +1,128 @@
+// Follows a multiplication of DBM through its ticks, and decides where each batch runs. Nothing
+// reads C before the last tick has ended, so the daemon may lag behind until then.
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+
+#include "client/cp2k/dbm_costs.h"
+#include "client/cp2k/dbm_recorder.h"
+#include "client/cp2k/dbm_shard.h"
+#include "client/cp2k/interpose.h"
+#include "client/cp2k/session.h"
+
+namespace rankmux::cp2k {
+namespace {
+
+// The journals keep the packs of earlier ticks alive.
+constexpr int64_t kMaxKeptDoubles = int64_t{1} << 25;
+
+class Multiplication {
+ public:
+  void StartTick(const dbm::Pack& a, const dbm::Pack& b, bool last) {
+    if (tick_ != nullptr) kept_doubles_ += tick_->doubles();
+    if (kept_doubles_ > kMaxKeptDoubles) Commit();
+    tick_ = std::make_shared<Tick>(a, b);
+    last_tick_ = last;
+    for (auto& [shard, state] : shards_) state.plan = {};
+  }
+
+  void End() {
+    Commit();
+    shards_.clear();
+    tick_ = nullptr;
+    recorder_.EndMultiplication();
+  }
+
+  // False if CP2K has to do the batch.
+  bool TryBatch(std::span<const dbm::Task> tasks, double alpha, const dbm::Pack& a,
+                const dbm::Pack& b, void* shard, int options) {
+    if (tick_ == nullptr) return false;  // A build whose ticks pass the shim by.
+    recorder_.Offer(tasks, alpha, a, b, shard, options);
+    ShardState& state = StateOf(shard);
+    const BatchCosts costs(tasks);
+    const bool more = std::ssize(tasks) == Dbm().layout.full_batch;
+    const bool sent = !tasks.empty() && Gains(state, costs, more, shard) &&
+                      state.served.TryBatch(tick_, tasks, alpha, options);
+    Ledger::OfThisProcess().dbm_flops += costs.flops;
+    if (sent) Ledger::OfThisProcess().dbm_flops_served += costs.flops;
+
+    // End would do it too, but on one thread for all shards.
+    if (last_tick_ && !more) state.served.Commit();
+    return sent;
+  }
+
+ private:
+  // Of one shard in this tick.
+  struct Plan {
+    bool offloads = false;
+    double forgone_seconds = 0;
+  };
+
+  struct ShardState {
+    explicit ShardState(void* shard) : served(shard) {}
+
+    ServedShard served;
+    Plan plan;
+  };
+
+  ShardState& StateOf(void* shard) {
+    const std::lock_guard lock(mutex_);
+    return shards_.try_emplace(shard, shard).first->second;
+  }
+
+  // After a full batch, as much work is expected as there has been.
+  bool Gains(ShardState& state, const BatchCosts& costs, bool more, void* shard) const {
+    const DbmHost& host = Dbm();
+    Plan& plan = state.plan;
+    if (plan.offloads || host.offloads_all) return true;
+    plan.forgone_seconds += costs.SavedSeconds();
+    const double gain = costs.SavedSeconds() + (more ? plan.forgone_seconds : 0);
+    const double price =
+        PackSeconds(tick_->doubles(), host.num_threads != nullptr ? host.num_threads() : 1) +
+        (state.served.has_increment() ? 0 : CommitSeconds(host.layout.DataOf(shard).extent()));
+    plan.offloads = gain > price;
+    return plan.offloads;
+  }
+
+  void Commit() {
+    for (auto& [shard, state] : shards_) state.served.Commit();
+    kept_doubles_ = 0;
+  }
+
+  std::shared_ptr<Tick> tick_;
+  bool last_tick_ = false;
+  int64_t kept_doubles_ = 0;
+  DbmRecorder recorder_;
+
+  std::mutex mutex_;  // For the map, within a tick.
+  std::unordered_map<void*, ShardState> shards_;
+};
+
+// DBM runs one at a time.
+Multiplication& Current() {
+  static auto* multiplication = new Multiplication();
+  return *multiplication;
+}
+
+}  // namespace
+
+bool NextServedTick(dbm::Iterator* iterator, dbm::Pack** a, dbm::Pack** b) {
+  if (!Originals().next_tick(iterator, a, b)) {
+    Current().End();
+    return false;
+  }
+  Current().StartTick(**a, **b, iterator->next_tick == iterator->nticks);
+  return true;
+}
+
+void ProcessServedBatch(int ntasks, const dbm::Task* tasks, double alpha, const dbm::Pack* a,
+                        const dbm::Pack* b, void* shard, int options) {
+  if (Dbm().layout.Verifies(options) ||
+      !Current().TryBatch(std::span(tasks, ntasks), alpha, *a, *b, shard, options)) {
+    Originals().process_batch(ntasks, tasks, alpha, a, b, shard, options);
+  }
+}
+
+}  // namespace rankmux::cp2k

@@ -1,0 +1,36 @@
+#include "client/cp2k/dbm_recorder.h"
+
+#include <array>
+#include <vector>
+
+#include "client/cp2k/interpose.h"
+
+namespace rankmux::cp2k {
+
+void DbmRecorder::Offer(std::span<const dbm::Task> tasks, double alpha, const dbm::Pack& a,
+                        const dbm::Pack& b, void* shard, int options) {
+  if (!folder_ || tasks.empty() || counted_.exchange(true) || ++multiplications_ < next_wanted_)
+    return;
+  next_wanted_ *= 4;
+
+  const dbm::ShardData& real = Dbm().layout.DataOf(shard);
+  const int extent = real.extent();
+  std::vector<double> c(real.data, real.data + real.size);
+  c.resize(extent);
+
+  CaptureFile file(*folder_, "multiply" + std::to_string(multiplications_));
+  file.Add("tasks", &tasks[0].m, {std::ssize(tasks), 6});
+  file.Add("alpha", &alpha, {1});
+  file.Add("a", a.data, {a.data_size});
+  file.Add("b", b.data, {b.data_size});
+  file.Add("c_before", c.data(), {extent});
+
+  std::array<void*, 16> stand_in = {};  // A shard of which a batch uses only the values.
+  Dbm().layout.DataOf(stand_in.data()) = {extent, extent, extent, c.data()};
+  Originals().process_batch(static_cast<int>(tasks.size()), tasks.data(), alpha, &a, &b,
+                            stand_in.data(), options);
+  file.Add("c_after", c.data(), {extent});
+  file.Save();
+}
+
+}  // namespace rankmux::cp2k

@@ -1,0 +1,48 @@
+#ifndef RANKMUX_CLIENT_CP2K_DBM_TICK_H_
+#define RANKMUX_CLIENT_CP2K_DBM_TICK_H_
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+
+#include "client/cp2k/dbm_abi.h"
+#include "rankmux/client.h"
+
+namespace rankmux::cp2k {
+
+// The packs of one tick. The copy that they travel through outlives CP2K's own, so that batches can
+// be redone.
+class Tick {
+ public:
+  struct Resident {
+    Array a, b;
+  };
+
+  Tick(const dbm::Pack& a, const dbm::Pack& b) : a_(a), b_(b) {}
+
+  int64_t doubles() const { return int64_t{a_.data_size} + b_.data_size; }
+
+  // Uploads the packs once. Threads that call it meanwhile help to copy. Only during the tick.
+  const Resident& Share(const Client& client);
+
+  // Both need a Share that has returned.
+  dbm::Pack CopyOfA() const { return {.data_size = a_.data_size, .data = copy_}; }
+  dbm::Pack CopyOfB() const { return {.data_size = b_.data_size, .data = copy_ + a_.data_size}; }
+
+ private:
+  const dbm::Pack a_, b_;
+
+  std::mutex allocating_;
+  std::optional<rankmux::Buffer> memory_;
+  double* copy_ = nullptr;
+
+  std::shared_mutex copying_;  // Shared to copy, and exclusive to upload.
+  std::atomic<int64_t> copied_of_a_ = 0, copied_of_b_ = 0;
+  std::optional<Resident> resident_;
+};
+
+}  // namespace rankmux::cp2k
+
+#endif  // RANKMUX_CLIENT_CP2K_DBM_TICK_H_
