@@ -162,10 +162,10 @@ TEST_F(Cp2kDbmTest, RiHfxOnTwoRanks) {
   ExpectResults({"rihfx_h2o2", 2}, {"--dbm", "all"}, R"(ENERGY\|)", {-32.147218915978}, 1e-9);
 }
 
-// These take minutes.
+// Takes minutes; see --gtest_also_run_disabled_tests.
 TEST_F(Cp2kDbmTest, DISABLED_TheLargerInputs) {
-  ExpectResults({"rihfx_h2o6", 4}, {}, R"(ENERGY\|)", {-99.810359250304}, 1e-9);
-  ExpectResults({"rpa_h2o4", 2, 2}, {}, R"(ENERGY\|)", {-70.471780966109}, 1e-9);
+  ExpectResults({"rihfx_h2o6"}, {}, R"(ENERGY\|)", {-99.810359250304}, 1e-9);
+  ExpectResults({"rpa_h2o4"}, {}, R"(ENERGY\|)", {-70.471780966109}, 1e-9);
 }
 
 TEST_F(Cp2kTest, BackendRefPassesItBy) {

@@ -75,6 +75,7 @@ void BeRank(const Client& client, int rank) {
   std::vector<std::vector<Request>> requests(kThreads);
   {
     std::vector<std::jthread> threads;
+    threads.reserve(kThreads);
     for (int thread = 0; thread < kThreads; ++thread) {
       threads.emplace_back([&, thread] {
         for (int i = 0; i < kBatches; ++i) {
@@ -90,12 +91,13 @@ void BeRank(const Client& client, int rank) {
 }
 
 TEST_P(MultiplyTest, EightRanksOfFourThreadsAreExact) {
-  std::vector<std::jthread> ranks;
-  for (int rank = 0; rank < 8; ++rank) ranks.emplace_back(BeRank, Connect(), rank);
+  std::vector<std::jthread> ranks(8);
+  for (int rank = 0; rank < 8; ++rank) ranks[rank] = std::jthread(BeRank, Connect(), rank);
 }
 
 TEST_P(MultiplyTest, AnArraySeesItsCallsInOrder) {
   std::vector<Request> requests;
+  requests.reserve(102);
   for (int i = 0; i < 100; ++i) requests.push_back(c_.MultiplyAsync(1, a_, b_, one_));
   b_.Write(Doubles{1, 0});
   requests.push_back(c_.MultiplyAsync(-1, a_, b_, one_));

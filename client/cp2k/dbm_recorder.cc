@@ -25,7 +25,7 @@ void DbmRecorder::Offer(std::span<const dbm::Task> tasks, double alpha, const db
   file.Add("b", b.data, {b.data_size});
   file.Add("c_before", c.data(), {extent});
 
-  std::array<void*, 16> stand_in = {};  // A shard of which a batch uses only the values.
+  std::array<int64_t, 16> stand_in = {};  // A shard of which a batch uses only the values.
   Dbm().layout.DataOf(stand_in.data()) = {extent, extent, extent, c.data()};
   Originals().process_batch(static_cast<int>(tasks.size()), tasks.data(), alpha, &a, &b,
                             stand_in.data(), options);

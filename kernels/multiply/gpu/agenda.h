@@ -31,16 +31,15 @@ class Agenda {
     const int idle = blocks - Cover(warp_items_, kWarps);
     opened_ = std::min({std::max(heavy_items_, idle), block_items, blocks});
     drawn_ = block_items - opened_;
+    opens_ = BlockX() < opened_;
   }
 
   __device__ bool IsRefused(int job) const { return (refused_ >> job & 1) != 0; }
 
-  // The slot of an item, or -1 at the end. `ticket` is in shared memory.
-  __device__ int First(int& ticket) {
-    return BlockX() < opened_ ? SlotOfBlock(BlockX()) : Next(ticket);
-  }
-
+  // The slot of an item, or -1 at the end. `ticket` is in shared memory. Call it from one place
+  // only, since all warps must meet at the same barriers.
   __device__ int Next(int& ticket) {
+    if (std::exchange(opens_, false)) return SlotOfBlock(BlockX());
     if (next_ < warp_items_) {
       Prefetch(&workspace_.items[std::max(0, SlotOfWarp(next_ + blocks_ * kWarps))]);
       return SlotOfWarp(std::exchange(next_, next_ + blocks_ * kWarps));
@@ -63,6 +62,7 @@ class Agenda {
   const Workspace& workspace_;
   const int blocks_;
   int next_;
+  bool opens_;
   uint32_t refused_;
   int heavy_items_, warp_items_;
   int opened_, drawn_;  // The items that thread blocks open with, and those that they draw.

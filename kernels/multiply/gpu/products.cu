@@ -197,7 +197,9 @@ __global__ __launch_bounds__(kThreads, kBlocksPerMultiprocessor) void Multiply(
   if (Lane() == 0) own.table.zeros = kZeros;
 
   Agenda agenda(workspace, blocks, warp);
-  for (int slot = agenda.First(shared.ticket); slot >= 0; slot = agenda.Next(shared.ticket)) {
+  while (true) {
+    const int slot = agenda.Next(shared.ticket);
+    if (slot < 0) return;
     SyncWarp();
     if (Lane() == 0) {
       const Item item = Load(&workspace.items[slot]);
