@@ -56,6 +56,7 @@ TEST_F(DbmTest, TakesOnlyWhatGains) {
   const Words large = {"MOCK_SIZE=40", "MOCK_TASKS=300"};
   EXPECT_THAT(RunRightly({"--strict"}, {}, 6).err, HasSubstr("served 0 calls"));
   RunRightly({}, large, 0);
+  RunRightly({}, large + Words{"OMPI_COMM_WORLD_LOCAL_SIZE=128"}, 6);
   RunRightly({}, {"MOCK_SIZE=120", "MOCK_TASKS=1"}, 6);
   RunRightly({"--dbm", "none"}, large, 6);
 }

@@ -1,6 +1,8 @@
 // Follows a multiplication of DBM through its ticks, and decides where each batch runs. Nothing
 // reads C before the last tick has ended, so the daemon may lag behind until then.
 
+#include <algorithm>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -17,6 +19,17 @@ namespace {
 
 // The journals keep the packs of earlier ticks alive.
 constexpr int64_t kMaxKeptDoubles = int64_t{1} << 25;
+
+// As Open MPI, MPICH and Slurm tell it. A count of the daemon's clients would vary from run to run.
+int RanksOnNode() {
+  for (const char* name :
+       {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"}) {
+    if (const char* count = std::getenv(name)) {
+      return static_cast<int>(std::clamp(std::strtol(count, nullptr, 10), 1L, 1L << 16));
+    }
+  }
+  return 1;
+}
 
 class Multiplication {
  public:
@@ -80,8 +93,10 @@ class Multiplication {
     plan.forgone_seconds += costs.SavedSeconds();
     const double gain = costs.SavedSeconds() + (more ? plan.forgone_seconds : 0);
     const double price =
-        PackSeconds(tick_->doubles(), host.num_threads != nullptr ? host.num_threads() : 1) +
-        (state.served.has_increment() ? 0 : CommitSeconds(host.layout.DataOf(shard).extent()));
+        PackSeconds(tick_->doubles(), host.num_threads != nullptr ? host.num_threads() : 1,
+                    ranks_) +
+        (state.served.has_increment() ? 0
+                                      : CommitSeconds(host.layout.DataOf(shard).extent(), ranks_));
     plan.offloads = gain > price;
     return plan.offloads;
   }
@@ -91,6 +106,7 @@ class Multiplication {
     kept_doubles_ = 0;
   }
 
+  const int ranks_ = RanksOnNode();
   std::shared_ptr<Tick> tick_;
   bool last_tick_ = false;
   int64_t kept_doubles_ = 0;

@@ -29,15 +29,20 @@ struct BatchCosts {
   double num_tasks, flops = 0, doubles = 0;
 };
 
+// Ranks multiply in step, so all those of a node want the bus at once.
+inline double BusSeconds(int64_t doubles, int ranks) {
+  return 200e-6 + ranks * (20e-6 + static_cast<double>(doubles) / 5e9);
+}
+
 // For copying the packs of a tick to shared memory, which threads do together, and uploading them.
-inline double PackSeconds(int64_t doubles, int threads) {
-  const auto count = static_cast<double>(doubles);
-  return 200e-6 + count / (0.75e9 * std::min(threads, 4)) + count / 5e9;
+inline double PackSeconds(int64_t doubles, int threads, int ranks) {
+  return static_cast<double>(doubles) / (0.75e9 * std::min(threads, 4)) +
+         BusSeconds(doubles, ranks);
 }
 
 // For fetching the increment of a shard, and adding it.
-inline double CommitSeconds(int64_t doubles) {
-  return 300e-6 + static_cast<double>(doubles) / 0.5e9;
+inline double CommitSeconds(int64_t doubles, int ranks) {
+  return BusSeconds(doubles, ranks) + static_cast<double>(doubles) / 0.55e9;
 }
 
 }  // namespace rankmux::cp2k
