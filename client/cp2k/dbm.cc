@@ -13,6 +13,7 @@
 #include "client/cp2k/dbm_shard.h"
 #include "client/cp2k/interpose.h"
 #include "client/cp2k/session.h"
+#include "proto/job_directory.h"
 
 namespace rankmux::cp2k {
 namespace {
@@ -24,8 +25,8 @@ constexpr int64_t kMaxKeptDoubles = int64_t{1} << 25;
 int RanksOnNode() {
   for (const char* name :
        {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"}) {
-    if (const char* count = std::getenv(name)) {
-      return static_cast<int>(std::clamp(std::strtol(count, nullptr, 10), 1L, 1L << 16));
+    if (const auto count = wire::Variable(name)) {
+      return static_cast<int>(std::clamp(std::strtol(count->c_str(), nullptr, 10), 1L, 1L << 16));
     }
   }
   return 1;
