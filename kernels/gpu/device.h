@@ -16,8 +16,8 @@
 //   LoadFresh(pointer)                     of what another thread block may have written
 //   Arrive(counter, last)                  atomicInc that releases and acquires memory
 //   AddIf(wanted, pointer, value)          adds to global memory without waiting for it
-//   CopyAsyncIf(wanted, to, from)          starts to copy a double in global memory to a
-//   SharedAddress CommitCopies()                         closes a group of this thread's copies
+//   CopyAsyncIf(wanted, to, from)          starts to copy a global double to a SharedAddress
+//   CommitCopies()                         closes a group of this thread's copies
 //   AwaitCopies<n>()                       waits for all its groups but the last n
 //   RANKMUX_GRID_CONSTANT                  for a kernel argument that is indexed at run time
 //
