@@ -150,7 +150,7 @@ class EngineTest : public testing::TestWithParam<std::string> {
 };
 
 TEST_P(EngineTest, SizesOnBothSidesOfEveryTileEdge) {
-  const std::vector<int> sizes = {1, 8, 9, 16, 17, 25, 32, 33, 48, 49, 64, 65, 97, 128};
+  const std::vector<int> sizes = {1, 8, 9, 16, 17, 25, 32, 33, 48, 49, 64, 65, 96, 97, 129};
   std::vector<Block> blocks;
   for (const int m : sizes) {
     for (const int n : sizes) blocks.push_back({m, n, {1 + (m + n) % 7, 1 + m * n % 37}});
@@ -183,9 +183,11 @@ TEST_P(EngineTest, LongSumsAreSplitAndCanBeRepeated) {
   const int tasks = IsSlow() ? 1100 : kMaxTasks;
   ExpectExact(Problem({{1, 1, std::vector(tasks, 1)}}), {2});
   ExpectExact(Problem({{5, 70, std::vector(tasks / 8, 3)}}), {2, true});
-  ExpectExact(
-      Problem({{70, 40, std::vector(tasks / 32, 13)}, {33, 33, {400}}, {120, 128, {300, 1, 200}}}),
-      {3});
+  ExpectExact(Problem({{70, 40, std::vector(tasks / 32, 13)},
+                       {33, 33, {400}},
+                       {65, 65, {500}},
+                       {120, 128, {300, 1, 200}}}),
+              {3});
 }
 
 TEST_P(EngineTest, AFullBatchOfTinyBlocks) {

@@ -16,7 +16,7 @@ namespace rankmux::multiply::gpu {
 inline constexpr int kWindow = 32;
 
 // Stands for the columns past the end.
-__device__ const double kZeros[kStagedSide * kSpan] = {};
+__device__ const double kZeros[kTall.m * kSpan] = {};
 
 // Where a tile's rows of one column of A start, and its rows of that column of B.
 struct alignas(16) Column {

@@ -77,17 +77,17 @@ template <int kM, int kN>
 __device__ void Deliver(const Item& item, int i, int j, const Sums<kM, kN>& sums) {
   const int m = item.m, n = item.n;
   const int row_stride = item.transposed ? n : 1, column_stride = item.transposed ? 1 : m;
-  double* corner = item.c + (int64_t{i} * row_stride + int64_t{j} * column_stride);
   const double alpha = item.alpha;
 #pragma unroll
   for (int s = 0; s < kSumsPerLane; ++s) {
+    const int row = i + SumRow(s), column = j + SumColumn(s);
+    double* first = item.c + (int64_t{row} * row_stride + int64_t{column} * column_stride);
 #pragma unroll
     for (int y = 0; y < kN; ++y) {
 #pragma unroll
       for (int x = 0; x < kM; ++x) {
-        const int row = x * kSpan + SumRow(s), column = y * kSpan + SumColumn(s);
-        AddIf(row < m - i && column < n - j, corner + (row * row_stride + column * column_stride),
-              alpha * sums[x][y][s]);
+        AddIf(x * kSpan < m - row && y * kSpan < n - column,
+              first + (x * row_stride + y * column_stride) * kSpan, alpha * sums[x][y][s]);
       }
     }
   }

@@ -40,7 +40,7 @@ class GpuEngine final : public Engine {
       const int64_t capacity = std::max(length, array.size + array.size / 2);
       Arena memory;
       auto* data = memory.Allocate<double>(stream_, capacity);
-      RETURN_IF_ERROR(data == nullptr ? stream_.Synchronize() : absl::OkStatus());
+      if (data == nullptr) return stream_.Synchronize();
       stream_.Copy(data, array.data, array.size);
       stream_.Zero(data + array.size, capacity - array.size);
       RETURN_IF_ERROR(stream_.Synchronize());

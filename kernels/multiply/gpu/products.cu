@@ -7,7 +7,7 @@
 // bound by latency and by the L1 cache, or by the device's memory if no block is used twice.
 //
 // The tiles of large blocks are staged: their columns pass through a ring in shared memory, which
-// is filled asynchronously, to 2 x 2 warps. They are bound by the L1 cache's copies.
+// is filled asynchronously, to 2 x 2 warps. They are bound by the L1 cache and the tensor cores.
 //
 // Rows past the edge of a block hold anything. They reach only sums that are never delivered.
 
@@ -26,9 +26,8 @@ namespace {
 constexpr int kThreads = kWarps * kWarpSize;
 
 constexpr int kStageColumns = 8;
-constexpr int kStagedRows = kStagedSide * kSpan;
-constexpr int kPitch =
-    2 * kStagedRows + 4;  // So that the lanes of a fragment meet different banks.
+// A column of A, one of B, and a gap so that the lanes of a fragment meet different banks.
+constexpr int kPitch = (kTall.m + kTall.n) * kSpan + 4;
 
 constexpr int kCopiers = kThreads / kStageColumns;  // The lanes that copy one column.
 
@@ -111,9 +110,10 @@ __device__ void DirectTile(const Site& site) {
   if (!team || warp == 0) Deliver(item, i, j, sums);
 }
 
+template <int kRows>
 __device__ void CopyRows(SharedAddress to, const double* from, int rows) {
 #pragma unroll
-  for (int first = 0; first < kStagedRows; first += kCopiers) {
+  for (int first = 0; first < kRows; first += kCopiers) {
     CopyAsyncIf(first < rows, to + first, from + first);
   }
 }
@@ -121,11 +121,11 @@ __device__ void CopyRows(SharedAddress to, const double* from, int rows) {
 // Each warp has kM x kN fragments of the tile.
 template <int kM, int kN>
 __device__ void StagedTile(const Site& site) {
+  constexpr int kRowsOfA = 2 * kM * kSpan, kRowsOfB = 2 * kN * kSpan;
   const auto& [shared, own, warp, i, j] = site;
   const Item& item = own.assignment.item;
   const int my_column = Thread() / kCopiers, my_row = Thread() % kCopiers;
-  const int rows_of_a = item.m - i - my_row;  // From this lane's first on.
-  const int rows_of_b = std::min(2 * kN * kSpan, item.n - j) - my_row;
+  const int rows_of_a = item.m - i - my_row, rows_of_b = item.n - j - my_row;  // From my_row on.
   const int my_i = warp % 2 * kM * kSpan, my_j = warp / 2 * kN * kSpan;
 
   Sums<kM, kN> sums = {};
@@ -141,8 +141,8 @@ __device__ void StagedTile(const Site& site) {
       if (first == 0) columns.Advance();
       const Column from = own.table.window[first + my_column];
       const SharedAddress to(&shared.ring[ahead % kStages][my_column][my_row]);
-      CopyRows(to, from.a + my_row, rows_of_a);
-      CopyRows(to + kStagedRows, from.b + my_row, rows_of_b);
+      CopyRows<kRowsOfA>(to, from.a + my_row, rows_of_a);
+      CopyRows<kRowsOfB>(to + kRowsOfA, from.b + my_row, rows_of_b);
     }
     CommitCopies();
     if (stage < 0) continue;
@@ -153,7 +153,7 @@ __device__ void StagedTile(const Site& site) {
           shared.ring[static_cast<uint32_t>(stage) % kStages][c + FragmentColumn()];
       double a[kM], b[kN];
       for (int x = 0; x < kM; ++x) a[x] = column[my_i + x * kSpan + FragmentRow()];
-      for (int y = 0; y < kN; ++y) b[y] = column[kStagedRows + my_j + y * kSpan + FragmentRow()];
+      for (int y = 0; y < kN; ++y) b[y] = column[kRowsOfA + my_j + y * kSpan + FragmentRow()];
       MultiplyAdd(a, b, sums);
     }
   }
@@ -167,9 +167,10 @@ __device__ void StagedTile(const Site& site) {
 
 constexpr __device__ int Sort(int tile_m, int tile_n) { return tile_m * 16 + tile_n; }
 
-// The sorts are those that ChooseTiles makes.
+// The sorts are those that ChooseTiles makes. The last staged tile of a row may be narrower.
 __device__ __forceinline__ void ComputeTile(const Item& item, const Site& site) {
-  switch (Sort(item.tile_m, item.tile_n)) {
+  const bool narrow = item.crew == Crew::kStaged && item.n - site.j <= (item.tile_n - 2) * kSpan;
+  switch (Sort(item.tile_m, narrow ? item.tile_n - 2 : item.tile_n)) {
       // clang-format off
     case Sort(1, 1): return DirectTile<1, 1>(site);
     case Sort(2, 1): return DirectTile<2, 1>(site);
@@ -182,8 +183,11 @@ __device__ __forceinline__ void ComputeTile(const Item& item, const Site& site) 
     case Sort(4, 3): return DirectTile<4, 3>(site);
     case Sort(3, 4): return DirectTile<3, 4>(site);
     case Sort(4, 4): return DirectTile<4, 4>(site);
+    case Sort(8, 4):
     case Sort(8, 6): return StagedTile<4, 3>(site);
-    default:         return StagedTile<4, 4>(site);
+    case Sort(8, 8): return StagedTile<4, 4>(site);
+    case Sort(12, 4): return StagedTile<6, 2>(site);
+    default:         return StagedTile<6, 3>(site);
       // clang-format on
   }
 }

@@ -11,8 +11,12 @@
 
 namespace rankmux::multiply::gpu {
 
-// The longest sides of tiles, in fragments.
-inline constexpr int kDirectSide = 4, kStagedSide = 8;
+// The largest tiles, in fragments. A staged tile is square or tall, whichever loads less.
+struct Sides {
+  int m, n;
+};
+inline constexpr int kDirectSide = 4;
+inline constexpr Sides kSquare = {8, 8}, kTall = {12, 6};
 
 __device__ __forceinline__ int Cover(uint32_t size, uint32_t unit) {
   return static_cast<int>((size + unit - 1) / unit);
@@ -40,12 +44,16 @@ __device__ __forceinline__ int TileDoubles(const Item& item) {
 // Cuts a block into tiles of one size, with as little padding as can be.
 __device__ inline void ChooseTiles(Item& item) {
   const int rows = Cover(item.m, kSpan), columns = Cover(item.n, kSpan);
+  const auto loads = [&](int m, int n) {
+    return int64_t{rows} * Cover(columns, n) + int64_t{columns} * Cover(rows, m);
+  };
   const bool staged = std::min(rows, columns) > kDirectSide;
-  const int side = staged ? kStagedSide : kDirectSide;
-  const int down = Cover(rows, side), across = Cover(columns, side);
+  const bool tall = loads(kTall.m, kTall.n) < loads(kSquare.m, kSquare.n);
+  const int down = Cover(rows, !staged ? kDirectSide : tall ? kTall.m : kSquare.m);
+  const int across = Cover(columns, !staged ? kDirectSide : tall ? kTall.n : kSquare.n);
   item.crew = staged ? Crew::kStaged : Crew::kWarp;
   item.tiles = down * across;
-  item.tile_m = staged ? kStagedSide : Cover(rows, down);
+  item.tile_m = staged ? 4 * Cover(rows, 4 * down) : Cover(rows, down);
   item.tile_n = staged ? 2 * Cover(columns, 2 * across) : Cover(columns, across);
 }
 
