@@ -23,7 +23,10 @@ dependencies:
   - libhwy=1.4.0
   - liblzma-devel=5.8.3
   - nlohmann_json=3.12.0
+  - openblas=0.3.34=pthreads*
   - spdlog=1.17.0
+  - xxhash=0.8.3
+  - yaml-cpp=0.8.0
   # CUDA
   - cuda-cccl=13.0.85
   - cuda-cudart-static=13.0.96

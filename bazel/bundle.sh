@@ -27,7 +27,7 @@ for file in "$dest"/bin/* "$dest"/lib/*.so "$private"/*.so; do
   patchelf --force-rpath --set-rpath \
     "\$ORIGIN/$(realpath --relative-to="$(dirname "$file")" "$private")" "$file"
 done
-"$RANKMUX_PREFIX/bin/x86_64-conda-linux-gnu-strip" --strip-debug "$private"/lib{stdc++,gcc_s}.so.*
+"$RANKMUX_PREFIX/bin/x86_64-conda-linux-gnu-strip" --strip-debug "$private"/lib{stdc++,gcc_s,gfortran}.so.*
 
 rm -rf "$2"
 mv "$dest" "$2"

@@ -9,8 +9,11 @@ _LIBRARIES = {
     "highway": (["hwy"], ["libhwy", "libhwy-contrib"], [], []),
     "json": (["nlohmann"], [], [], []),
     "lzma": (["lzma", "lzma.h"], ["liblzma"], [], []),
+    "openblas": (["cblas.h", "openblas_config.h"], [], ["-lopenblas"], []),
     "protobuf": (["google", "utf8_range.h", "utf8_validity.h"], ["protobuf"], [], ["absl"]),
     "spdlog": (["fmt", "spdlog"], ["spdlog"], [], []),
+    "xxhash": (["xxhash.h"], ["libxxhash"], [], []),
+    "yaml": (["yaml-cpp"], ["yaml-cpp"], [], []),
 }
 
 _LIBRARY = """

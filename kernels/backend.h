@@ -15,6 +15,7 @@
 #include "kernels/device.h"
 #include "kernels/grid/engine.h"
 #include "kernels/multiply/engine.h"
+#include "kernels/triples/engine.h"
 
 namespace rankmux {
 
@@ -25,6 +26,7 @@ namespace rankmux {
 struct Worker {
   std::unique_ptr<grid::Engine> grid;
   std::unique_ptr<multiply::Engine> multiply;
+  std::unique_ptr<triples::Engine> triples;
 };
 
 struct Ceilings {
@@ -50,11 +52,14 @@ class Backend {
 
   virtual uint64_t device_bytes() const { return 0; }
 
+  // From now on, what would take device_bytes() past this is out of memory.
+  virtual void LimitDeviceBytes(uint64_t /*bytes*/) {}
+
   virtual absl::StatusOr<Ceilings> MeasureCeilings() = 0;
 };
 
 // Raised with every change to this file or to an engine's interface.
-inline constexpr int kPluginVersion = 3;
+inline constexpr int kPluginVersion = 4;
 
 struct Plugin {
   int version = kPluginVersion;

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
+
 #include "absl/strings/str_format.h"
 
 namespace rankmux {
@@ -9,6 +11,8 @@ namespace rankmux {
 absl::StatusOr<const Plugin*> LoadPlugin(const std::filesystem::path& folder,
                                          const std::string& name) {
   const std::filesystem::path path = folder / ("librankmux_" + name + ".so");
+  // Or OpenBLAS starts threads as it loads. The CPU back end calls it from threads of its own.
+  setenv("OPENBLAS_NUM_THREADS", "1", 1);
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     return absl::NotFoundError(

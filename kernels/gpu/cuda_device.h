@@ -24,6 +24,23 @@ void Launch(Stream& stream, Kernel* kernel, Blocks blocks, int threads,
   Check(stream, cudaGetLastError(), "a launch");
 }
 
+template <class Shared, class Kernel, class... Arguments>
+void LaunchWith(Stream& stream, Kernel* kernel, Blocks blocks, int threads,
+                const Arguments&... arguments) {
+  if (!stream.ok() || blocks.x == 0) return;
+  Check(stream,
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared)),
+        "reserving shared memory");
+  kernel<<<dim3(blocks.x, blocks.y), threads, sizeof(Shared), Native(stream)>>>(arguments...);
+  Check(stream, cudaGetLastError(), "a launch");
+}
+
+template <class Shared>
+__device__ __forceinline__ Shared& LargeSharedMemory() {
+  extern __shared__ __align__(128) char large_shared_memory[];
+  return *reinterpret_cast<Shared*>(large_shared_memory);
+}
+
 template <class Kernel, class... Arguments>
 void LaunchEarly(Stream& stream, Kernel* kernel, Blocks blocks, int threads,
                  const Arguments&... arguments) {
@@ -96,6 +113,11 @@ __device__ __forceinline__ void AddIf(bool wanted, double* pointer, double value
       "d"(value), "r"(static_cast<int>(wanted)));
 }
 
+__device__ __forceinline__ void StoreIf(bool wanted, double* pointer, double value) {
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p st.global.f64 [%0], %1; }" ::"l"(pointer),
+               "d"(value), "r"(static_cast<int>(wanted)));
+}
+
 // Converted once, since the compiler would do it again for every copy.
 struct SharedAddress {
   __device__ explicit SharedAddress(double* pointer)
@@ -111,6 +133,13 @@ struct SharedAddress {
 __device__ __forceinline__ void CopyAsyncIf(bool wanted, SharedAddress to, const double* from) {
   asm volatile(
       "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.ca.shared.global [%0], [%1], 8; }" ::"r"(
+          to.bytes),
+      "l"(from), "r"(static_cast<int>(wanted)));
+}
+
+__device__ __forceinline__ void CopyPairAsyncIf(bool wanted, SharedAddress to, const double* from) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16; }" ::"r"(
           to.bytes),
       "l"(from), "r"(static_cast<int>(wanted)));
 }

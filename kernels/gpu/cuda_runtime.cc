@@ -1,7 +1,6 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstdlib>
 
 #include "absl/strings/escaping.h"
@@ -12,8 +11,6 @@
 
 namespace rankmux::gpu {
 namespace {
-
-std::atomic<uint64_t> allocated_bytes = 0;
 
 // Without a threshold the pool returns its memory to the driver at every synchronisation.
 cudaError_t KeepPoolMemory() {
@@ -94,13 +91,21 @@ std::shared_ptr<void> PinHostMemory(std::span<std::byte> memory) {
   return {memory.data(), cudaHostUnregister};
 }
 
-uint64_t AllocatedBytes() { return allocated_bytes; }
+uint64_t FreeBytes() {
+  size_t unreserved = 0, total = 0;
+  uint64_t in_pool = 0;
+  cudaMemPool_t pool = nullptr;
+  cudaMemGetInfo(&unreserved, &total);
+  cudaDeviceGetDefaultMemPool(&pool, 0);
+  cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &in_pool);
+  return unreserved + in_pool - std::min(in_pool, AllocatedBytes());
+}
 
 Stream::Stream(int urgency) {
   cudaStream_t stream = nullptr;
   cudaEvent_t event = nullptr;
   // CUDA takes lower numbers first, and clamps them to the device's range.
-  Check(*this, cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, -urgency),
+  Check(*this, cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, kBackground - urgency),
         "creating a stream");
   Check(*this, cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
   stream_ = stream;
@@ -152,21 +157,14 @@ double Mark::SecondsSince(const Mark& earlier) const {
   return 1e-3 * milliseconds;
 }
 
-Memory::Memory(Stream& stream, size_t bytes) : bytes_(bytes) {
-  if (!stream.ok() || bytes == 0) return;
-  const cudaError_t error = cudaMallocAsync(&data_, bytes, Native(stream));
-  if (error == cudaSuccess) {
-    allocated_bytes += bytes;
-  } else {
-    data_ = nullptr;
-    Check(stream, error, absl::StrFormat("allocating %d bytes", bytes).c_str());
-  }
+void* Memory::Allocate(Stream& stream, size_t bytes) {
+  void* data = nullptr;
+  const cudaError_t error = cudaMallocAsync(&data, bytes, Native(stream));
+  if (error == cudaSuccess) return data;
+  Check(stream, error, absl::StrFormat("allocating %d bytes", bytes).c_str());
+  return nullptr;
 }
 
-Memory::~Memory() {
-  if (data_ == nullptr) return;
-  cudaFreeAsync(data_, cudaStreamPerThread);
-  allocated_bytes -= bytes_;
-}
+void Memory::Free(void* data) { cudaFreeAsync(data, cudaStreamPerThread); }
 
 }  // namespace rankmux::gpu

@@ -11,6 +11,7 @@ __device__ __forceinline__ int FragmentRow() { return static_cast<int>(threadIdx
 __device__ __forceinline__ int FragmentColumn() { return static_cast<int>(threadIdx.x % 4); }
 __device__ __forceinline__ int SumRow(int /*s*/) { return FragmentRow(); }
 __device__ __forceinline__ int SumColumn(int s) { return 2 * FragmentColumn() + s; }
+__device__ __forceinline__ int InLaneOrder(int column) { return column / 2 + column % 2 * 4; }
 
 template <int kM, int kN>
 __device__ __forceinline__ void MultiplyAdd(const double (&a)[kM], const double (&b)[kN],

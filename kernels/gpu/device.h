@@ -2,7 +2,9 @@
 //
 //   kWarpSize                              32 or 64; kernels assume neither
 //   Launch(stream, kernel, {x, y}, threads, arguments...)
-//   LaunchEarly(...)                       the same, but it may start before the last kernel ends
+//   LaunchWith<T>(...)                     the same, with a T in shared memory, of any size
+//   LargeSharedMemory<T>()                 that T
+//   LaunchEarly(...)                       as Launch, but it may start before the last kernel ends
 //   JoinEarlierKernel()                    waits for that end, and lets the next kernel start. The
 //                                          compiler may move a Load above it, but no other access.
 //   SyncWarp(), ShuffleXor(value, mask)    for all lanes of a warp together
@@ -16,7 +18,9 @@
 //   LoadFresh(pointer)                     of what another thread block may have written
 //   Arrive(counter, last)                  atomicInc that releases and acquires memory
 //   AddIf(wanted, pointer, value)          adds to global memory without waiting for it
+//   StoreIf(wanted, pointer, value)        likewise stores
 //   CopyAsyncIf(wanted, to, from)          starts to copy a global double to a SharedAddress
+//   CopyPairAsyncIf(wanted, to, from)      the same for two, aligned as one, past the L1 cache
 //   CommitCopies()                         closes a group of this thread's copies
 //   AwaitCopies<n>()                       waits for all its groups but the last n
 //   RANKMUX_GRID_CONSTANT                  for a kernel argument that is indexed at run time
@@ -26,6 +30,8 @@
 //
 //   FragmentRow(), FragmentColumn()        which element this lane has
 //   SumRow(s), SumColumn(s)                likewise
+//   InLaneOrder(column)                    permutes kSpan columns, so that for each s the lanes of
+//                                          a row have neighbouring ones
 //   MultiplyAdd(a, b, sums)                adds the products of all a[x] and b[y] to sums[x][y]
 
 #ifndef RANKMUX_KERNELS_GPU_DEVICE_H_

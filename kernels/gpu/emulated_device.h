@@ -4,9 +4,11 @@
 #ifndef RANKMUX_KERNELS_GPU_EMULATED_DEVICE_H_
 #define RANKMUX_KERNELS_GPU_EMULATED_DEVICE_H_
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -60,6 +62,17 @@ void LaunchEarly(Stream& stream, auto* kernel, Blocks blocks, const Arguments&..
   Launch(stream, kernel, blocks, arguments...);
 }
 
+template <class Shared, class... Arguments>
+void LaunchWith(Stream& stream, auto* kernel, Blocks blocks, const Arguments&... arguments) {
+  Launch(stream, kernel, blocks, arguments...);
+}
+
+template <class Shared>
+Shared& LargeSharedMemory() {
+  static thread_local const auto shared = std::make_unique<Shared>();
+  return *shared;
+}
+
 inline void JoinEarlierKernel() {}
 
 void SyncWarp();
@@ -100,9 +113,16 @@ inline void AddIf(bool wanted, double* pointer, double value) {
   if (wanted) *pointer += value;
 }
 
+inline void StoreIf(bool wanted, double* pointer, double value) {
+  if (wanted) *pointer = value;
+}
+
 using SharedAddress = double*;
 inline void CopyAsyncIf(bool wanted, SharedAddress to, const double* from) {
   if (wanted) *to = *from;
+}
+inline void CopyPairAsyncIf(bool wanted, SharedAddress to, const double* from) {
+  if (wanted) std::copy_n(from, 2, to);
 }
 inline void CommitCopies() {}
 template <int kPending>

@@ -1,7 +1,6 @@
 // The emulator's device memory is the host's, and all work is done at once.
 
 #include <algorithm>
-#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
@@ -11,11 +10,6 @@
 #include "kernels/gpu/runtime.h"
 
 namespace rankmux::gpu {
-namespace {
-
-std::atomic<uint64_t> allocated_bytes = 0;
-
-}  // namespace
 
 absl::StatusOr<std::vector<Device>> ListDevices() {
   return std::vector<Device>{{"emulated", "emulated GPU"}};
@@ -27,7 +21,7 @@ absl::StatusOr<DeviceInfo> OpenDevice(const std::string& /*id*/) {
 
 std::shared_ptr<void> PinHostMemory(std::span<std::byte> /*memory*/) { return nullptr; }
 
-uint64_t AllocatedBytes() { return allocated_bytes; }
+uint64_t FreeBytes() { return uint64_t{1} << 30; }
 
 Stream::Stream(int /*urgency*/) {}
 Stream::~Stream() = default;
@@ -49,21 +43,14 @@ Mark::~Mark() { event_ = nullptr; }
 void Mark::Set(Stream& /*stream*/) {}
 double Mark::SecondsSince(const Mark& /*earlier*/) const { return 0; }
 
-Memory::Memory(Stream& stream, size_t bytes) : bytes_(bytes) {
-  if (!stream.ok() || bytes == 0) return;
-  data_ = std::malloc(bytes);
-  if (data_ == nullptr) {
-    stream.Fail(absl::ResourceExhaustedError("out of memory"));
-    return;
-  }
-  std::memset(data_, 0xff, bytes);  // NaN, so that reading what no one wrote shows.
-  allocated_bytes += bytes;
+void* Memory::Allocate(Stream& stream, size_t bytes) {
+  void* data = std::malloc(bytes);
+  if (data != nullptr) return std::memset(data, 0xff, bytes);  // NaN shows what no one wrote.
+  stream.Fail(absl::ResourceExhaustedError("out of memory"));
+  return nullptr;
 }
 
-Memory::~Memory() {
-  if (data_ != nullptr) allocated_bytes -= bytes_;
-  std::free(data_);
-}
+void Memory::Free(void* data) { std::free(data); }
 
 void SortByKey(Stream& stream, Arena& /*scratch*/, KeysAndValues from, KeysAndValues to, int count,
                uint32_t /*key_limit*/) {

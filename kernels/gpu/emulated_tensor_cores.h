@@ -17,6 +17,7 @@ inline int FragmentRow() { return static_cast<int>(threadIdx.x % kSpan); }
 inline int FragmentColumn() { return static_cast<int>(threadIdx.x % kWarpSize / kSpan); }
 inline int SumRow(int s) { return kDepth * s + FragmentColumn(); }
 inline int SumColumn(int /*s*/) { return FragmentRow(); }
+inline int InLaneOrder(int column) { return column ^ 5; }  // Any will do.
 
 template <int kM, int kN>
 void MultiplyAdd(const double (&a)[kM], const double (&b)[kN],

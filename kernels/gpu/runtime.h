@@ -32,8 +32,8 @@ absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id);
 // Page-locks memory while the result lives. Null if that fails.
 std::shared_ptr<void> PinHostMemory(std::span<std::byte> memory);
 
-// In all live Memory objects.
-uint64_t AllocatedBytes();
+// What the device could still allocate.
+uint64_t FreeBytes();
 
 // The thread blocks of a launch.
 struct Blocks {
@@ -45,7 +45,9 @@ struct Blocks {
 // Synchronize reports it. So a sequence of steps needs one check, at its end.
 class Stream {
  public:
-  // Kernels of more urgent streams are started first.
+  static constexpr int kBackground = -1;
+
+  // The thread blocks of more urgent streams are started first.
   explicit Stream(int urgency = 0);
   ~Stream();
   Stream(const Stream&) = delete;
@@ -117,6 +119,13 @@ class Mark {
   void* event_ = nullptr;
 };
 
+// The bytes in all live Memory objects, and the limit on them.
+uint64_t AllocatedBytes();
+void LimitAllocatedBytes(uint64_t bytes);
+
+// What one job may plan with. It leaves some of the device to the others.
+uint64_t SpareBytes();
+
 // Uninitialised device memory from a pool, usable by work that follows on `stream`. It may be
 // destroyed once that work is known to have ended.
 class Memory {
@@ -130,6 +139,10 @@ class Memory {
   void* data() const { return data_; }
 
  private:
+  // These two are the runtime's. Allocate fails the stream if it returns null.
+  static void* Allocate(Stream& stream, size_t bytes);
+  static void Free(void* data);
+
   void* data_ = nullptr;
   size_t bytes_ = 0;
 };

@@ -10,6 +10,7 @@
 #include "kernels/multiply/cpu/engine.h"
 #include "kernels/plugins/cpu_peak.h"
 #include "kernels/plugins/stopwatch.h"
+#include "kernels/triples/cpu/engine.h"
 
 namespace rankmux {
 namespace {
@@ -23,7 +24,8 @@ class CpuBackend final : public Backend {
  public:
   std::string device_name() const override { return Name(); }
   Worker NewWorker() override {
-    return {grid::cpu::NewEngine(*pool_), multiply::cpu::NewEngine(*pool_)};
+    return {grid::cpu::NewEngine(*pool_), multiply::cpu::NewEngine(*pool_),
+            triples::cpu::NewEngine(*pool_)};
   }
 
   absl::StatusOr<Ceilings> MeasureCeilings() override {

@@ -8,6 +8,7 @@
 #include "kernels/multiply/gpu/engine.h"
 #include "kernels/plugins/gpu_peak.h"
 #include "kernels/status.h"
+#include "kernels/triples/gpu/engine.h"
 
 namespace rankmux {
 namespace {
@@ -20,13 +21,14 @@ class GpuBackend final : public Backend {
   // One each to upload, compute and download, and one that is being handed its next batch.
   int concurrency() const override { return 4; }
   Worker NewWorker() override {
-    return {grid::gpu::NewEngine(), multiply::gpu::NewEngine(device_)};
+    return {grid::gpu::NewEngine(), multiply::gpu::NewEngine(device_), triples::gpu::NewEngine()};
   }
 
   std::shared_ptr<void> Pin(std::span<std::byte> memory) override {
     return gpu::PinHostMemory(memory);
   }
   uint64_t device_bytes() const override { return gpu::AllocatedBytes(); }
+  void LimitDeviceBytes(uint64_t bytes) override { gpu::LimitAllocatedBytes(bytes); }
   absl::StatusOr<Ceilings> MeasureCeilings() override { return MeasureGpuCeilings(device_); }
 
  private:

@@ -9,6 +9,7 @@
 #include "kernels/backend.h"
 #include "kernels/grid/reference.h"
 #include "kernels/multiply/reference.h"
+#include "kernels/triples/reference.h"
 
 namespace rankmux {
 namespace {
@@ -17,7 +18,8 @@ class MockBackend final : public Backend {
  public:
   std::string device_name() const override { return "Mock GPU"; }
   Worker NewWorker() override {
-    return {grid::NewReferenceEngine(), multiply::NewReferenceEngine()};
+    return {grid::NewReferenceEngine(), multiply::NewReferenceEngine(),
+            triples::NewReferenceEngine()};
   }
   absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }
 };

@@ -4,6 +4,7 @@
 
 #include "kernels/backend.h"
 #include "kernels/multiply/reference.h"
+#include "kernels/triples/reference.h"
 
 namespace rankmux {
 namespace {
@@ -14,7 +15,8 @@ class ReferenceBackend final : public Backend {
  public:
   std::string device_name() const override { return kName; }
   Worker NewWorker() override {
-    return {grid::NewReferenceEngine(), multiply::NewReferenceEngine()};
+    return {grid::NewReferenceEngine(), multiply::NewReferenceEngine(),
+            triples::NewReferenceEngine()};
   }
   absl::StatusOr<Ceilings> MeasureCeilings() override {
     return absl::UnimplementedError("the reference back end has no ceilings to measure");

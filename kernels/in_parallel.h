@@ -1,0 +1,28 @@
+#ifndef RANKMUX_KERNELS_IN_PARALLEL_H_
+#define RANKMUX_KERNELS_IN_PARALLEL_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <future>
+#include <thread>
+#include <vector>
+
+namespace rankmux {
+
+// Calls f(begin, end) on pieces of [0, count), with as many threads as moving `bytes` repays. For
+// work outside a back end's pool.
+template <class F>
+void InParallel(int64_t count, uint64_t bytes, F f) {
+  const uint64_t most = std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
+  const auto pieces = static_cast<int64_t>(std::min(1 + (bytes >> 21), most));
+  std::vector<std::future<void>> others;
+  for (int64_t i = 1; i < pieces; ++i) {
+    others.push_back(std::async(f, count * i / pieces, count * (i + 1) / pieces));
+  }
+  f(0, count / pieces);
+  for (std::future<void>& other : others) other.get();
+}
+
+}  // namespace rankmux
+
+#endif  // RANKMUX_KERNELS_IN_PARALLEL_H_

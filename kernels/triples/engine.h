@@ -1,0 +1,41 @@
+#ifndef RANKMUX_KERNELS_TRIPLES_ENGINE_H_
+#define RANKMUX_KERNELS_TRIPLES_ENGINE_H_
+
+#include <cstdint>
+#include <memory>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "kernels/triples/operands.h"
+#include "kernels/triples/sweep.h"
+
+namespace rankmux::triples {
+
+// The tensors of a job as a back end holds them. It has all the device memory that it will need.
+// Any thread may use it, but only one at a time.
+class Calculator {
+ public:
+  virtual ~Calculator() = default;
+
+  virtual BoxShape box_shape() const = 0;
+
+  // Whether the tensors stay in host memory, and cross the bus box by box.
+  virtual bool streamed() const { return false; }
+
+  // Computes boxes of that shape until the sweep hands out no more.
+  virtual absl::Status Advance(Sweep& sweep) = 0;
+};
+
+// The (T) and (cT) energies of a back end, for one thread.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  // The operands are complete. The result takes at most `device_bytes` of a GPU's memory.
+  virtual absl::StatusOr<std::unique_ptr<Calculator>> Load(std::shared_ptr<const Operands> operands,
+                                                           uint64_t device_bytes) = 0;
+};
+
+}  // namespace rankmux::triples
+
+#endif  // RANKMUX_KERNELS_TRIPLES_ENGINE_H_

@@ -1,0 +1,191 @@
+// One suite for the triples engines of all back ends, against the reference on random tensors.
+// tests/triples_test.cc holds the reference itself to real molecules.
+
+#include "kernels/triples/engine.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "kernels/loader.h"
+#include "kernels/triples/reference.h"
+
+namespace rankmux::triples {
+namespace {
+
+using Values = std::vector<double>;
+
+constexpr const char* kIndices[kNumTensors] = {"h",    "p",    "ph",   "pphh", "pphh",
+                                               "hhhp", "ppph", "hhhp", "ppph"};
+
+// Each element is a hash of its indices, so that any order and the symmetry of T2 come free.
+Values RandomTensor(const Problem& problem, int tensor) {
+  const std::string indices = kIndices[tensor];
+  const int rank = static_cast<int>(indices.size()), width = problem.is_complex && rank > 1 ? 2 : 1;
+  const auto length = [&](int axis) { return indices[axis] == 'p' ? problem.nv : problem.no; };
+  int64_t size = width;
+  for (int axis = 0; axis < rank; ++axis) size *= length(axis);
+  Values values(size);
+  for (int64_t i = 0; i < size; ++i) {
+    std::array<int64_t, 4> at = {};
+    for (int64_t n = 0, rest = i / width; n < rank; ++n) {
+      const int axis = static_cast<int>(problem.row_major[tensor] ? rank - 1 - n : n);
+      at[axis] = rest % length(axis);
+      rest /= length(axis);
+    }
+    if (indices == "pphh") at = std::min(at, {at[1], at[0], at[3], at[2]});
+    auto hash = static_cast<uint64_t>(2L * tensor + i % width);
+    for (const int64_t index : at)
+      hash = (hash ^ hash >> 29) * 0x9e3779b97f4a7c15 + (index + 1) * 0xbf58476d1ce4e5b9;
+    values[i] = static_cast<double>(hash >> 11) * 0x1p-53 - 0.5 +
+                (indices == "h"   ? -1
+                 : indices == "p" ? 1
+                                  : 0);
+  }
+  return values;
+}
+
+// They arrive in pieces of up to `most` doubles.
+std::shared_ptr<const Operands> RandomOperands(const Problem& problem, size_t most = 1 << 30) {
+  std::shared_ptr<Operands> operands = Operands::Create(problem).value();
+  std::mt19937 random(1);
+  for (int tensor = 0; tensor < kNumTensors - (problem.with_ct ? 0 : 2); ++tensor) {
+    const Values values = RandomTensor(problem, tensor);
+    for (std::span<const double> rest = values; !rest.empty();) {
+      const size_t count = std::min(rest.size(), random() % (most + 1));
+      EXPECT_EQ(operands->Write(static_cast<Tensor>(tensor), values.size() - rest.size(),
+                                rest.first(count)),
+                absl::OkStatus());
+      rest = rest.subspan(count);
+    }
+  }
+  EXPECT_EQ(operands->CheckComplete(), absl::OkStatus());
+  return operands;
+}
+
+// Pauses after so many boxes, again and again.
+Energies Compute(Calculator& calculator, int nv, uint64_t first, uint64_t count,
+                 int pause = INT32_MAX) {
+  std::atomic<int> asked = 0;
+  Sweep sweep(nv, first, count, calculator.box_shape(), [&] { return asked++ >= pause; });
+  for (; sweep.tuples_done() < count; asked = 0) {
+    if (const absl::Status status = calculator.Advance(sweep); !status.ok()) {
+      ADD_FAILURE() << status;
+      break;
+    }
+  }
+  return sweep.energies();
+}
+
+TEST(OperandsTest, AnyPiecesAndEitherOrderGiveTheSameLayout) {
+  for (Problem problem :
+       {Problem{3, 5, false, true}, {4, 3, true, true}, {1, 2, true}, {2, 1}, {6, 50}}) {
+    const auto whole = RandomOperands(problem);
+    for (const bool row_major : {false, true}) {
+      problem.row_major.fill(row_major);
+      for (const size_t most : {3, 40, 700000}) {
+        EXPECT_TRUE(std::ranges::equal(RandomOperands(problem, most)->shelves(), whole->shelves()));
+      }
+    }
+  }
+}
+
+class EngineTest : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    const Plugin& plugin = *LoadPlugin("kernels/plugins", GetParam()).value();
+    const auto devices = plugin.list_devices();
+    if (!devices.ok()) GTEST_SKIP() << devices.status();
+    backend_ = plugin.open(devices->front().id).value();
+    engine_ = backend_->NewWorker().triples;
+  }
+
+  static bool IsSlow() { return GetParam().starts_with("emulated"); }
+
+  // Returns whether the tensors were streamed.
+  bool ExpectAsTheReference(const Problem& problem, uint64_t first, uint64_t count,
+                            uint64_t budget = UINT64_MAX) {
+    SCOPED_TRACE(testing::Message()
+                 << "no " << problem.no << ", nv " << problem.nv << ", complex "
+                 << problem.is_complex << ", " << count << " tuples from " << first);
+    const int nv = static_cast<int>(problem.nv);
+    const auto operands = RandomOperands(problem);
+    const auto calculator = engine_->Load(operands, budget).value();
+    EXPECT_LE(backend_->device_bytes(), budget);
+    const Energies ours = Compute(*calculator, nv, first, count);
+    const Energies theirs =
+        Compute(*NewReferenceEngine()->Load(operands, 0).value(), nv, first, count);
+    EXPECT_EQ(theirs.t < -1e-6, problem.no > 1 && count > 0) << "the case tests nothing";
+    const auto tolerance = static_cast<double>(1e-13 * (1 - theirs.t));
+    EXPECT_NEAR(ours.t, theirs.t, tolerance);
+    EXPECT_NEAR(ours.ct, theirs.ct, tolerance);
+    return calculator->streamed();
+  }
+
+  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<Engine> engine_;
+};
+
+TEST_P(EngineTest, WholeJobsOfEveryKind) {
+  for (const bool is_complex : {false, true}) {
+    for (const bool with_ct : {false, true})
+      ExpectAsTheReference({3, 5, is_complex, with_ct}, 0, NumTuples(5));
+  }
+}
+
+TEST_P(EngineTest, TheSmallestJobs) {
+  for (const Problem& problem : {Problem{1, 1}, {1, 4}, {4, 1}, {2, 2, true, true}}) {
+    ExpectAsTheReference(problem, 0, NumTuples(problem.nv));
+  }
+}
+
+TEST_P(EngineTest, EveryHeightOfTile) {
+  for (const int no : {4, 5, 6, 8, 9, 12, 17}) {
+    for (const bool is_complex : {false, true})
+      ExpectAsTheReference({no, 4, is_complex}, 3, IsSlow() ? 3 : 13);
+  }
+}
+
+TEST_P(EngineTest, RunsWiderThanATileAndLongSums) {
+  ExpectAsTheReference({5, 60}, 50, IsSlow() ? 45 : 2500);
+  ExpectAsTheReference({2, 40, true, true}, 780, IsSlow() ? 80 : 5000);
+  if (!IsSlow()) ExpectAsTheReference({41, 35, false, true}, 600, 6);
+}
+
+TEST_P(EngineTest, StreamsWithinABudget) {
+  for (const uint64_t budget : {60'000, 200'000}) {
+    EXPECT_EQ(ExpectAsTheReference({2, 16, true, true}, 120, IsSlow() ? 40 : 600, budget),
+              GetParam() != "cpu");
+  }
+  if (!IsSlow()) ExpectAsTheReference({3, 50}, 0, NumTuples(50), 3'000'000);
+}
+
+TEST_P(EngineTest, RefusesABudgetThatNothingFits) {
+  if (GetParam() == "cpu") GTEST_SKIP() << "it has no device memory";
+  const absl::Status status = engine_->Load(RandomOperands({3, 5}), 1000).status();
+  EXPECT_TRUE(absl::IsResourceExhausted(status));
+  EXPECT_THAT(std::string(status.message()),
+              testing::ContainsRegex("at least [0-9]+ bytes .* 1000 are"));
+}
+
+TEST_P(EngineTest, PausesChangeNoBit) {
+  const int nv = IsSlow() ? 5 : 40;
+  const auto calculator = engine_->Load(RandomOperands({4, nv, false, true}), UINT64_MAX).value();
+  const Energies straight = Compute(*calculator, nv, 0, NumTuples(nv));
+  for (const int pause : {1, 4}) {
+    const Energies paused = Compute(*calculator, nv, 0, NumTuples(nv), pause);
+    EXPECT_EQ(paused.t, straight.t);
+    EXPECT_EQ(paused.ct, straight.ct);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, EngineTest, testing::Values("cpu", "emulated32", "emulated64", "cuda"),
+                         [](const auto& info) { return info.param; });
+
+}  // namespace
+}  // namespace rankmux::triples

@@ -1,0 +1,180 @@
+// Keeps several boxes in flight, so that the copies of one hide behind the kernels of the others,
+// and no launch leaves the device idle as it ends. Their streams yield to all other work whenever a
+// thread block ends, which is every 100 microseconds or so.
+
+#include "kernels/triples/gpu/engine.h"
+
+#include <algorithm>
+#include <deque>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "kernels/gpu/arena.h"
+#include "kernels/status.h"
+#include "kernels/triples/gpu/plan.h"
+#include "kernels/triples/gpu/plane.h"
+
+namespace rankmux::triples::gpu {
+namespace {
+
+// Computes one box at a time.
+class Queue {
+ public:
+  // `shared` has what does not depend on the box. If the plan streams, its panels are the host's.
+  Queue(const Plan& plan, const Plane& shared)
+      : plan_(plan), source_(shared.panels), plane_(shared) {
+    plane_.w = memory_.Allocate<double>(stream_, plan.w());
+    partials_ = memory_.Allocate<double>(stream_, plan.partials());
+    for (const Role y : {kA, kB, kC}) {
+      for (const Role z : {kA, kB, kC})
+        buffers_[y][z].data = memory_.Allocate<double>(stream_, plan.PanelOf(y, z));
+    }
+  }
+
+  absl::Status Synchronize() { return stream_.Synchronize(); }
+
+  void Start(const Box& box) {
+    busy_ = true;
+    plane_.box = box;
+    for (const Role y : {kA, kB, kC}) {
+      for (const Role z : {kA, kB, kC}) {
+        if (plan_.streamed) Fetch(y, z);
+      }
+    }
+    plane_.partials = partials_;
+    for (plane_.a = box.spans[kA].begin; plane_.a < box.spans[kA].end; ++plane_.a) {
+      LaunchProducts(stream_, plane_);
+      LaunchEnergies(stream_, plane_);
+      plane_.partials += int64_t{plane_.places()} * plan_.partials_per_tuple * plan_.layout.sets;
+    }
+  }
+
+  // Waits for the box, if there is one, and adds it to the sweep.
+  absl::Status Finish(Sweep& sweep) {
+    if (!std::exchange(busy_, false)) return absl::OkStatus();
+    RETURN_IF_ERROR(
+        stream_.Synchronize());  // First, since a copy to unpinned memory blocks the driver.
+    const size_t count = plane_.partials - partials_;
+    stream_.Download(results_.data(), partials_, count);
+    RETURN_IF_ERROR(stream_.Synchronize());
+    Energies energies;
+    for (size_t i = 0; i < count; i += plan_.layout.sets) {
+      energies.t += results_[i];
+      if (plan_.layout.sets == 2) energies.ct += results_[i + 1];
+    }
+    sweep.Add(plane_.box, energies);
+    return absl::OkStatus();
+  }
+
+ private:
+  struct Buffer {
+    double* data = nullptr;
+    std::pair<Span, Span> holds;
+  };
+
+  // Brings a panel to the device, unless the last box had the same.
+  void Fetch(Role first, Role second) {
+    const Span ys = plane_.box.spans[first],
+               zs = first == second ? Span{0, 1} : plane_.box.spans[second];
+    Buffer& buffer = buffers_[first][second];
+    if (std::exchange(buffer.holds, {ys, zs}) == std::pair(ys, zs)) return;
+    const int64_t record = first == second ? plan_.layout.single() : plan_.layout.pair();
+    const int64_t run = zs.size() * record;
+    plane_.panels.of[first][second] = {buffer.data, run, record, ys.begin, zs.begin};
+    for (int y = ys.begin; y < ys.end; ++y) {
+      stream_.Upload(buffer.data + (y - ys.begin) * run, source_.Pair(first, y, second, zs.begin),
+                     run);
+    }
+  }
+
+  const Plan plan_;
+  const Panels source_;
+  Plane plane_;
+  Stream stream_{Stream::kBackground};
+  Arena memory_;
+  double* partials_;
+  std::vector<double> results_ = std::vector<double>(plan_.partials());
+  Buffer buffers_[3][3];
+  bool busy_ = false;
+};
+
+class GpuCalculator final : public Calculator {
+ public:
+  explicit GpuCalculator(const Plan& plan) : plan_(plan) {}
+
+  absl::Status Load(std::shared_ptr<const Operands> operands, const std::vector<Holes>& holes) {
+    Stream stream(Stream::kBackground);
+    Plane plane = {.layout = plan_.layout,
+                   .panels = operands->panels(),
+                   .ei = memory_.Upload(stream, operands->ei()),
+                   .holes = memory_.Upload(stream, holes),
+                   .num_holes = static_cast<int>(holes.size()),
+                   .partials_per_tuple = plan_.partials_per_tuple};
+    auto* copy = memory_.Allocate<double>(stream, plan_.streamed ? 0 : operands->shelves().size());
+    RETURN_IF_ERROR(stream.Synchronize());
+
+    // Shelf by shelf, so that other work gets at the driver and the bus in between.
+    for (int y = 0; y < plan_.layout.nv; ++y) {
+      const std::span<double> shelf = operands->Shelf(y);
+      std::shared_ptr<void> pin = PinHostMemory(std::as_writable_bytes(shelf));
+      if (plan_.streamed) {
+        pins_.push_back(std::move(pin));
+      } else {
+        stream.Upload(copy + y * shelf.size(), shelf.data(), shelf.size());
+        RETURN_IF_ERROR(stream.Synchronize());
+      }
+    }
+    if (plan_.streamed) {
+      operands_ = operands;
+    } else {
+      plane.panels = operands->PanelsIn(copy);
+    }
+    while (queues_.size() < kQueues) {
+      RETURN_IF_ERROR(queues_.emplace_back(plan_, plane).Synchronize());
+    }
+    return absl::OkStatus();
+  }
+
+  BoxShape box_shape() const override { return plan_.shape; }
+  bool streamed() const override { return plan_.streamed; }
+
+  absl::Status Advance(Sweep& sweep) override {
+    absl::Status status;
+    for (int turn = 0, idle = 0; idle < kQueues; turn = (turn + 1) % kQueues) {
+      status.Update(queues_[turn].Finish(sweep));
+      const std::optional<Box> box = status.ok() && idle == 0 ? sweep.Next() : std::nullopt;
+      if (box) {
+        queues_[turn].Start(*box);
+      } else {
+        ++idle;
+      }
+    }
+    return status;
+  }
+
+ private:
+  const Plan plan_;
+  std::shared_ptr<const Operands> operands_;  // Only if they are streamed.
+  std::vector<std::shared_ptr<void>> pins_;
+  Arena memory_;
+  std::deque<Queue> queues_;
+};
+
+class GpuEngine final : public Engine {
+  absl::StatusOr<std::unique_ptr<Calculator>> Load(std::shared_ptr<const Operands> operands,
+                                                   uint64_t device_bytes) override {
+    const std::vector<Holes> holes = AllHoles(operands->layout().no);
+    ASSIGN_OR_RETURN(const Plan plan, MakePlan(*operands, static_cast<int>(holes.size()),
+                                               std::min(device_bytes, SpareBytes())));
+    auto calculator = std::make_unique<GpuCalculator>(plan);
+    RETURN_IF_ERROR(calculator->Load(std::move(operands), holes));
+    return calculator;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> NewEngine() { return std::make_unique<GpuEngine>(); }
+
+}  // namespace rankmux::triples::gpu

@@ -1,0 +1,63 @@
+#include "kernels/triples/gpu/plan.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "kernels/triples/energy.h"
+#include "kernels/triples/gpu/tuning.h"
+
+namespace rankmux::triples::gpu {
+namespace {
+
+// A side a little below `most`, whose columns leave the least of their last tile empty.
+int FittingSide(const Layout& layout, int most) {
+  if (most >= layout.nv) return layout.nv;
+  const auto fill = [&](int64_t side) {
+    const int64_t columns = side * layout.no * layout.width;
+    return static_cast<double>(columns) / static_cast<double>(RoundUp(columns, kTileColumns));
+  };
+  int best = most;
+  for (int side = most; 3 * side > 2 * most; --side) {
+    if (fill(side) > fill(best)) best = side;
+  }
+  return best;
+}
+
+}  // namespace
+
+absl::StatusOr<Plan> MakePlan(const Operands& operands, int num_holes, uint64_t budget) {
+  const Layout& layout = operands.layout();
+  const int partials = std::max(1, (num_holes + kHolesPerPartial - 1) / kHolesPerPartial);
+  const double tuples =
+      std::min(kPlaneFlops / layout.flops(),
+               1.0 * kPlaneDoubles / static_cast<double>(layout.sets * layout.cube()));
+  const int ideal = std::clamp(static_cast<int>(std::sqrt(tuples)), 1, layout.nv);
+
+  std::vector<Plan> plans;  // The better ones first.
+  const auto consider = [&](int depth, int side, bool streamed) {
+    plans.push_back({layout, partials, {depth, FittingSide(layout, side)}, streamed});
+  };
+  for (int side = ideal; 3 * side >= ideal; --side) consider(1, side, false);
+  for (int side = ideal; side > 0; --side)
+    consider(std::min({kStreamedDepth, 4 * side - 3, layout.nv}), side, true);
+  consider(1, 1, false);
+
+  uint64_t least = UINT64_MAX;
+  for (const Plan& plan : plans) {
+    int64_t doubles = plan.w() + plan.partials();
+    for (const Role y : {kA, kB, kC}) {
+      for (const Role z : {kA, kB, kC}) doubles += plan.PanelOf(y, z);
+    }
+    const uint64_t bytes = (kQueues * doubles + layout.no) * sizeof(double) +
+                           num_holes * sizeof(Holes) +
+                           (plan.streamed ? 0 : operands.shelves().size_bytes());
+    if (bytes <= budget) return plan;
+    least = std::min(least, bytes);
+  }
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "the job needs at least %d bytes of device memory, and %d are available", least, budget));
+}
+
+}  // namespace rankmux::triples::gpu

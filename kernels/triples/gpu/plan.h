@@ -1,0 +1,36 @@
+// How a job is fitted into the device's memory.
+
+#ifndef RANKMUX_KERNELS_TRIPLES_GPU_PLAN_H_
+#define RANKMUX_KERNELS_TRIPLES_GPU_PLAN_H_
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "kernels/triples/operands.h"
+#include "kernels/triples/sweep.h"
+
+namespace rankmux::triples::gpu {
+
+struct Plan {
+  // The doubles that each box in flight has on the device.
+  int64_t w() const { return int64_t{shape.side} * shape.side * layout.sets * layout.cube(); }
+  int64_t partials() const {
+    return int64_t{shape.depth} * shape.side * shape.side * partials_per_tuple * layout.sets;
+  }
+  int64_t PanelOf(Role y, Role z) const {
+    const auto most = [&](Role role) { return role == kA ? shape.depth : shape.side; };
+    return !streamed ? 0 : most(y) * (y == z ? layout.single() : most(z) * layout.pair());
+  }
+
+  Layout layout;
+  int partials_per_tuple;
+  BoxShape shape;
+  bool streamed = false;
+};
+
+// Keeps the tensors resident if that leaves room for large boxes, and else streams them.
+absl::StatusOr<Plan> MakePlan(const Operands& operands, int num_holes, uint64_t budget);
+
+}  // namespace rankmux::triples::gpu
+
+#endif  // RANKMUX_KERNELS_TRIPLES_GPU_PLAN_H_

@@ -1,0 +1,32 @@
+// The constants of the triples kernels, chosen on an H100.
+
+#ifndef RANKMUX_KERNELS_TRIPLES_GPU_TUNING_H_
+#define RANKMUX_KERNELS_TRIPLES_GPU_TUNING_H_
+
+#include <cstdint>
+
+namespace rankmux::triples::gpu {
+
+// Products. Each warp has all rows of a tile, and columns of its own.
+inline constexpr int kWarps = 4;
+inline constexpr int kBlocksPerMultiprocessor = 2;
+inline constexpr int kRowStep = 16, kMaxTileRows = 80;
+inline constexpr int kWarpColumns = 32, kTileColumns = kWarps * kWarpColumns;
+inline constexpr int kStages = 3;
+
+// A warp sums the energy of so many Holes.
+inline constexpr int kHolesPerPartial = 512;
+
+// Boxes in flight, each on a stream of its own.
+inline constexpr int kQueues = 3;
+
+// The most that one a of a box should take.
+inline constexpr double kPlaneFlops = 1e12;
+inline constexpr int64_t kPlaneDoubles = int64_t{1} << 27;
+
+// The bytes that cross the bus for each tuple fall with the depth of a box.
+inline constexpr int kStreamedDepth = 16;
+
+}  // namespace rankmux::triples::gpu
+
+#endif  // RANKMUX_KERNELS_TRIPLES_GPU_TUNING_H_

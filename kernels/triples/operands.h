@@ -1,0 +1,69 @@
+#ifndef RANKMUX_KERNELS_TRIPLES_OPERANDS_H_
+#define RANKMUX_KERNELS_TRIPLES_OPERANDS_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "kernels/triples/layout.h"
+#include "kernels/triples/scatter.h"
+
+namespace rankmux::triples {
+
+// In the order of v1::Tensor.
+enum class Tensor : uint8_t { kEi, kEa, kTph, kTpphh, kVpphh, kVhhhp, kVppph, kJhhhp, kJppph };
+inline constexpr int kNumTensors = 9;
+
+struct Problem {
+  int64_t no = 0, nv = 0;
+  bool is_complex = false;
+  bool with_ct = false;
+  std::array<bool, kNumTensors> row_major = {};  // Its last index runs fastest, not its first.
+};
+
+// The tensors of a job in host memory. They arrive piece by piece, and go straight to their places
+// in the layout. Shelf y holds single y and then the pairs (y, z), in pages of its own.
+class Operands {
+ public:
+  // Takes all the memory at once, or says how much is lacking.
+  static absl::StatusOr<std::unique_ptr<Operands>> Create(const Problem& problem);
+  ~Operands();
+  Operands(const Operands&) = delete;
+  Operands& operator=(const Operands&) = delete;
+
+  // Doubles of a tensor, which leave no gap after those written so far.
+  absl::Status Write(Tensor tensor, uint64_t offset, std::span<const double> values);
+
+  // Whether all tensors are whole, and no denominator can vanish.
+  absl::Status CheckComplete() const;
+
+  const Layout& layout() const { return layout_; }
+  const std::vector<double>& ei() const { return ei_; }
+  std::span<double> shelves() const { return {data_, static_cast<size_t>(shelf_ * layout_.nv)}; }
+  std::span<double> Shelf(int y) const { return shelves().subspan(y * shelf_, shelf_); }
+
+  // For any box, in the shelves or a copy of them.
+  Panels PanelsIn(const double* shelves) const;
+  Panels panels() const { return PanelsIn(data_); }
+
+ private:
+  explicit Operands(const Problem& problem);
+  uint64_t LengthOf(Tensor tensor) const;
+  std::vector<Placement> PlacementsOf(Tensor tensor);
+
+  const Problem problem_;
+  const Layout layout_;
+  const int64_t shelf_;
+  double* data_ = nullptr;
+  std::vector<double> ei_;
+  std::array<uint64_t, kNumTensors> filled_ = {};
+};
+
+}  // namespace rankmux::triples
+
+#endif  // RANKMUX_KERNELS_TRIPLES_OPERANDS_H_
