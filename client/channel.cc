@@ -15,8 +15,9 @@ Reply Decode(const std::string& bytes) {
 }
 
 rankmux_status StatusOf(int code) {
-  for (const rankmux_status known : {RANKMUX_INVALID_ARGUMENT, RANKMUX_STALE_HANDLE,
-                                     RANKMUX_RESOURCE_EXHAUSTED, RANKMUX_INTERNAL}) {
+  for (const rankmux_status known :
+       {RANKMUX_CANCELLED, RANKMUX_INVALID_ARGUMENT, RANKMUX_STALE_HANDLE,
+        RANKMUX_RESOURCE_EXHAUSTED, RANKMUX_INTERNAL}) {
     if (code == known) return known;
   }
   return RANKMUX_FAILED_PRECONDITION;

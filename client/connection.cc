@@ -48,6 +48,7 @@ rankmux_client::rankmux_client(std::unique_ptr<rankmux::client::Carrier> carrier
   const auto text = [](upb_StringView view) { return std::string(view.data, view.size); };
   backend = text(rankmux_v1_Daemon_backend(daemon));
   device = text(rankmux_v1_Daemon_device(daemon));
+  daemon_pid = rankmux_v1_Daemon_pid(daemon);
 }
 
 const char* rankmux_last_error() { return rankmux::client::last_error.data(); }
@@ -65,6 +66,10 @@ const char* rankmux_backend(const rankmux_client* client) {
 
 const char* rankmux_device(const rankmux_client* client) {
   return client != nullptr ? client->device.c_str() : "";
+}
+
+int rankmux_daemon_pid(const rankmux_client* client) {
+  return client != nullptr ? client->daemon_pid : 0;
 }
 
 rankmux_status rankmux_ping(rankmux_client* client) {

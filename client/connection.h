@@ -19,6 +19,7 @@ struct rankmux_client {
   rankmux::client::Heap heap{channel};
   std::string backend;
   std::string device;
+  int daemon_pid;
 };
 
 namespace rankmux::client {

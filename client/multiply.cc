@@ -27,15 +27,6 @@ rankmux_v1_Multiply* Encode(const rankmux_multiply_desc& desc, rankmux_request& 
   return out;
 }
 
-// Makes the request that encode(request, its message of this kind) describes, and waits for it.
-template <class Kind, class Encode>
-Reply Call(rankmux_client* client, Kind* (*kind)(rankmux_v1_Request*, upb_Arena*), Encode encode) {
-  rankmux_request request(NotNull("client", client));
-  encode(request, request.message().As(kind));
-  request.Submit();
-  return request.Wait();
-}
-
 }  // namespace
 
 double TimeMultiply(rankmux_client* client, const rankmux_multiply_desc& desc, int extra_repeats,

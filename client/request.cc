@@ -92,11 +92,30 @@ void rankmux_request::Download(const Array& array) {
   }
 }
 
+double rankmux_request::Follow(bool cancel) {
+  Message message;
+  auto* follow = message.As(rankmux_v1_Request_mutable_follow);
+  rankmux_v1_Follow_set_request(follow, id_);
+  rankmux_v1_Follow_set_cancel(follow, cancel);
+  return rankmux_v1_Reply_progress(client_.channel.Call(message).get());
+}
+
 rankmux::client::Reply rankmux_request::Wait() {
   rankmux::client::Reply reply = client_.channel.Await(id_);
   for (const Array& output : outputs_) Download(output);
+  if (decode_) decode_(reply.get());
   Count(NotNull("the reply's timing", rankmux_v1_Reply_timing(reply.get())));
   return reply;
+}
+
+rankmux_status rankmux_progress(rankmux_request* request, double* fraction) {
+  return Guarded([&] {
+    NotNull("fraction", fraction) = NotNull("request", request).Follow(/*cancel=*/false);
+  });
+}
+
+rankmux_status rankmux_cancel(rankmux_request* request) {
+  return Guarded([&] { NotNull("request", request).Follow(/*cancel=*/true); });
 }
 
 int rankmux_ready(rankmux_request* request) {

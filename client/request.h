@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -32,8 +33,14 @@ struct rankmux_request {
     outputs_.push_back(Place(field, output.data, output.length, sizeof(double), region));
   }
 
+  // For an output that comes in the reply itself.
+  void OnReply(std::function<void(const rankmux_v1_Reply*)> decode) { decode_ = std::move(decode); }
+
   void Submit() { id_ = client_.channel.Submit(message_); }
   bool Ready() { return client_.channel.Ready(id_); }
+
+  // Returns the fraction that is done.
+  double Follow(bool cancel);
 
   rankmux::client::Reply Wait();
 
@@ -53,10 +60,20 @@ struct rankmux_request {
   rankmux::client::Message message_;
   uint64_t id_ = 0;
   std::vector<Array> outputs_;
+  std::function<void(const rankmux_v1_Reply*)> decode_;
   std::vector<std::byte*> staging_;
 };
 
 namespace rankmux::client {
+
+// Makes the request that encode(request, its message of this kind) describes, and waits for it.
+template <class Kind, class Encode>
+Reply Call(rankmux_client* client, Kind* (*kind)(rankmux_v1_Request*, upb_Arena*), Encode encode) {
+  rankmux_request request(NotNull("client", client));
+  encode(request, request.message().As(kind));
+  request.Submit();
+  return request.Wait();
+}
 
 // Sends the request that encode(*desc, request) makes.
 template <class Desc, class Encode>

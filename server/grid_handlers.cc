@@ -21,35 +21,33 @@ struct ResidentList {
   std::shared_ptr<const grid::Plan> plan;  // Null if the list is empty.
 };
 
-class PrepareJob final : public Job {
+class PrepareJob final : public RequestJob {
  public:
   PrepareJob(std::shared_ptr<ResidentList> resident, Resources& resources, Done done)
-      : resident_(std::move(resident)), resources_(resources), done_(std::move(done)) {}
+      : RequestJob(std::move(done)), resident_(std::move(resident)), resources_(resources) {}
 
   absl::Status Run(Worker& worker, std::span<Job* const> /*batch*/) override {
     ASSIGN_OR_RETURN(resident_->plan, worker.grid->Prepare(*resident_->list));
     return absl::OkStatus();
   }
 
-  void Finish(const absl::Status& status, const Times& times) override {
-    if (!status.ok()) return done_(status, times);
-    done_(resources_.Add(std::exchange(resident_, nullptr)), times);
+ private:
+  absl::StatusOr<v1::Reply> Conclude() override {
+    return WithHandle(resources_.Add(std::exchange(resident_, nullptr)));
   }
 
- private:
   std::shared_ptr<ResidentList> resident_;
   Resources& resources_;
-  const Done done_;
 };
 
 template <class Call>
-class CallJob final : public Job {
+class CallJob final : public RequestJob {
  public:
   CallJob(std::shared_ptr<const ResidentList> resident, Call call, Lease lease, Done done)
-      : resident_(std::move(resident)),
+      : RequestJob(std::move(done)),
+        resident_(std::move(resident)),
         call_(std::move(call)),
-        lease_(std::move(lease)),
-        done_(std::move(done)) {}
+        lease_(std::move(lease)) {}
 
   bool Matches(const Job& other) const override {
     const auto* job = dynamic_cast<const CallJob*>(&other);
@@ -73,19 +71,17 @@ class CallJob final : public Job {
     return absl::OkStatus();
   }
 
-  void Finish(const absl::Status& status, const Times& times) override {
-    if (!status.ok()) return done_(status, times);
+ private:
+  absl::StatusOr<v1::Reply> Conclude() override {
     grid::ZeroUnreached(list(), call_);
-    done_(0, times);
+    return v1::Reply();
   }
 
- private:
   const grid::TaskList& list() const { return *resident_->list; }
 
   const std::shared_ptr<const ResidentList> resident_;
   const Call call_;
   const Lease lease_;
-  const Done done_;
 };
 
 // An empty list needs no back end, so its jobs are finished without being run.

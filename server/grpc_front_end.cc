@@ -62,13 +62,15 @@ class Methods final : public v1::Rankmux::Service {
  public:
   explicit Methods(server::Service& service) : service_(service) {}
 
-  grpc::Status Session(grpc::ServerContext* /*context*/, Stream* stream) override {
+  grpc::Status Session(grpc::ServerContext* context, Stream* stream) override {
     Outbox outbox(*stream);
     server::Session session(service_, wire::kMaxChunkBytes,
                             [&](v1::Reply reply) { outbox.Add(std::move(reply)); });
     for (v1::Request request; stream->Read(&request); outbox.WaitForRoom()) {
       session.Handle(request, FileDescriptor());
     }
+    // A client that has only stopped writing still wants its replies.
+    session.Drain([&] { return context->IsCancelled(); });
     return grpc::Status::OK;
   }
 

@@ -35,6 +35,7 @@ struct Flags {
   bool list_devices = false;
   bool until_unused = false;
   bool no_batching = false;
+  uint64_t device_memory = 0;
   std::string log_level = "info";
 };
 
@@ -136,6 +137,7 @@ absl::Status Serve(Flags flags) {
   ASSIGN_OR_RETURN(auto grpc_socket, Listen(directory.path(), wire::kGrpcSocket, SOCK_STREAM));
   ASSIGN_OR_RETURN(auto shm_socket, Listen(directory.path(), wire::kShmSocket, SOCK_SEQPACKET));
   ASSIGN_OR_RETURN(const auto backend, OpenBackend(flags));
+  if (flags.device_memory > 0) backend->LimitDeviceBytes(flags.device_memory);
 
   std::atomic<bool> device_lost = false;
   const auto on_fatal_error = [&](const absl::Status& status) {
@@ -178,6 +180,10 @@ int main(int argc, char** argv) try {
   app.add_flag("--until-unused", flags.until_unused,
                "Stop when no client and no `rankmux run` is left");
   app.add_flag("--no-batching", flags.no_batching, "Give every request launches of its own");
+  app.add_option("--device-memory", flags.device_memory,
+                 "The most to allocate on a GPU, such as 20GiB")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true))
+      ->default_str("");
   app.add_option("--log-level", flags.log_level, "debug also shows refused requests")
       ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
   try {

@@ -24,13 +24,13 @@ struct ResidentArray {
 using SharedArray = std::shared_ptr<ResidentArray>;
 
 // One step on one array, which runs alone.
-class ArrayJob final : public Job {
+class ArrayJob final : public RequestJob {
  public:
   using Step = std::function<absl::Status(Engine&, Array&)>;
   enum class Access : uint8_t { kRead, kWrite };
 
   ArrayJob(SharedArray resident, Access access, Step step, Done done)
-      : resident_(std::move(resident)), step_(std::move(step)), done_(std::move(done)) {
+      : RequestJob(std::move(done)), resident_(std::move(resident)), step_(std::move(step)) {
     access == Access::kWrite ? Writes(resident_->turns) : Reads(resident_->turns);
     kernel_seconds_ = 0;
   }
@@ -40,17 +40,12 @@ class ArrayJob final : public Job {
     return step_(*worker.multiply, *resident_->array);
   }
 
-  void Finish(const absl::Status& status, const Times& times) override {
-    status.ok() ? done_(0, times) : done_(status, times);
-  }
-
  private:
   const SharedArray resident_;
   const Step step_;
-  const Done done_;
 };
 
-class MultiplyJob final : public Job {
+class MultiplyJob final : public RequestJob {
  public:
   struct Operands {
     SharedArray a, b, c;
@@ -61,7 +56,7 @@ class MultiplyJob final : public Job {
   };
 
   MultiplyJob(Operands operands, Done done)
-      : operands_(std::move(operands)), done_(std::move(done)) {
+      : RequestJob(std::move(done)), operands_(std::move(operands)) {
     Reads(operands_.a->turns);
     Reads(operands_.b->turns);
     Writes(operands_.c->turns);
@@ -90,14 +85,13 @@ class MultiplyJob final : public Job {
     return absl::OkStatus();
   }
 
-  void Finish(const absl::Status& status, const Times& times) override {
-    verdict_.Update(status);
-    verdict_.ok() ? done_(0, times) : done_(verdict_, times);
+ private:
+  absl::StatusOr<v1::Reply> Conclude() override {
+    RETURN_IF_ERROR(verdict_);
+    return v1::Reply();
   }
 
- private:
   const Operands operands_;
-  const Done done_;
   absl::Status verdict_;
 };
 
@@ -137,8 +131,8 @@ JobOrError AcceptTransfer(const Request& request, ArrayJob::Access access, Trans
 JobOrError Accept(const v1::CreateArray& request, Resources& resources, const Done& done) {
   const auto resident = std::make_shared<ResidentArray>();
   return AcceptGrowth(resident, request.length(),
-                      [=, &resources](const absl::StatusOr<uint64_t>& grown, const Times& times) {
-                        done(grown.ok() ? resources.Add(resident) : grown, times);
+                      [=, &resources](const absl::StatusOr<v1::Reply>& grown, const Times& times) {
+                        done(grown.ok() ? WithHandle(resources.Add(resident)) : grown, times);
                       });
 }
 

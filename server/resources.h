@@ -24,12 +24,14 @@ class Resources {
 
   explicit Resources(Service& service) : service_(service) {}
 
+  Service& service() const { return service_; }
+
   template <class T>
   absl::StatusOr<uint64_t> Add(std::shared_ptr<T> object) {
     const std::lock_guard lock(mutex_);
     if (objects_.size() >= kMaxHandles) {
-      return absl::ResourceExhaustedError(absl::StrFormat(
-          "the session holds %d segments, task lists and arrays, which is the limit", kMaxHandles));
+      return absl::ResourceExhaustedError(
+          absl::StrFormat("the session holds %d handles, which is the limit", kMaxHandles));
     }
     return objects_.emplace(service_.NewHandle(), std::move(object)).first->first;
   }

@@ -9,17 +9,27 @@ namespace rankmux::server {
 void Job::Reads(Turns& turns) { uses_.push_back({&turns, /*writes=*/false}); }
 void Job::Writes(Turns& turns) { uses_.push_back({&turns, /*writes=*/true}); }
 
+// A slice is long enough to be worth starting. Jobs that only wait for their turn, as other long
+// ones do, get it far less often.
+bool Job::IsInTheWay() const {
+  const auto age = std::chrono::steady_clock::now() - started_;
+  if (age < std::chrono::milliseconds(2)) return false;
+  const std::lock_guard lock(scheduler_->mutex_);
+  if (age > std::chrono::seconds(1)) return !scheduler_->queue_.empty();
+  return scheduler_->idle_.empty() && std::ranges::any_of(scheduler_->queue_, Scheduler::HasTurn);
+}
+
 Scheduler::Scheduler(Backend& backend, Options options) : options_(std::move(options)) {
   for (int i = 0; i < backend.concurrency(); ++i) {
     threads_.emplace_back([this, worker = backend.NewWorker()]() mutable {
       while (true) {
-        const std::vector<std::unique_ptr<Job>> owned = TakeBatch();
+        std::vector<std::unique_ptr<Job>> owned = TakeBatch();
         if (owned.empty()) return;
         std::vector<Job*> batch;
         batch.reserve(owned.size());
         for (const auto& job : owned) batch.push_back(job.get());
         RunAndFinish(worker, batch);
-        EndTurns(batch);
+        EndTurns(owned);
       }
     });
   }
@@ -32,10 +42,15 @@ Scheduler::~Scheduler() {
 }
 
 void Scheduler::Submit(std::unique_ptr<Job> job) {
-  job->submitted_ = std::chrono::steady_clock::now();
+  job->scheduler_ = this;
   const std::lock_guard lock(mutex_);
-  queue_.push_back(std::move(job));
   ++counts_.jobs;
+  Enqueue(std::move(job));
+}
+
+void Scheduler::Enqueue(std::unique_ptr<Job> job) {
+  job->queued_ = std::chrono::steady_clock::now();
+  queue_.push_back(std::move(job));
   for (auto& [turns, writes, after] : queue_.back()->uses_) {
     after = writes ? turns->issued_ : turns->through_last_write_;
     ++turns->issued_;
@@ -49,10 +64,11 @@ bool Scheduler::HasTurn(const std::unique_ptr<Job>& job) {
                              [](const Job::Use& use) { return use.turns->ended_ >= use.after; });
 }
 
-void Scheduler::EndTurns(std::span<Job* const> batch) {
+void Scheduler::EndTurns(std::span<std::unique_ptr<Job>> batch) {
   const std::lock_guard lock(mutex_);
-  for (const Job* job : batch) {
+  for (std::unique_ptr<Job>& job : batch) {
     for (const Job::Use& use : job->uses_) ++use.turns->ended_;
+    if (!job->finished_) Enqueue(std::move(job));
   }
 }
 
@@ -94,7 +110,7 @@ std::vector<std::unique_ptr<Job>> Scheduler::TakeBatch() {
 }
 
 void Scheduler::RunAndFinish(Worker& worker, std::span<Job* const> batch) const {
-  const auto start = std::chrono::steady_clock::now();
+  const auto start = batch.front()->started_ = std::chrono::steady_clock::now();
   absl::Status status;
   try {
     status = batch.front()->Run(worker, batch);
@@ -109,8 +125,13 @@ void Scheduler::RunAndFinish(Worker& worker, std::span<Job* const> batch) const 
   using Seconds = std::chrono::duration<double>;
   const double run = Seconds(std::chrono::steady_clock::now() - start).count();
   const double kernels = std::min(run, batch.front()->kernel_seconds_.value_or(run));
-  for (Job* job : batch)
-    job->Finish(status, {Seconds(start - job->submitted_).count(), run - kernels, kernels});
+  for (Job* job : batch) {
+    job->times_.queue += Seconds(start - job->queued_).count();
+    job->times_.transfer += run - kernels;
+    job->times_.kernels += kernels;
+    job->finished_ = !status.ok() || !job->paused();
+    if (job->finished_) job->Finish(status, job->times_);
+  }
   if (absl::IsInternal(status)) options_.on_fatal_error(status);
 }
 

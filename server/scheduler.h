@@ -23,6 +23,8 @@ struct Times {
   double queue = 0, transfer = 0, kernels = 0;
 };
 
+class Scheduler;
+
 // Orders the jobs that use one object: a writer has it alone, and nobody passes a writer.
 class Turns {
  private:
@@ -45,6 +47,9 @@ class Job {
   // Runs this job, which is batch[0], and those that match it. A failed run may be repeated.
   virtual absl::Status Run(Worker& worker, std::span<Job* const> batch) = 0;
 
+  // Whether the last Run was only a slice. Such a job runs alone, and then queues again.
+  virtual bool paused() const { return false; }
+
   // Called once, on a worker's thread. It must not block.
   virtual void Finish(const absl::Status& status, const Times& times) = 0;
 
@@ -52,6 +57,9 @@ class Job {
   // Before the job is submitted. It must keep the object alive, and may not both read and write it.
   void Reads(Turns& turns);
   void Writes(Turns& turns);
+
+  // For a long Run to ask now and then, from any thread.
+  bool IsInTheWay() const;
 
   std::optional<double> kernel_seconds_;  // Run sets it if the kernels were only part of its time.
 
@@ -65,7 +73,10 @@ class Job {
   };
 
   std::vector<Use> uses_;
-  std::chrono::steady_clock::time_point submitted_;
+  const Scheduler* scheduler_ = nullptr;
+  std::chrono::steady_clock::time_point queued_, started_;
+  Times times_;
+  bool finished_ = false;
 };
 
 // Hands jobs to the workers of a back end, oldest first. There is no timer and no waiting for a
@@ -96,14 +107,17 @@ class Scheduler {
   Counts counts() const;
 
  private:
-  // These two need the mutex.
+  friend class Job;
+
+  // These three need the mutex.
+  void Enqueue(std::unique_ptr<Job> job);
   static bool HasTurn(const std::unique_ptr<Job>& job);
   void WakeWorker();
 
   // Waits for work. Empty once the scheduler is stopping and only what follows running jobs is
   // left.
   std::vector<std::unique_ptr<Job>> TakeBatch();
-  void EndTurns(std::span<Job* const> batch);
+  void EndTurns(std::span<std::unique_ptr<Job>> batch);
   void RunAndFinish(Worker& worker, std::span<Job* const> batch) const;
 
   const Options options_;

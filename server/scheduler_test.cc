@@ -28,12 +28,14 @@ class FakeBackend final : public Backend {
 };
 
 struct FakeJob final : Job {
+  using Job::IsInTheWay;
   using Job::Reads;
   using Job::Writes;
   bool Matches(const Job& other) const override {
     return static_cast<const FakeJob&>(other).kind == kind;
   }
   double size() const override { return fraction; }
+  bool paused() const override { return is_paused; }
   absl::Status Run(Worker& /*worker*/, std::span<Job* const> batch) override {
     std::vector<int> ids;
     for (const Job* job : batch) ids.push_back(static_cast<const FakeJob*>(job)->id);
@@ -44,6 +46,7 @@ struct FakeJob final : Job {
   int id = 0;
   char kind = 0;
   double fraction = 1;
+  bool is_paused = false;
   std::function<absl::Status(const std::vector<int>&)> run;
   std::function<void(const absl::Status&)> finish = [](const absl::Status&) {};
 };
@@ -179,6 +182,26 @@ TEST_F(SchedulerTest, ReadersOfOneObjectRunTogetherOnceItsWriterHasEnded) {
   queued.count_down();
   readers.wait();
   EXPECT_EQ(scheduler.counts().batches, 4);
+}
+
+TEST_F(SchedulerTest, ALongJobMakesWayAndIsFinishedOnce) {
+  FakeBackend backend(1);
+  std::string events;
+  {
+    Scheduler scheduler(backend, {});
+    auto slow = std::make_unique<FakeJob>(), quick = std::make_unique<FakeJob>();
+    slow->run = [&, job = slow.get()](const auto&) {
+      job->is_paused = events.empty();
+      while (job->is_paused && !job->IsInTheWay()) std::this_thread::yield();
+      events += "slice, ";
+      return absl::OkStatus();
+    };
+    slow->finish = [&](const absl::Status&) { events += "end"; };
+    quick->run = [&](const auto&) { return events += "other, ", absl::OkStatus(); };
+    scheduler.Submit(std::move(slow));
+    scheduler.Submit(std::move(quick));
+  }
+  EXPECT_EQ(events, "slice, other, slice, end");
 }
 
 }  // namespace

@@ -7,9 +7,12 @@
 
 #include "kernels/backend.h"
 #include "proto/rankmux.pb.h"
+#include "server/grants.h"
 #include "server/scheduler.h"
 
 namespace rankmux::server {
+
+struct ResidentTensors;
 
 // What all sessions of a daemon share. Thread-safe.
 class Service {
@@ -24,6 +27,11 @@ class Service {
   // Never repeats. Handles start at random, so one from an earlier daemon is unknown to this one.
   uint64_t NewHandle() { return next_handle_++; }
 
+  Grants<ResidentTensors>& grants() { return grants_; }
+
+  // Long jobs take turns, so that they never hold more than one worker.
+  Turns& long_jobs() { return long_jobs_; }
+
   void CountSessions(int change) { sessions_ += change; }
 
  private:
@@ -31,6 +39,8 @@ class Service {
   v1::Daemon identity_;
   std::atomic<uint64_t> next_handle_;
   std::atomic<int> sessions_ = 0;
+  Grants<ResidentTensors> grants_;
+  Turns long_jobs_;
   Scheduler scheduler_;
 };
 

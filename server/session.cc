@@ -1,6 +1,7 @@
 #include "server/session.h"
 
 #include <algorithm>
+#include <chrono>
 #include <new>
 #include <utility>
 
@@ -20,8 +21,16 @@ Session::Session(Service& service, size_t max_chunk_bytes, Send send)
 
 Session::~Session() {
   service_.CountSessions(-1);
+  for (const auto& [id, request] : long_requests_) {
+    if (const auto progress = request.lock()) progress->cancelled = true;
+  }
   std::unique_lock lock(mutex_);
   answered_.wait(lock, [this] { return unanswered_ == 0; });
+}
+
+void Session::Drain(const std::function<bool()>& is_gone) {
+  std::unique_lock lock(mutex_);
+  while (unanswered_ > 0 && !is_gone()) answered_.wait_for(lock, std::chrono::milliseconds(20));
 }
 
 void Session::Handle(const v1::Request& request, const FileDescriptor& attached) {
@@ -77,6 +86,20 @@ absl::Status Session::Dispatch(const v1::Request& request, const FileDescriptor&
       return Compute(request.id(), request.read_array(), deferred);
     case v1::Request::kMultiply:
       return Compute(request.id(), request.multiply(), deferred);
+    case v1::Request::kCreateTensors:
+      return Compute(request.id(), request.create_tensors(), deferred);
+    case v1::Request::kWriteTensor:
+      return Compute(request.id(), request.write_tensor(), deferred);
+    case v1::Request::kSealTensors:
+      return Compute(request.id(), request.seal_tensors(), deferred);
+    case v1::Request::kGrantTensors:
+      return Compute(request.id(), request.grant_tensors(), deferred);
+    case v1::Request::kOpenTensors:
+      return Compute(request.id(), request.open_tensors(), deferred);
+    case v1::Request::kTriples:
+      return Compute(request.id(), request.triples(), deferred, Track(request.id()));
+    case v1::Request::kFollow:
+      return Follow(request.follow(), reply);
     case v1::Request::KIND_NOT_SET:
       break;
   }
@@ -125,18 +148,35 @@ absl::Status Session::Read(const v1::Region& region, v1::Reply& reply) {
   return lease.status();
 }
 
-template <class Message>
-absl::Status Session::Compute(uint64_t id, const Message& message, bool& deferred) {
-  const Done done = [this, id](const absl::StatusOr<uint64_t>& handle, const Times& times) {
-    v1::Reply reply;
+std::shared_ptr<Progress> Session::Track(uint64_t id) {
+  std::erase_if(long_requests_, [](const auto& entry) { return entry.second.expired(); });
+  auto progress = std::make_shared<Progress>();
+  long_requests_.emplace(id, progress);
+  return progress;
+}
+
+absl::Status Session::Follow(const v1::Follow& request, v1::Reply& reply) {
+  reply.set_progress(1);
+  for (auto [entry, end] = long_requests_.equal_range(request.request()); entry != end; ++entry) {
+    if (const auto progress = entry->second.lock()) {
+      if (request.cancel()) progress->cancelled = true;
+      reply.set_progress(progress->fraction);
+    }
+  }
+  return absl::OkStatus();
+}
+
+template <class Message, class... More>
+absl::Status Session::Compute(uint64_t id, const Message& message, bool& deferred, More... more) {
+  const Done done = [this, id](const absl::StatusOr<v1::Reply>& result, const Times& times) {
+    v1::Reply reply = result.value_or(v1::Reply());
     reply.set_id(id);
-    reply.set_handle(handle.value_or(0));
     reply.mutable_timing()->set_queue_seconds(times.queue);
     reply.mutable_timing()->set_transfer_seconds(times.transfer);
     reply.mutable_timing()->set_kernel_seconds(times.kernels);
-    Answer(std::move(reply), handle.status());
+    Answer(std::move(reply), result.status());
   };
-  ASSIGN_OR_RETURN(std::unique_ptr<Job> job, Accept(message, resources_, done));
+  ASSIGN_OR_RETURN(std::unique_ptr<Job> job, Accept(message, resources_, done, more...));
   if (job != nullptr) service_.scheduler().Submit(std::move(job));
   deferred = true;
   return absl::OkStatus();

@@ -4,11 +4,14 @@
 #include <condition_variable>
 #include <cstddef>
 #include <functional>
+#include <map>
+#include <memory>
 #include <mutex>
 
 #include "absl/status/status.h"
 #include "proto/file_descriptor.h"
 #include "proto/rankmux.pb.h"
+#include "server/progress.h"
 #include "server/resources.h"
 #include "server/service.h"
 
@@ -23,8 +26,11 @@ class Session {
   // A chunk of a segment in a request or a reply may hold `max_chunk_bytes`.
   Session(Service& service, size_t max_chunk_bytes, Send send);
 
-  // Waits until every request is answered.
+  // Cancels the long requests, and waits until every request is answered.
   ~Session();
+
+  // Waits until every request is answered, or is_gone().
+  void Drain(const std::function<bool()>& is_gone);
 
   // Answers the request now or later. For the carrier's thread only.
   void Handle(const v1::Request& request, const FileDescriptor& attached);
@@ -39,8 +45,12 @@ class Session {
   absl::Status Read(const v1::Region& region, v1::Reply& reply);
   absl::Status CheckChunk(size_t bytes) const;
 
-  template <class Message>
-  absl::Status Compute(uint64_t id, const Message& message, bool& deferred);
+  // Makes a request known to Follow.
+  std::shared_ptr<Progress> Track(uint64_t id);
+  absl::Status Follow(const v1::Follow& request, v1::Reply& reply);
+
+  template <class Message, class... More>
+  absl::Status Compute(uint64_t id, const Message& message, bool& deferred, More... more);
 
   void Answer(v1::Reply reply, const absl::Status& status);
 
@@ -48,6 +58,7 @@ class Session {
   const size_t max_chunk_bytes_;
   const Send send_;
   Resources resources_;
+  std::multimap<uint64_t, std::weak_ptr<Progress>> long_requests_;  // By their ids.
 
   std::mutex mutex_;
   std::condition_variable answered_;

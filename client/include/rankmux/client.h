@@ -75,6 +75,16 @@ class [[nodiscard]] Request {
  public:
   bool Ready() const { return request_ == nullptr || rankmux_ready(request_.get()) != 0; }
 
+  // Both are for triples.
+  double Progress() const {
+    double fraction = 1;
+    if (request_ != nullptr) Check(rankmux_progress(request_.get(), &fraction));
+    return fraction;
+  }
+  void Cancel() const {
+    if (request_ != nullptr) Check(rankmux_cancel(request_.get()));
+  }
+
   void Wait() {
     if (request_ != nullptr) Check(rankmux_wait(request_.release()));
   }
@@ -82,6 +92,7 @@ class [[nodiscard]] Request {
  private:
   friend class Array;
   friend class TaskList;
+  friend class Tensors;
 
   struct Finish {
     Session session;
@@ -190,6 +201,49 @@ class Array : public Resident<rankmux_array_free> {
   Array(Session session, uint64_t handle) : Resident(std::move(session), handle) {}
 };
 
+// One of some equal, consecutive parts of a range of tuples. The default is the whole job.
+struct TriplesArgs {
+  uint64_t part = 0, parts = 1;
+  uint64_t first_tuple = 0, max_tuples = 0;
+};
+
+// The tensors of a triples job. Write each, and seal them.
+class Tensors : public Resident<rankmux_tensors_free> {
+ public:
+  void Write(rankmux_tensor which, std::span<const double> values, size_t offset = 0) const {
+    Check(rankmux_tensors_write(session_.get(), handle_, which, offset, values.data(),
+                                values.size()));
+  }
+  void Seal() const { Check(rankmux_tensors_seal(session_.get(), handle_)); }
+
+  // For Client::OpenTensors.
+  uint64_t Grant() const {
+    uint64_t grant = 0;
+    Check(rankmux_tensors_grant(session_.get(), handle_, &grant));
+    return grant;
+  }
+
+  rankmux_triples_result Triples(const TriplesArgs& args = {}) const {
+    rankmux_triples_result result = {};
+    TriplesAsync(args, result).Wait();
+    return result;
+  }
+
+  // `result` must outlive the request.
+  Request TriplesAsync(const TriplesArgs& args, rankmux_triples_result& result) const {
+    const rankmux_triples_desc desc = {sizeof desc,      handle_,         args.part, args.parts,
+                                       args.first_tuple, args.max_tuples, &result};
+    rankmux_request* request = nullptr;
+    Check(rankmux_triples_async(session_.get(), &desc, &request));
+    return {session_, request};
+  }
+
+ private:
+  friend class Client;
+
+  Tensors(Session session, uint64_t handle) : Resident(std::move(session), handle) {}
+};
+
 // A session with a daemon. Copies share it. Thread-safe.
 class Client {
  public:
@@ -230,6 +284,20 @@ class Client {
     rankmux_task_list list = 0;
     Check(rankmux_task_list_create(get(), &desc, &list));
     return {session_, list};
+  }
+
+  // Likewise.
+  Tensors CreateTensors(rankmux_tensors_desc desc) const {
+    desc.size = sizeof desc;
+    rankmux_tensors tensors = 0;
+    Check(rankmux_tensors_create(get(), &desc, &tensors));
+    return {session_, tensors};
+  }
+
+  Tensors OpenTensors(uint64_t grant) const {
+    rankmux_tensors tensors = 0;
+    Check(rankmux_tensors_open(get(), grant, &tensors));
+    return {session_, tensors};
   }
 
  private:

@@ -1,7 +1,7 @@
 /* The rankmux client library. It needs only glibc, starts no thread and loads no GPU driver.
  *
- * Indices are zero-based, lengths are in bohr and arrays are in C order. docs/grid.md and
- * docs/multiply.md define what is computed. Every function may be called from many threads at once,
+ * Indices are zero-based, lengths are in bohr and arrays are in C order. docs/grid.md, multiply.md
+ * and triples.md define what is computed. Every function may be called from many threads at once,
  * also on one client. */
 
 #ifndef RANKMUX_RANKMUX_H_
@@ -17,6 +17,7 @@ extern "C" {
 /* The values are those of gRPC's status codes. */
 typedef enum rankmux_status {
   RANKMUX_OK = 0,
+  RANKMUX_CANCELLED = 1,           /* By rankmux_cancel. */
   RANKMUX_INVALID_ARGUMENT = 3,    /* Nothing was computed or written. */
   RANKMUX_STALE_HANDLE = 5,        /* Freed, or from another client or daemon. */
   RANKMUX_RESOURCE_EXHAUSTED = 8,  /* Out of memory, or past a limit of the session. */
@@ -36,13 +37,16 @@ typedef struct rankmux_client rankmux_client;
  * for this user's job. Under `rankmux run` it is the visible GPU that has the fewest clients. */
 rankmux_status rankmux_connect(const char* directory, rankmux_client** client);
 
-/* Frees the client with its buffers, task lists and arrays. All its requests must have been waited
+/* Frees the client with its buffers and handles. All its requests must have been waited
  * for. */
 void rankmux_disconnect(rankmux_client* client);
 
 /* The daemon's back end, such as "cuda", and its device. Valid as long as the client. */
 const char* rankmux_backend(const rankmux_client* client);
 const char* rankmux_device(const rankmux_client* client);
+
+/* Tells which ranks of a node have the same daemon. */
+int rankmux_daemon_pid(const rankmux_client* client);
 
 /* An empty round trip. */
 rankmux_status rankmux_ping(rankmux_client* client);
@@ -199,6 +203,75 @@ typedef struct rankmux_multiply_desc {
 /* A batch with a bad task is refused whole. */
 rankmux_status rankmux_multiply(rankmux_client* client, const rankmux_multiply_desc* desc);
 
+/* Triples ------------------------------------------------------------------------------------- */
+
+/* As in atrip's files: the first index is fastest, p is a virtual orbital and h an occupied one. */
+typedef enum rankmux_tensor {
+  RANKMUX_EI, /* The orbital energies, which are always real. */
+  RANKMUX_EA,
+  RANKMUX_TPH,
+  RANKMUX_TPPHH,
+  RANKMUX_VPPHH,
+  RANKMUX_VHHHP,
+  RANKMUX_VPPPH,
+  RANKMUX_JHHHP, /* These two only for (cT). */
+  RANKMUX_JPPPH,
+  RANKMUX_NUM_TENSORS
+} rankmux_tensor;
+
+typedef struct rankmux_tensors_desc {
+  size_t size;
+  int32_t no, nv;
+  int is_complex;
+  int with_ct;
+  uint32_t row_major;    /* Bit t is set if tensor t has its last index fastest instead. */
+  uint64_t device_bytes; /* The most that they may take of a GPU; zero for what it has free. */
+} rankmux_tensors_desc;
+
+/* The tensors of one job, in the daemon. Create them, write each, and seal them. */
+typedef uint64_t rankmux_tensors;
+
+/* Fails at once if they cannot fit the host's memory. */
+rankmux_status rankmux_tensors_create(rankmux_client* client, const rankmux_tensors_desc* desc,
+                                      rankmux_tensors* tensors);
+
+/* Copies a tensor, or a piece that leaves no gap after those before it. Offsets and counts are in
+ * doubles, of which a complex element has two. A long write that fails may be done in part. */
+rankmux_status rankmux_tensors_write(rankmux_client* client, rankmux_tensors tensors,
+                                     rankmux_tensor which, size_t offset, const double* values,
+                                     size_t count);
+
+/* Checks that all are whole, and hands them to the device. They cannot be written afterwards. */
+rankmux_status rankmux_tensors_seal(rankmux_client* client, rankmux_tensors tensors);
+
+/* With a grant, other clients of the daemon can open sealed tensors. These last until all who have
+ * them free them. */
+rankmux_status rankmux_tensors_grant(rankmux_client* client, rankmux_tensors tensors,
+                                     uint64_t* grant);
+rankmux_status rankmux_tensors_open(rankmux_client* client, uint64_t grant,
+                                    rankmux_tensors* tensors);
+
+/* Accepts zero. Requests in flight still complete. */
+rankmux_status rankmux_tensors_free(rankmux_client* client, rankmux_tensors tensors);
+
+typedef struct rankmux_triples_result {
+  double energy, energy_ct;
+  uint64_t first_tuple, tuples;
+  uint64_t total_tuples; /* The sums are partial unless they cover so many. */
+  int streamed;          /* The tensors did not fit the device. */
+} rankmux_triples_result;
+
+/* One of some equal, consecutive parts of a range of tuples. Zeros ask for the whole job. */
+typedef struct rankmux_triples_desc {
+  size_t size;
+  rankmux_tensors tensors;
+  uint64_t part, parts;
+  uint64_t first_tuple, max_tuples;
+  rankmux_triples_result* result; /* Output. */
+} rankmux_triples_desc;
+
+rankmux_status rankmux_triples(rankmux_client* client, const rankmux_triples_desc* desc);
+
 /* Asynchronous calls -------------------------------------------------------------------------- */
 
 /* They may complete in any order. The descriptor is read at once, but the data that it points to
@@ -212,6 +285,15 @@ rankmux_status rankmux_integrate_async(rankmux_client* client, const rankmux_int
                                        rankmux_request** request);
 rankmux_status rankmux_multiply_async(rankmux_client* client, const rankmux_multiply_desc* desc,
                                       rankmux_request** request);
+rankmux_status rankmux_triples_async(rankmux_client* client, const rankmux_triples_desc* desc,
+                                     rankmux_request** request);
+
+/* The fraction of a triples request that is done. Other requests count as done. */
+rankmux_status rankmux_progress(rankmux_request* request, double* fraction);
+
+/* Unless a triples request ends first, waiting for it then gives RANKMUX_CANCELLED and no result.
+ */
+rankmux_status rankmux_cancel(rankmux_request* request);
 
 /* Nonzero if the daemon has answered, or has gone. Never blocks. */
 int rankmux_ready(rankmux_request* request);
