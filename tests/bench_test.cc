@@ -67,5 +67,16 @@ TEST(Bench, RefusesBadShapesAndCapturesOfTheOtherKind) {
   EXPECT_THAT(BenchGrid({SmallCapture("rpa_h2o4_cut")}), Exits(2, "it holds block products"));
 }
 
+TEST(BenchTriples, TimesWhatFitsAndNamesWhatDoesNot) {
+  const Outcome outcome = Rankmux({"bench", "triples", "--json", "--complex", "--seconds", "0.05",
+                                   "--sizes", "3x8,1000x10000"});
+  ASSERT_THAT(outcome, Exits(0, "1000 x 10000 is left out: the tensors need"));
+  const auto results = nlohmann::json::parse(outcome.out)["results"];
+  ASSERT_EQ(results.size(), 1);
+  EXPECT_EQ(results[0]["total_tuples"], 112);
+  EXPECT_GT(results[0]["tflops"], 0);
+  EXPECT_THAT(Rankmux({"bench", "triples", "--sizes", "3"}), Exits(2, "3 is not NOxNV"));
+}
+
 }  // namespace
 }  // namespace rankmux::testing

@@ -69,13 +69,8 @@ class Cp2kTest : public ::testing::Test {
             (job.wraps_each_rank ? mpirun + launcher : launcher + mpirun) +
             Words{prefix_ / "bin/cp2k.psmp", "-i", "job.inp", "-o", "job.out"},
         Words{"RANKMUX_DIR=" + sockets_, "CP2K_DATA_DIR=" + (prefix_ / "share/cp2k/data").string(),
-              "OMP_NUM_THREADS=" + std::to_string(job.threads), "OMP_WAIT_POLICY=passive",
-              "UCX_TLS=self,sm", "MPIR_CVAR_CH4_PROGRESS_THROTTLE=1", "TMPDIR=/tmp",
-              "HOME=" + input.parent_path().string(), "OMPI_ALLOW_RUN_AS_ROOT=1",
-              "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=^tcp,openib",
-              "OMPI_MCA_oob_tcp_if_include=lo", "OMPI_MCA_plm=^rsh,ssh,slurm",
-              "OMPI_MCA_rmaps_base_oversubscribe=1",
-              "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe"});
+              "OMP_NUM_THREADS=" + std::to_string(job.threads), "OMP_WAIT_POLICY=passive"} +
+            LocalMpi(input.parent_path()));
   }
 
   void ExpectLikePlain(const Job& job, const fs::path& served) const {

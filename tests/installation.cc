@@ -33,6 +33,21 @@ nlohmann::json Node::Status(const Words& environment) const {
   return nlohmann::json::parse(status.out);
 }
 
+Words LocalMpi(const std::string& home) {
+  return {"UCX_TLS=self,sm",
+          "MPIR_CVAR_CH4_PROGRESS_THROTTLE=1",
+          "TMPDIR=/tmp",
+          "HOME=" + home,
+          "OMPI_ALLOW_RUN_AS_ROOT=1",
+          "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+          "OMPI_MCA_pml=ob1",
+          "OMPI_MCA_btl=^tcp,openib",
+          "OMPI_MCA_oob_tcp_if_include=lo",
+          "OMPI_MCA_plm=^rsh,ssh,slurm",
+          "OMPI_MCA_rmaps_base_oversubscribe=1",
+          "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe"};
+}
+
 int Occurrences(const std::string& text, const std::string& part) {
   int count = 0;
   for (size_t at = text.find(part); at != text.npos; at = text.find(part, at + 1)) ++count;

@@ -92,6 +92,9 @@ class Gate {
   const std::string path_ = NewFolder() / "gate";
 };
 
+// The environment in which mpirun starts any number of ranks, on this machine alone.
+Words LocalMpi(const std::string& home);
+
 // How often `part` stands in `text`.
 int Occurrences(const std::string& text, const std::string& part);
 

@@ -13,21 +13,6 @@ namespace {
 constexpr int kWarmUps = 100;
 constexpr int kRepeats = 2000;
 
-// A list of s-s tasks on a grid of 8^3 points.
-GridCapture TinyCapture(int tasks) {
-  return {.orthorhombic = true,
-          .buffer_length = 1,
-          .levels = {{.npts_global = {8, 8, 8},
-                      .npts_local = {8, 8, 8},
-                      .dh = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
-                      .dh_inv = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}},
-          .kinds = {{1, 1, 1, {{.npgf = 1, .nsgf = 1}}, {1}, {1}}},
-          .atom_positions = {4, 4, 4},
-          .atom_kinds = {0},
-          .block_offsets = {0},
-          .tasks = std::vector<rankmux_task>(tasks, {.radius = 2})};
-}
-
 template <class Call>
 nlohmann::ordered_json Time(const char* request, const char* transport, Call call) {
   std::vector<double> microseconds;

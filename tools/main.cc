@@ -30,12 +30,15 @@ int Main(int argc, char** argv) {
       add_verb(&app, "doctor", Doctor, "Show what this node offers, and what is wrong");
   CLI::App* replay = add_verb(&app, "replay", Replay,
                               "Play captures as mock ranks, all at once, and check the results");
+  CLI::App* triples =
+      add_verb(&app, "triples", Triples, "Compute (T) and (cT) from the files of atrip or cc4s");
   CLI::App* status = add_verb(&app, "status", Status, "Show what the running daemon is doing");
   CLI::App* bench = app.add_subcommand("bench", "Measure speed")->require_subcommand(1);
   CLI::App* grid = add_verb(bench, "grid", BenchGrid,
                             "Time grid calls on the task lists of captures, all ranks at once");
   CLI::App* multiply = add_verb(bench, "multiply", BenchMultiply,
                                 "Time block products: synthetic batches, and those of captures");
+  CLI::App* bench_triples = add_verb(bench, "triples", BenchTriples, "Time (T) on random tensors");
   CLI::App* latency = add_verb(bench, "latency", BenchLatency, "Time requests that have no work");
 
   run->usage("rankmux run [OPTIONS] -- COMMAND [ARGUMENT...]");
@@ -54,7 +57,23 @@ int Main(int argc, char** argv) {
   doctor->add_option("--cp2k", options.cp2k_program, "Also check whether this CP2K can be served")
       ->type_name("PATH");
 
-  for (CLI::App* verb : {replay, grid, multiply, latency}) {
+  AddAtripFlags(*triples, options.triples);
+  for (CLI::App* verb : {triples, bench_triples}) {
+    verb->add_option("--device-memory", options.device_memory,
+                     "The most to take of a GPU, such as 20GiB; larger tensors are streamed")
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true))
+        ->default_str("");
+  }
+  bench_triples->add_option("--sizes", options.sizes, "The jobs")
+      ->delimiter(',')
+      ->type_name("NOxNV");
+  bench_triples->add_option("--seconds", options.seconds, "Each stops after about so long")
+      ->check(CLI::Range(1e-3, 1e6));
+  bench_triples->add_flag("--complex", options.triples.job.is_complex, "With complex tensors");
+  bench_triples->add_flag("--cT", options.triples.job.with_ct,
+                          "With (cT), whose flops do not count");
+
+  for (CLI::App* verb : {replay, triples, grid, multiply, bench_triples, latency}) {
     verb->add_option("--backend", options.daemon.backend,
                      "A private daemon is started unless the running one has this back end")
         ->check(CLI::IsMember(wire::kBackends));
@@ -64,13 +83,15 @@ int Main(int argc, char** argv) {
     verb->add_option("--ranks", options.ranks, "Processes for each file")
         ->check(CLI::Range(1, kMaxRanks));
   }
-  for (CLI::App* verb : {replay, grid, multiply}) {
+  for (CLI::App* verb : {replay, triples, grid, multiply, bench_triples}) {
     verb->add_option("--transport", options.transport, "The carrier")
         ->check(CLI::IsMember({"shm", "grpc"}));
+  }
+  for (CLI::App* verb : {replay, grid, multiply}) {
     verb->add_flag("--no-batching", options.daemon.no_batching,
                    "Use a private daemon that does not batch");
   }
-  for (CLI::App* verb : {status, grid, multiply, latency})
+  for (CLI::App* verb : {status, triples, grid, multiply, bench_triples, latency})
     verb->add_flag("--json", options.json, "Print JSON");
   replay->add_option("--output", options.output, "Write the computed arrays to DIR/<file name>")
       ->type_name("DIR");

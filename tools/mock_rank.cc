@@ -28,6 +28,20 @@ TaskList CreateTaskList(const Client& client, const GridCapture& capture,
                                 .tasks = tasks != nullptr ? tasks : capture.tasks.data()});
 }
 
+GridCapture TinyCapture(int tasks) {
+  return {.orthorhombic = true,
+          .buffer_length = 1,
+          .levels = {{.npts_global = {8, 8, 8},
+                      .npts_local = {8, 8, 8},
+                      .dh = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+                      .dh_inv = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}},
+          .kinds = {{1, 1, 1, {{.npgf = 1, .nsgf = 1}}, {1}, {1}}},
+          .atom_positions = {4, 4, 4},
+          .atom_kinds = {0},
+          .block_offsets = {0},
+          .tasks = std::vector<rankmux_task>(tasks, {.radius = 2})};
+}
+
 ResidentBatch::ResidentBatch(const Client& client, const MultiplyBatch& batch)
     : tasks(client.Allocate<rankmux_multiply_task>(batch.tasks.size())),
       a(client.CreateArray(batch.a_length)),

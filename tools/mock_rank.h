@@ -14,6 +14,9 @@ namespace rankmux::tools {
 TaskList CreateTaskList(const Client& client, const GridCapture& capture,
                         const rankmux_task* tasks = nullptr);
 
+// A list of s-s tasks with one element in pab, on a grid of 512 points.
+GridCapture TinyCapture(int tasks);
+
 // A batch's tasks in shared memory, and zeroed arrays for it.
 struct ResidentBatch {
   ResidentBatch(const Client& client, const MultiplyBatch& batch);

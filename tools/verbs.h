@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/daemon.h"
+#include "tools/triples/options.h"
 
 namespace rankmux::tools {
 
@@ -29,6 +30,11 @@ struct Options {
                                      "128x4x4",  "4x4x128",  "128x128x4"};
   int tasks = 30000;
 
+  TriplesOptions triples;  // Of triples and its benchmark.
+  uint64_t device_memory = 0;
+  std::vector<std::string> sizes = {"10x100", "20x200", "40x400"};
+  double seconds = 4;
+
   std::vector<std::string> command;  // Of run.
   bool cp2k = false;
   bool strict = false;
@@ -45,8 +51,10 @@ int Run(const Options& options);
 int Doctor(const Options& options);
 int Replay(const Options& options);
 int Status(const Options& options);
+int Triples(const Options& options);
 int BenchGrid(const Options& options);
 int BenchMultiply(const Options& options);
+int BenchTriples(const Options& options);
 int BenchLatency(const Options& options);
 
 }  // namespace rankmux::tools

@@ -10,15 +10,13 @@
 #include <variant>
 #include <vector>
 
-#include "rankmux/error.h"
 #include "rankmux/rankmux.h"
+#include "tools/bad_input.h"
 
 namespace rankmux::tools {
 
 using Doubles = std::vector<double>;
 using NamedArrays = std::map<std::string, Doubles>;
-
-inline Error BadInput(const std::string& message) { return {RANKMUX_INVALID_ARGUMENT, message}; }
 
 // The arrays that calls read and write, by their names in the file.
 struct Recording {

@@ -1,0 +1,9 @@
+rankmux_checkpoint: 1
+no: 5
+nv: 19
+complex: false
+ct: false
+tuples: 700
+energy: -2.3167942862917651e-03
+energy_ct: 0.0000000000000000e+00
+inputs: "bcbc8e10b291273df4e67a144ce20954"

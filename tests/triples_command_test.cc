@@ -1,0 +1,249 @@
+// `rankmux triples`, as the users of atrip and cc4s run it.
+
+#include <cmath>
+#include <csignal>
+#include <map>
+#include <regex>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "tests/triples_case.h"
+
+namespace rankmux::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+using ::testing::ContainsRegex;
+using ::testing::Not;
+
+// Flags with their values. An empty value takes the flag away.
+using Changes = std::map<std::string, std::string>;
+
+Words FlagsOf(const TriplesCase& job, Changes flags) {
+  flags.insert({{"no", job.json["no"].dump()}, {"nv", job.json["nv"].dump()}});
+  for (const auto& [tensor, file] : job.json["files"].items())
+    flags.emplace(tensor, job.File(tensor));
+  Words words(job.is_complex() ? 1 : 0, "--complex");
+  for (const auto& [flag, value] : flags) {
+    if (!value.empty()) words = words + Words{"--" + flag, value};
+  }
+  return words;
+}
+
+double EnergyIn(const Outcome& outcome, const std::string& label = "Energy") {
+  std::smatch match;
+  return std::regex_search(outcome.out, match, std::regex("\n" + label + ": (\\S+)"))
+             ? std::stod(match[1])
+             : NAN;
+}
+
+std::string WriteDoubles(const std::string& name, const Doubles& values) {
+  return WriteFile(name,
+                   {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double)});
+}
+
+class CommandTest : public ::testing::Test {
+ protected:
+  std::unique_ptr<Process> Start(const TriplesCase& job, const Changes& changes,
+                                 const Words& more) const {
+    return std::make_unique<Process>(
+        Words{"env", "--chdir", folder_, Installed("bin/rankmux"), "triples"} +
+            FlagsOf(job, changes) + more,
+        daemon_.environment());
+  }
+  Outcome Water(const Changes& changes = {}, const Words& more = {}) const {
+    return Start(water_, changes, more)->Wait();
+  }
+
+  // With J = V, (cT) is (T).
+  Changes WithCt(Changes changes = {}) const {
+    changes.insert({{"Jhhhp", water_.File("Vhhhp")}, {"Jppph", water_.File("Vppph")}});
+    return changes;
+  }
+
+  // A cc4s pair for Tph, whose description is changed so.
+  static std::string Pair(const std::string& elements, const Changes& changes = {}) {
+    const fs::path path = WriteFile("T.elements", elements);
+    std::ofstream(path.parent_path() / "T.yaml") << absl::StrReplaceAll(
+        "version: 100\ntype: Tensor\nscalarType: Real64\nunit: 4.2e+242\ndimensions:\n"
+        "- length: 19\n- length: 5\nelements:\n  type: IeeeBinaryFile\n",
+        changes);
+    return path;
+  }
+
+  void ExpectWater(const Outcome& outcome) const {
+    EXPECT_THAT(outcome, Succeeds());
+    EXPECT_NEAR(EnergyIn(outcome), water_.energy(), kTolerance);
+    EXPECT_THAT(outcome.out, Not(HasSubstr("partial")));
+  }
+
+  const RunningDaemon daemon_;
+  const TriplesCase water_;
+  const fs::path folder_ = NewFolder(), checkpoint_ = folder_ / "checkpoint.yaml";
+};
+
+TEST_F(CommandTest, PrintsFifteenDigitsAndLeavesNothing) {
+  const Outcome outcome = Water(
+      {{"dist", "naive"}},
+      {"--ijkabc", "--keep-vppph", "--rank-round-robin", "--barrier", "--blocking", "--nochrono"});
+  ExpectWater(outcome);
+  EXPECT_THAT(outcome.out, ContainsRegex("\nEnergy: -0\\.00[0-9]{15}\n$"));
+  EXPECT_THAT(outcome.err, ContainsRegex("100%  1311 of 1311 tuples .* TFLOP/s  0:00:00 left\n$"));
+  EXPECT_TRUE(fs::is_empty(folder_));
+}
+
+TEST_F(CommandTest, EveryCaseByBothCarriersAndStreamed) {
+  REQUIRE_FULL_DATA(data);
+  for (const char* set : {"triples", "public/atrip_resources"}) {
+    for (const TriplesCase& job : TriplesCase::AllIn(data / set)) {
+      for (const Words& flags : {Words{}, {"--transport", "grpc", "--device-memory", "2MiB"}}) {
+        const Outcome outcome = Start(job, {}, flags)->Wait();
+        EXPECT_NEAR(EnergyIn(outcome), job.energy(), kTolerance) << job.folder << outcome.err;
+        const double ct = EnergyIn(outcome, "Energy \\(cT\\)");
+        if (!job.with_ct()) {
+          EXPECT_TRUE(std::isnan(ct));
+          continue;
+        }
+        // The published (cT) of h2o_dz has ten decimals, and atrip's own has all.
+        EXPECT_NEAR(ct, job.json["energy_ct"], job.json["tolerance"]) << job.folder;
+        EXPECT_NEAR(ct, job.json["checks"]["atrip_cpu"][1], kTolerance) << job.folder;
+      }
+    }
+  }
+}
+
+TEST_F(CommandTest, StopsAfterExactlySoManyTuplesAndSaysSo) {
+  const Outcome outcome = Water(WithCt({{"max-iterations", "100"}}));
+  EXPECT_NEAR(EnergyIn(outcome), water_.SumOfTuples(0, 100), 1e-14);
+  EXPECT_EQ(Occurrences(outcome.out, " (partial, 100 of 1311 tuples)\n"), 2);
+
+  const auto report = nlohmann::json::parse(Water({{"max-iterations", "100"}}, {"--json"}).out);
+  EXPECT_EQ(report["partial"], true);
+  EXPECT_EQ(report["tuples"], 100);
+  EXPECT_TRUE(report["energy_ct"].is_null());
+  ExpectWater(Water({{"max-iterations", "5000"}}));
+}
+
+TEST_F(CommandTest, LogsProgressAsAsked) {
+  const auto lines = [&](const Words& flags) {
+    return Occurrences(Water({{"checkpoint-%", "1"}}, flags + Words{"--nocheckpoint"}).err,
+                       " left\n");
+  };
+  EXPECT_EQ(lines({"-%", "25"}), 4);
+  EXPECT_EQ(lines({"-%", "0", "--mod", "500"}), 3);
+  EXPECT_EQ(lines({"-%", "0"}), 0);
+  EXPECT_TRUE(fs::is_empty(folder_));
+}
+
+TEST_F(CommandTest, ACheckpointHoldsBothSums) {
+  const Outcome straight = Water(WithCt({{"checkpoint-it", "100"}, {"checkpoint-path", "other"}}));
+  ASSERT_THAT(Water(WithCt({{"checkpoint-it", "100"}, {"max-iterations", "500"}})), Succeeds());
+  const Outcome resumed = Water(WithCt({{"checkpoint-it", "100"}}));
+  ExpectWater(resumed);
+  EXPECT_THAT(resumed.out, HasSubstr("Resuming after 500"));
+  EXPECT_NEAR(EnergyIn(resumed, "Energy \\(cT\\)"), water_.energy(), kTolerance);
+  EXPECT_EQ(ReadFile(checkpoint_), ReadFile(folder_ / "other"));
+  EXPECT_EQ(EnergyIn(resumed), EnergyIn(straight));
+}
+
+TEST_F(CommandTest, AKilledJobResumes) {
+  const auto doomed = Start(water_, {{"checkpoint-it", "1"}}, {});
+  ASSERT_TRUE(Eventually([&] { return fs::exists(checkpoint_); }));
+  doomed->Signal(SIGKILL);
+  doomed->Wait();
+  const Outcome outcome = Water();
+  ExpectWater(outcome);
+  EXPECT_THAT(outcome.out, HasSubstr("Resuming after"));
+}
+
+TEST_F(CommandTest, ReadsTheFirstVersionOfCheckpoints) {
+  const Outcome outcome =
+      Water({{"checkpoint-path", WriteFile("c", ReadFile(water_.folder / "checkpoint-v1.yaml"))}});
+  ExpectWater(outcome);
+  EXPECT_THAT(outcome.out, HasSubstr("Resuming after 700"));
+}
+
+TEST_F(CommandTest, RefusesAnotherJobsCheckpointAndLeavesIt) {
+  ASSERT_THAT(Water({{"checkpoint-%", "50"}, {"max-iterations", "700"}}), Succeeds());
+  const std::string saved = ReadFile(checkpoint_);
+  Doubles changed = ReadDoubles(water_.File("Vppph"));
+  changed.back() += 1e-9;
+  EXPECT_THAT(Water({{"Vppph", WriteDoubles("V", changed)}}),
+              Exits(2, "another job: its tensors are not these"));
+  EXPECT_THAT(Water(WithCt()), Exits(2, "another job: it has no = 5, nv = 19, real, without (cT)"));
+  ExpectWater(Water(WithCt(), {"--nocheckpoint"}));
+  EXPECT_EQ(ReadFile(checkpoint_), saved);
+
+  for (const auto& [text, cause] :
+       Changes{{saved.substr(0, saved.find("energy_ct") - 9), "is missing"},
+               {saved.substr(0, saved.size() - 9), "checkpoint"},
+               {absl::StrReplaceAll(saved, {{"point: 1", "point: 2"}}), "version 2"},
+               {absl::StrReplaceAll(saved, {{"700", "7000"}}), "out of range"},
+               {"No: 5\nNv: 19\nEnergy: -0.001\nIteration: 7\n", "atrip's"},
+               {"", "no checkpoint"}}) {
+    EXPECT_THAT(Water({{"checkpoint-path", WriteFile("c", text)}}), Exits(2, cause));
+  }
+  EXPECT_THAT(Water({{"checkpoint-path", "no/folder"}}), Exits(2, "cannot write no/folder"));
+}
+
+TEST_F(CommandTest, NamesTheCauseOfBadInput) {
+  Doubles poisoned = ReadDoubles(water_.File("Tpphh"));
+  poisoned[77] = NAN;
+  const std::vector<std::pair<Changes, std::string>> cases = {
+      {{{"Vhhhp", ""}}, "--Vhhhp is required"},
+      {{{"Tph", "absent"}}, "--Tph: absent: No such file"},
+      {{{"Tph", "."}}, "Is a directory"},
+      {{{"Tph", WriteDoubles("T", Doubles(190))}},
+       "1520 bytes, but no = 5 and nv = 19 need 760. It would fit complex"},
+      {{{"nv", "20"}}, "It would fit --nv 19"},
+      {{{"Vhhhp", water_.File("Vppph")}}, "It would fit --Vppph"},
+      {{{"Tpphh", WriteDoubles("T", poisoned)}}, "Tpphh: element 77 is nan"},
+      {{{"ei", WriteDoubles("e", {-2, -1, 3, -1, -1})}}, "ei[2] = 3 must lie below"},
+      {{{"Jhhhp", water_.File("Vhhhp")}}, "--Jppph is missing"},
+      {{{"Jppph", water_.File("Vppph")}}, "--Jhhhp is missing"},
+      {{{"no", "0"}}, "--no"},
+      {{{"max-iterations", "-1"}}, "--max-iterations"}};
+  for (const auto& [changes, cause] : cases) {
+    const Outcome outcome = Water(changes);
+    EXPECT_THAT(outcome, Exits(2, cause));
+    EXPECT_THAT(outcome.out, Not(HasSubstr("Energy")));
+  }
+  EXPECT_THAT(Water({}, {"--cT"}), Exits(2, "needs both J tensors"));
+  EXPECT_THAT(Water({}, {"--complex"}), Exits(2, "leave out --complex"));
+}
+
+TEST_F(CommandTest, ReadsThePairsOfCc4s) {
+  const Doubles t1 = ReadDoubles(water_.File("Tph"));
+  Doubles by_rows;
+  std::string text = "\xef\xbb\xbf";
+  for (size_t i = 0; i < t1.size(); ++i) {
+    by_rows.push_back(t1[i / 5 + i % 5 * 19]);
+    absl::StrAppendFormat(&text, " %+.17g\r\n", t1[i]);
+  }
+  const fs::path row_major =
+      Pair(ReadFile(WriteDoubles("T", by_rows)), {{"elements:", "elements:\n  rowMajor: 1"}});
+  fs::create_symlink(row_major, folder_ / "link.elements");
+  ExpectWater(Water({{"Tph", row_major}}));
+  ExpectWater(Water({{"Tph", row_major.parent_path() / "T.yaml"}}));
+  ExpectWater(Water({{"Tph", "link.elements"}}));
+  ExpectWater(Water({{"Tph", Pair(text + "\n", {{"IeeeBinaryFile", "TextFile"}})}}));
+  ExpectWater(Water({{"Tph", WriteDoubles("alone.elements", t1)}}));
+}
+
+TEST_F(CommandTest, RefusesADescriptionThatDoesNotFit) {
+  const std::vector<std::pair<Changes, std::string>> cases = {
+      {{{"19\n- length: 5", "5\n- length: 19"}},
+       "dimensions are 5 x 19, but no = 5 and nv = 19 need 19 x 5"},
+      {{{"Real64", "Complex64"}}, "add --complex"},
+      {{{"unit", "nonZeroCondition"}}, "block-sparse"},
+      {{{"version: 100", "version: 200"}}, "version is 200"},
+      {{{"elements:", "other:"}}, "it has no elements"},
+      {{{"Tensor", "[Tensor"}}, "T.yaml: yaml-cpp: error at line"},
+      {{{"IeeeBinaryFile", "TextFile"}}, "line 2: \"0,5\" is not a number"}};
+  for (const auto& [changes, cause] : cases)
+    EXPECT_THAT(Water({{"Tph", Pair("1\n0,5\n", changes)}}), Exits(2, cause));
+}
+
+}  // namespace
+}  // namespace rankmux::testing

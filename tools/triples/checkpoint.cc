@@ -1,0 +1,79 @@
+#include "tools/triples/checkpoint.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cmath>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "absl/strings/str_format.h"
+#include "tools/bad_input.h"
+#include "yaml-cpp/yaml.h"
+
+namespace rankmux::tools {
+namespace {
+
+constexpr int kVersion = 1;
+
+template <class T>
+T Field(const YAML::Node& file, const std::string& key) {
+  T value = {};
+  if (file[key] && YAML::convert<T>::decode(file[key], value)) return value;
+  throw BadInput("it is damaged: " + key + " is missing or unreadable");
+}
+
+Checkpoint Decode(const YAML::Node& file) {
+  if (file.IsMap() && file["Iteration"])
+    throw BadInput("it is atrip's, which does not say what job it belongs to");
+  if (!file.IsMap() || !file["rankmux_checkpoint"]) throw BadInput("it is no checkpoint");
+  if (const int version = Field<int>(file, "rankmux_checkpoint"); version != kVersion) {
+    throw BadInput(
+        absl::StrFormat("it has version %d, and this rankmux reads version %d", version, kVersion));
+  }
+  Checkpoint checkpoint = {.job = {Field<int>(file, "no"), Field<int>(file, "nv"),
+                                   Field<bool>(file, "complex"), Field<bool>(file, "ct")},
+                           .inputs = Field<std::string>(file, "inputs"),
+                           .tuples = Field<uint64_t>(file, "tuples"),
+                           .energy = Field<double>(file, "energy"),
+                           .energy_ct = Field<double>(file, "energy_ct")};
+  if (checkpoint.tuples > checkpoint.job.tuples() ||
+      !std::isfinite(checkpoint.energy + checkpoint.energy_ct)) {
+    throw BadInput("it is damaged: its tuples or energies are out of range");
+  }
+  return checkpoint;
+}
+
+}  // namespace
+
+std::optional<Checkpoint> ReadCheckpoint(const std::filesystem::path& path) try {
+  if (!std::filesystem::exists(path)) return std::nullopt;
+  if (!std::filesystem::is_regular_file(path)) throw BadInput("it is no regular file");
+  return Decode(YAML::LoadFile(path));
+} catch (const std::runtime_error& error) {
+  throw BadInput(absl::StrFormat(
+      "cannot resume from %s: %s. Remove it, or give --checkpoint-path or --nocheckpoint",
+      path.string(), error.what()));
+}
+
+void WriteCheckpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
+  const auto& [job, inputs, tuples, energy, energy_ct] = checkpoint;
+  const std::string fresh = absl::StrFormat("%s.%d.new", path.string(), getpid());
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(fresh.c_str(), "we"), std::fclose);
+  // The hash is last, so that a copy that was cut short fits no job.
+  if (file == nullptr ||
+      absl::FPrintF(file.get(),
+                    "rankmux_checkpoint: %d\nno: %d\nnv: %d\ncomplex: %v\nct: %v\ntuples: %d\n"
+                    "energy: %.16e\nenergy_ct: %.16e\ninputs: \"%s\"\n",
+                    kVersion, job.no, job.nv, job.is_complex, job.with_ct, tuples, energy,
+                    energy_ct, inputs) < 0 ||
+      std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0 ||
+      std::rename(fresh.c_str(), path.c_str()) != 0) {
+    const int error = errno;
+    std::remove(fresh.c_str());
+    throw std::system_error(error, std::generic_category(), "cannot write " + path.string());
+  }
+}
+
+}  // namespace rankmux::tools

@@ -1,0 +1,44 @@
+#ifndef RANKMUX_TOOLS_TRIPLES_CHECKPOINTER_H_
+#define RANKMUX_TOOLS_TRIPLES_CHECKPOINTER_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "tools/triples/checkpoint.h"
+#include "tools/triples/options.h"
+
+namespace rankmux::tools {
+
+// When checkpoints are read, written and removed. One that the user's flags ask for is written at
+// every interval and at the end, and stays. Otherwise only a long job has one, until it is done.
+class Checkpointer {
+ public:
+  // Reads the checkpoint. Throws if it is of other sizes, or cannot be written where it is wanted.
+  Checkpointer(const TriplesOptions& options, const TriplesJob& job);
+
+  // Where the job with this hash starts. Throws if the checkpoint is another job's.
+  Checkpoint Resume(const std::string& inputs) const;
+
+  // The tuples between two calls of Save.
+  uint64_t interval() const { return interval_; }
+
+  // A failure is reported, and the job goes on.
+  void Save(const Checkpoint& state);
+
+ private:
+  [[noreturn]] void Refuse(const std::string& difference) const;
+
+  const TriplesJob job_;
+  const bool enabled_, asked_for_;
+  const std::filesystem::path path_;
+  const uint64_t interval_;
+  std::optional<Checkpoint> found_;
+  bool is_ours_ = false;  // The file is.
+  double saved_at_;
+};
+
+}  // namespace rankmux::tools
+
+#endif  // RANKMUX_TOOLS_TRIPLES_CHECKPOINTER_H_

@@ -1,0 +1,111 @@
+#include "tools/triples/tensor_file.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "tools/bad_input.h"
+
+namespace rankmux::tools {
+namespace {
+
+// What a file of the wrong size may really be.
+std::vector<std::string> Guesses(uint64_t bytes, const TriplesJob& job, int tensor) {
+  const auto fits = [&](const TriplesJob& other, int which) {
+    return other.DoublesOf(which) * sizeof(double) == bytes;
+  };
+  if (fits({job.no, job.nv, !job.is_complex}, tensor)) {
+    return {job.is_complex ? "real numbers: leave out --complex"
+                           : "complex numbers: add --complex"};
+  }
+  std::vector<std::string> guesses;
+  for (int other = 0; other < RANKMUX_JHHHP; ++other) {
+    if (fits(job, other)) guesses.push_back("--" + std::string(kTensorKinds[other].name));
+  }
+  for (int n = 1; n <= TriplesJob::kMaxVirtual; ++n) {
+    if (n <= TriplesJob::kMaxOccupied && fits({n, job.nv, job.is_complex}, tensor))
+      guesses.push_back(absl::StrFormat("--no %d", n));
+    if (fits({job.no, n, job.is_complex}, tensor)) guesses.push_back(absl::StrFormat("--nv %d", n));
+  }
+  if (job.DoublesOf(tensor) * sizeof(float) == bytes) guesses.emplace_back("single precision");
+  return guesses;
+}
+
+// A complex number is two, or (re,im).
+std::deque<double> ReadNumbers(std::istream& file) {
+  std::deque<double> numbers;
+  int64_t number = 0;
+  for (std::string line; std::getline(file, line);) {
+    ++number;
+    std::string_view text = absl::StripAsciiWhitespace(absl::StripPrefix(line, "\xef\xbb\xbf"));
+    const bool is_pair = absl::ConsumePrefix(&text, "(") && absl::ConsumeSuffix(&text, ")");
+    for (const std::string_view word :
+         absl::StrSplit(text, absl::ByAnyChar(is_pair ? " \t," : " \t"), absl::SkipEmpty())) {
+      if (!absl::SimpleAtod(word, &numbers.emplace_back())) {
+        throw BadInput(absl::StrFormat("line %d: \"%s\" is not a number", number,
+                                       absl::CHexEscape(word.substr(0, 40))));
+      }
+    }
+  }
+  return numbers;
+}
+
+}  // namespace
+
+TensorFile::TensorFile(const std::string& path, const TriplesJob& job, int tensor)
+    : flag_("--" + std::string(kTensorKinds[tensor].name)) {
+  try {
+    storage_ = StorageOf(path, job, tensor);
+  } catch (const std::runtime_error& error) {
+    throw BadInput(flag_ + ": " + error.what());
+  }
+  try {
+    Open(job, tensor);
+  } catch (const Error& error) {
+    throw BadInput(flag_ + ": " + storage_.elements.string() + ": " + error.what());
+  }
+}
+
+void TensorFile::Open(const TriplesJob& job, int tensor) {
+  std::error_code error;
+  const uint64_t bytes = std::filesystem::file_size(storage_.elements, error);
+  if (error)
+    throw BadInput(error == std::errc::not_supported ? "it is no regular file" : error.message());
+  file_.open(storage_.elements, std::ios::binary);
+  if (!file_) throw BadInput(std::strerror(errno));
+
+  const uint64_t doubles = job.DoublesOf(tensor);
+  if (storage_.is_text) {
+    text_ = ReadNumbers(file_);
+    if (text_.size() != doubles)
+      throw BadInput(absl::StrFormat("it has %d numbers, and needs %d", text_.size(), doubles));
+  } else if (bytes != doubles * sizeof(double)) {
+    const std::vector<std::string> guesses = Guesses(bytes, job, tensor);
+    throw BadInput(absl::StrFormat("it has %d bytes, but no = %d and nv = %d need %d%s%s", bytes,
+                                   job.no, job.nv, doubles * sizeof(double),
+                                   guesses.empty() ? "" : ". It would fit ",
+                                   absl::StrJoin(guesses, ", or ")));
+  }
+}
+
+void TensorFile::Read(std::span<double> values) {
+  if (storage_.is_text) {
+    std::copy_n(text_.begin(), values.size(), values.begin());
+    text_.erase(text_.begin(), text_.begin() + std::ssize(values));
+  } else if (!file_.read(reinterpret_cast<char*>(values.data()),
+                         std::ssize(std::as_bytes(values)))) {
+    throw BadInput(flag_ + ": " + storage_.elements.string() + ": it cannot be read to its end");
+  }
+}
+
+}  // namespace rankmux::tools
