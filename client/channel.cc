@@ -17,7 +17,7 @@ Reply Decode(const std::string& bytes) {
 rankmux_status StatusOf(int code) {
   for (const rankmux_status known :
        {RANKMUX_CANCELLED, RANKMUX_INVALID_ARGUMENT, RANKMUX_STALE_HANDLE,
-        RANKMUX_RESOURCE_EXHAUSTED, RANKMUX_INTERNAL}) {
+        RANKMUX_RESOURCE_EXHAUSTED, RANKMUX_INTERNAL, RANKMUX_UNAVAILABLE}) {
     if (code == known) return known;
   }
   return RANKMUX_FAILED_PRECONDITION;

@@ -9,6 +9,7 @@ namespace rankmux::server {
 struct Progress {
   std::atomic<double> fraction = 0;
   std::atomic<bool> cancelled = false;
+  std::atomic<bool> abandoned = false;  // The session has ended.
 };
 
 }  // namespace rankmux::server

@@ -22,7 +22,7 @@ Session::Session(Service& service, size_t max_chunk_bytes, Send send)
 Session::~Session() {
   service_.CountSessions(-1);
   for (const auto& [id, request] : long_requests_) {
-    if (const auto progress = request.lock()) progress->cancelled = true;
+    if (const auto progress = request.lock()) progress->abandoned = true;
   }
   std::unique_lock lock(mutex_);
   answered_.wait(lock, [this] { return unanswered_ == 0; });

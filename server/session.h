@@ -26,7 +26,7 @@ class Session {
   // A chunk of a segment in a request or a reply may hold `max_chunk_bytes`.
   Session(Service& service, size_t max_chunk_bytes, Send send);
 
-  // Cancels the long requests, and waits until every request is answered.
+  // Stops the long requests, and waits until every request is answered.
   ~Session();
 
   // Waits until every request is answered, or is_gone().

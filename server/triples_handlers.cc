@@ -71,8 +71,9 @@ class TriplesJob final : public RequestJob {
                      [this] { return ShouldPause(); });
     }
     RETURN_IF_ERROR(tensors_->calculator->Advance(*sweep_));
-    return paused() && progress_->cancelled ? absl::CancelledError("the request was cancelled")
-                                            : absl::OkStatus();
+    if (paused() && progress_->cancelled) return absl::CancelledError("the request was cancelled");
+    if (paused() && progress_->abandoned) return absl::UnavailableError("the daemon is stopping");
+    return absl::OkStatus();
   }
 
   bool paused() const override { return tuples_done() < range_.count; }
@@ -83,7 +84,7 @@ class TriplesJob final : public RequestJob {
   bool ShouldPause() const {
     progress_->fraction =
         static_cast<double>(tuples_done()) / std::max(1.0, static_cast<double>(range_.count));
-    return progress_->cancelled || IsInTheWay();
+    return progress_->cancelled || progress_->abandoned || IsInTheWay();
   }
 
   absl::StatusOr<v1::Reply> Conclude() override {

@@ -173,7 +173,7 @@ TEST_P(TriplesTest, ADaemonThatIsStoppedDoesNotFinishTheJobFirst) {
   EXPECT_TRUE(Eventually([&] { return request.Progress() > 0; }));
   slow.process().Signal(SIGTERM);
   EXPECT_THAT(slow.process().Wait(), Succeeds());
-  EXPECT_THROW(request.Wait(), Error);
+  EXPECT_THAT([&] { request.Wait(); }, Fails(RANKMUX_UNAVAILABLE, "the daemon"));
 }
 
 TEST_P(TriplesTest, RefusesBadSizesAndWhatCannotFit) {
