@@ -176,7 +176,7 @@ absl::Status Session::Compute(uint64_t id, const Message& message, bool& deferre
     reply.mutable_timing()->set_kernel_seconds(times.kernels);
     Answer(std::move(reply), result.status());
   };
-  ASSIGN_OR_RETURN(std::unique_ptr<Job> job, Accept(message, resources_, done, more...));
+  ASSIGN_OR_RETURN(std::unique_ptr<Job> job, Accept(message, resources_, done, std::move(more)...));
   if (job != nullptr) service_.scheduler().Submit(std::move(job));
   deferred = true;
   return absl::OkStatus();

@@ -129,6 +129,7 @@ TEST_P(TriplesTest, EightRanksShareOneCopyThatOutlivesItsMaker) {
 
   std::array<rankmux_triples_result, 8> results = {};
   std::vector<Request> requests;
+  requests.reserve(8);
   for (uint64_t i = 0; i < 8; ++i) requests.push_back(ranks[i].TriplesAsync({i, 8}, results.at(i)));
   double sum = 0;
   for (size_t i = 0; i < 8; ++i) {

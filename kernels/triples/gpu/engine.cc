@@ -103,7 +103,8 @@ class GpuCalculator final : public Calculator {
  public:
   explicit GpuCalculator(const Plan& plan) : plan_(plan) {}
 
-  absl::Status Load(std::shared_ptr<const Operands> operands, const std::vector<Holes>& holes) {
+  absl::Status Load(const std::shared_ptr<const Operands>& operands,
+                    const std::vector<Holes>& holes) {
     Stream stream(Stream::kBackground);
     Plane plane = {.layout = plan_.layout,
                    .panels = operands->panels(),
@@ -168,7 +169,7 @@ class GpuEngine final : public Engine {
     ASSIGN_OR_RETURN(const Plan plan, MakePlan(*operands, static_cast<int>(holes.size()),
                                                std::min(device_bytes, SpareBytes())));
     auto calculator = std::make_unique<GpuCalculator>(plan);
-    RETURN_IF_ERROR(calculator->Load(std::move(operands), holes));
+    RETURN_IF_ERROR(calculator->Load(operands, holes));
     return calculator;
   }
 };
