@@ -5,6 +5,8 @@
 #include <csignal>
 #include <optional>
 
+#include "client/grpc_channel.h"
+#include "proto/rankmux.grpc.pb.h"
 #include "rankmux/client.h"
 #include "rankmux/grpc.h"
 #include "tests/client_errors.h"
@@ -224,6 +226,22 @@ TEST_P(TriplesTest, AnEnergyThatOverflowsIsAnError) {
   tensors.Write(RANKMUX_VPPPH, Doubles(1000, 1e300));
   tensors.Seal();
   EXPECT_THAT([&] { tensors.Triples(); }, Fails(RANKMUX_INVALID_ARGUMENT, "overflows"));
+}
+
+TEST(StockGrpcClient, GetsItsEnergyAfterClosingItsSideOfTheStream) {
+  const RunningDaemon slow({"--backend", "reference"});
+  const TriplesCase water;
+  const Tensors tensors = Sealed(Client::Connect(slow.directory()), water);
+  v1::Rankmux::Stub stub(client::ConnectGrpcChannel(slow.directory().c_str()));
+  grpc::ClientContext context;
+  const auto stream = stub.Session(&context);
+  v1::Request request;
+  v1::Reply reply;
+  request.mutable_open_tensors()->set_grant(tensors.Grant());
+  ASSERT_TRUE(stream->Write(request) && stream->Read(&reply));
+  request.mutable_triples()->set_tensors(reply.handle());
+  ASSERT_TRUE(stream->Write(request) && stream->WritesDone() && stream->Read(&reply));
+  EXPECT_NEAR(reply.triples().energy(), water.energy(), kTolerance) << reply.message();
 }
 
 INSTANTIATE_TEST_SUITE_P(, TriplesTest, ::testing::Values("shm", "grpc"),
