@@ -14,6 +14,7 @@
 #include <ranges>
 #include <vector>
 
+#include "client/fork.h"
 #include "proto/device_list.h"
 #include "proto/job_directory.h"
 #include "proto/wire.h"
@@ -129,21 +130,20 @@ class SocketCarrier final : public Carrier {
                   "nlevels and nkinds make a request of " + std::to_string(request.size()) +
                       " bytes, and the limit is " + std::to_string(wire::kMaxPacketBytes));
     }
-    if (!wire::SendPacket(socket_, request, attached, 0)) throw Unavailable("the daemon has gone");
+    if (!wire::SendPacket(*socket_, request, attached, 0)) throw Unavailable("the daemon has gone");
   }
 
   std::optional<std::string> Receive(bool wait) override {
-    if (wait) PollBriefly(socket_);
-    const auto packet = wire::ReceivePacket(socket_, buffer_, wait ? 0 : MSG_DONTWAIT);
+    if (wait) PollBriefly(*socket_);
+    const auto packet = wire::ReceivePacket(*socket_, buffer_, wait ? 0 : MSG_DONTWAIT);
     if (packet) return std::string(packet->bytes);
     if (errno == EAGAIN) return std::nullopt;
-    AwaitEndOfPeer(socket_);
+    AwaitEndOfPeer(*socket_);
     throw Error(RANKMUX_UNAVAILABLE, "the daemon has gone");
   }
 
  private:
-  const FileDescriptor seat_;
-  const FileDescriptor socket_;
+  const PrivateDescriptor seat_, socket_;
   std::vector<char> buffer_ = std::vector<char>(wire::kMaxPacketBytes);
 };
 

@@ -54,6 +54,7 @@ void Channel::Pump(std::unique_lock<std::mutex>& lock, bool wait, Done done) {
 }
 
 uint64_t Channel::Submit(Message& message, int attached) {
+  owner_.Check();
   std::unique_lock lock(mutex_);
   Pump(lock, /*wait=*/true, [this] { return unanswered_ < wire::kMaxInFlight; });
   if (broken_) throw Error(RANKMUX_UNAVAILABLE, *broken_);
@@ -76,12 +77,14 @@ void Channel::Release(uint64_t handle) {
 }
 
 bool Channel::Ready(uint64_t id) {
+  owner_.Check();
   std::unique_lock lock(mutex_);
   Pump(lock, /*wait=*/false, [&] { return replies_.contains(id); });
   return replies_.contains(id) || broken_;
 }
 
 Reply Channel::Await(uint64_t id) {
+  owner_.Check();
   std::unique_lock lock(mutex_);
   Pump(lock, /*wait=*/true, [&] { return replies_.contains(id); });
   auto node = replies_.extract(id);

@@ -11,6 +11,7 @@
 #include <unordered_map>
 
 #include "client/carrier.h"
+#include "client/fork.h"
 #include "proto/rankmux.upb.h"
 #include "rankmux/error.h"
 
@@ -79,6 +80,7 @@ class Channel {
   template <class Done>
   void Pump(std::unique_lock<std::mutex>& lock, bool wait, Done done);
 
+  const Owner owner_;
   const std::unique_ptr<Carrier> carrier_;
   std::mutex mutex_;
   std::condition_variable received_;

@@ -3,9 +3,11 @@
 #include "client/connection.h"
 
 #include <array>
+#include <cerrno>
 #include <cstdio>
 #include <new>
 
+#include "proto/job_directory.h"
 #include "proto/wire.h"
 
 namespace rankmux::client {
@@ -16,6 +18,15 @@ thread_local std::array<char, 1024> last_error;
 rankmux_status Fail(rankmux_status status, const char* message) {
   std::snprintf(last_error.data(), last_error.size(), "%s", message);
   return status;
+}
+
+std::string Label() {
+  if (const auto chosen = wire::Variable("RANKMUX_LABEL")) return chosen->substr(0, 1000);
+  std::string label = program_invocation_short_name + (" " + std::to_string(getpid()));
+  for (const char* name : {"PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    if (const auto rank = wire::Variable(name)) return label + " rank " + *rank;
+  }
+  return label;
 }
 
 }  // namespace
@@ -41,8 +52,10 @@ using rankmux::client::NotNull;
 rankmux_client::rankmux_client(std::unique_ptr<rankmux::client::Carrier> carrier)
     : channel(std::move(carrier)) {
   Message message;
-  rankmux_v1_Hello_set_protocol_version(message.As(rankmux_v1_Request_mutable_hello),
-                                        rankmux::wire::kProtocolVersion);
+  auto* hello = message.As(rankmux_v1_Request_mutable_hello);
+  const std::string label = rankmux::client::Label();
+  rankmux_v1_Hello_set_protocol_version(hello, rankmux::wire::kProtocolVersion);
+  rankmux_v1_Hello_set_label(hello, {label.data(), label.size()});
   const rankmux::client::Reply reply = channel.Call(message);
   const auto* daemon = &NotNull("the daemon's identity", rankmux_v1_Reply_daemon(reply.get()));
   const auto text = [](upb_StringView view) { return std::string(view.data, view.size); };

@@ -33,6 +33,7 @@ std::byte* Heap::Allocate(size_t bytes) {
   if (bytes > node_bytes) ThrowNoMemory(bytes, "the node has " + std::to_string(node_bytes));
   bytes = RoundUp(bytes, kAlignment);
 
+  owner_.Check();
   const std::lock_guard lock(mutex_);
   const auto fits = [&](const auto& stretch) { return stretch.second >= bytes; };
   auto stretch = std::ranges::find_if(free_, fits);
@@ -51,6 +52,7 @@ std::byte* Heap::Allocate(size_t bytes) {
 }
 
 void Heap::Free(void* data) {
+  owner_.Check();
   const std::lock_guard lock(mutex_);
   auto node = used_.extract(static_cast<std::byte*>(data));
   if (node.empty()) {
@@ -70,6 +72,7 @@ void Heap::Free(void* data) {
 }
 
 std::optional<Region> Heap::Find(std::span<const std::byte> bytes) const {
+  owner_.Check();
   const std::lock_guard lock(mutex_);
   const auto after = segments_.upper_bound(bytes.data());
   if (after == segments_.begin()) return std::nullopt;

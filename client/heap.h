@@ -48,6 +48,7 @@ class Heap {
   void ReleaseEmptySegments();
   void Grow(size_t bytes);
 
+  const Owner owner_;
   Channel& channel_;
   mutable std::mutex mutex_;
   size_t total_bytes_ = 0;

@@ -16,7 +16,9 @@ static_assert(sizeof(grid::Task) == wire::kTaskBytes && sizeof(grid::Set) == wir
 constexpr double kBatchTasks = 1 << 15;
 constexpr double kBatchDoubles = 1 << 21;
 
-struct ResidentList {
+struct ResidentList : Held {
+  explicit ResidentList(std::shared_ptr<const grid::TaskList> list) : list(std::move(list)) {}
+
   std::shared_ptr<const grid::TaskList> list;
   std::shared_ptr<const grid::Plan> plan;  // Null if the list is empty.
 };
@@ -28,6 +30,7 @@ class PrepareJob final : public RequestJob {
 
   absl::Status Run(Worker& worker, std::span<Job* const> /*batch*/) override {
     ASSIGN_OR_RETURN(resident_->plan, worker.grid->Prepare(*resident_->list));
+    resident_->device_bytes = resident_->plan->device_bytes();
     return absl::OkStatus();
   }
 
@@ -157,8 +160,7 @@ JobOrError Accept(const v1::CreateTaskList& request, Resources& resources, const
   ASSIGN_OR_RETURN(grid::Problem problem, Decode(request, resources));
   ASSIGN_OR_RETURN(const auto list, grid::TaskList::Create(std::move(problem)));
   return UnlessEmpty(
-      *list, std::make_unique<PrepareJob>(std::make_shared<ResidentList>(ResidentList{list}),
-                                          resources, done));
+      *list, std::make_unique<PrepareJob>(std::make_shared<ResidentList>(list), resources, done));
 }
 
 JobOrError Accept(const v1::Collocate& request, Resources& resources, const Done& done) {

@@ -36,6 +36,8 @@ struct Flags {
   bool until_unused = false;
   bool no_batching = false;
   uint64_t device_memory = 0;
+  uint64_t pinned_memory = Service::kDefaultPinnedBytes;
+  std::string trace;
   std::string log_level = "info";
 };
 
@@ -95,7 +97,7 @@ void WaitUntilUnused(const sigset_t& stop_signals, const wire::DeviceDirectory& 
   constexpr timespec kInterval = {.tv_nsec = 5'000'000};
   while (sigtimedwait(&stop_signals, nullptr, &kInterval) < 0) {
     if (!directory.SuspendLeases()) continue;
-    if (service.Status().clients() == 0) return RemoveAbandonedLedger(directory);
+    if (service.sessions() == 0) return RemoveAbandonedLedger(directory);
     directory.ResumeLeases();
   }
 }
@@ -133,6 +135,10 @@ absl::Status Serve(Flags flags) {
   if (!directory.Elect()) {
     return absl::AlreadyExistsError("another daemon already serves " + directory.path());
   }
+  std::unique_ptr<Trace> trace;
+  if (!flags.trace.empty()) {
+    ASSIGN_OR_RETURN(trace, Trace::Create(flags.trace));
+  }
   // Opening a GPU takes long. Meanwhile ranks can connect, and go on starting up.
   ASSIGN_OR_RETURN(auto grpc_socket, Listen(directory.path(), wire::kGrpcSocket, SOCK_STREAM));
   ASSIGN_OR_RETURN(auto shm_socket, Listen(directory.path(), wire::kShmSocket, SOCK_SEQPACKET));
@@ -145,7 +151,8 @@ absl::Status Serve(Flags flags) {
     spdlog::critical("{}", status.message());
     kill(getpid(), SIGTERM);
   };
-  Service service(flags.backend, *backend, {!flags.no_batching, on_fatal_error});
+  Service service(flags.backend, *backend, {!flags.no_batching, on_fatal_error, trace.get()},
+                  flags.pinned_memory);
   const GrpcFrontEnd grpc(service, std::move(grpc_socket));
   const ShmFrontEnd shm(service, std::move(shm_socket));
   spdlog::info("serving in {} with the {} back end on {}", directory.path(), flags.backend,
@@ -184,6 +191,10 @@ int main(int argc, char** argv) try {
                  "The most to allocate on a GPU, such as 20GiB")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true))
       ->default_str("");
+  app.add_option("--pinned-memory", flags.pinned_memory, "The most to page-lock for one client")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true))
+      ->default_str("16GiB");
+  app.add_option("--trace", flags.trace, "Write a timeline for Perfetto")->type_name("FILE");
   app.add_option("--log-level", flags.log_level, "debug also shows refused requests")
       ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
   try {

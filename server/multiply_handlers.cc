@@ -16,7 +16,7 @@ static_assert(sizeof(multiply::Task) == wire::kMultiplyTaskBytes);
 
 constexpr uint32_t kMaxExtraRepeats = 1000;
 
-struct ResidentArray {
+struct ResidentArray : Held {
   std::unique_ptr<Array> array;
   Turns turns;
 };
@@ -37,7 +37,9 @@ class ArrayJob final : public RequestJob {
 
   absl::Status Run(Worker& worker, std::span<Job* const> /*batch*/) override {
     if (resident_->array == nullptr) resident_->array = worker.multiply->NewArray();
-    return step_(*worker.multiply, *resident_->array);
+    RETURN_IF_ERROR(step_(*worker.multiply, *resident_->array));
+    resident_->device_bytes = resident_->array->device_bytes();
+    return absl::OkStatus();
   }
 
  private:

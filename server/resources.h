@@ -1,7 +1,6 @@
 #ifndef RANKMUX_SERVER_RESOURCES_H_
 #define RANKMUX_SERVER_RESOURCES_H_
 
-#include <any>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -12,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "kernels/status.h"
+#include "server/held.h"
 #include "server/segment.h"
 #include "server/service.h"
 
@@ -26,8 +26,7 @@ class Resources {
 
   Service& service() const { return service_; }
 
-  template <class T>
-  absl::StatusOr<uint64_t> Add(std::shared_ptr<T> object) {
+  absl::StatusOr<uint64_t> Add(std::shared_ptr<Held> object) {
     const std::lock_guard lock(mutex_);
     if (objects_.size() >= kMaxHandles) {
       return absl::ResourceExhaustedError(
@@ -40,10 +39,9 @@ class Resources {
   absl::StatusOr<std::shared_ptr<T>> Find(std::string_view field, uint64_t handle) const {
     const std::lock_guard lock(mutex_);
     const auto entry = objects_.find(handle);
-    const auto* object =
-        entry != objects_.end() ? std::any_cast<std::shared_ptr<T>>(&entry->second) : nullptr;
+    auto object = entry != objects_.end() ? std::dynamic_pointer_cast<T>(entry->second) : nullptr;
     if (object == nullptr) return Stale(field, handle);
-    return *object;
+    return object;
   }
 
   absl::Status Release(uint64_t handle) {
@@ -51,6 +49,16 @@ class Resources {
     const auto node = objects_.extract(handle);
     lock.unlock();  // Unpinning can be slow.
     return node ? absl::OkStatus() : Stale("release", handle);
+  }
+
+  Footprint footprint() const {
+    const std::lock_guard lock(mutex_);
+    Footprint sum;
+    for (const auto& [handle, object] : objects_) {
+      sum.host_bytes += object->host_bytes;
+      sum.device_bytes += object->device_bytes;
+    }
+    return sum;
   }
 
  private:
@@ -62,7 +70,7 @@ class Resources {
 
   Service& service_;
   mutable std::mutex mutex_;
-  std::unordered_map<uint64_t, std::any> objects_;
+  std::unordered_map<uint64_t, std::shared_ptr<Held>> objects_;
 };
 
 // Resolves the regions of one request, and keeps their segments alive. The first error sticks, and

@@ -21,7 +21,7 @@ bool Job::IsInTheWay() const {
 
 Scheduler::Scheduler(Backend& backend, Options options) : options_(std::move(options)) {
   for (int i = 0; i < backend.concurrency(); ++i) {
-    threads_.emplace_back([this, worker = backend.NewWorker()]() mutable {
+    threads_.emplace_back([this, i, worker = backend.NewWorker()]() mutable {
       while (true) {
         std::vector<std::unique_ptr<Job>> owned = TakeBatch();
         if (owned.empty()) return;
@@ -29,6 +29,8 @@ Scheduler::Scheduler(Backend& backend, Options options) : options_(std::move(opt
         batch.reserve(owned.size());
         for (const auto& job : owned) batch.push_back(job.get());
         RunAndFinish(worker, batch);
+        if (options_.trace != nullptr)
+          options_.trace->AddLaunch(i, batch[0]->kind_, batch.size(), batch[0]->started_);
         EndTurns(owned);
       }
     });
@@ -41,8 +43,10 @@ Scheduler::~Scheduler() {
   for (std::condition_variable* worker : idle_) worker->notify_one();
 }
 
-void Scheduler::Submit(std::unique_ptr<Job> job) {
+void Scheduler::Submit(std::unique_ptr<Job> job, Share& share, std::string_view kind) {
   job->scheduler_ = this;
+  job->share_ = &share;
+  job->kind_ = kind;
   const std::lock_guard lock(mutex_);
   ++counts_.jobs;
   Enqueue(std::move(job));
@@ -50,13 +54,16 @@ void Scheduler::Submit(std::unique_ptr<Job> job) {
 
 void Scheduler::Enqueue(std::unique_ptr<Job> job) {
   job->queued_ = std::chrono::steady_clock::now();
-  queue_.push_back(std::move(job));
-  for (auto& [turns, writes, after] : queue_.back()->uses_) {
+  const uint64_t round = std::max(round_, job->share_->last_round_ + 1);
+  job->round_ = job->share_->last_round_ = round;
+  for (auto& [turns, writes, after] : job->uses_) {
     after = writes ? turns->issued_ : turns->through_last_write_;
     ++turns->issued_;
     if (writes) turns->through_last_write_ = turns->issued_;
   }
-  if (HasTurn(queue_.back())) WakeWorker();
+  const auto place =
+      std::ranges::upper_bound(queue_, round, {}, [](const auto& other) { return other->round_; });
+  if (HasTurn(*queue_.insert(place, std::move(job)))) WakeWorker();
 }
 
 bool Scheduler::HasTurn(const std::unique_ptr<Job>& job) {
@@ -104,7 +111,10 @@ std::vector<std::unique_ptr<Job>> Scheduler::TakeBatch() {
       ++job;
     }
   }
-  if (!batch.empty()) ++counts_.batches;
+  if (!batch.empty()) {
+    ++counts_.batches;
+    round_ = std::max(round_, batch.front()->round_);
+  }
   if (std::ranges::any_of(queue_, HasTurn)) WakeWorker();
   return batch;
 }
@@ -129,6 +139,7 @@ void Scheduler::RunAndFinish(Worker& worker, std::span<Job* const> batch) const 
     job->times_.queue += Seconds(start - job->queued_).count();
     job->times_.transfer += run - kernels;
     job->times_.kernels += kernels;
+    job->times_.launches += 1 / static_cast<double>(batch.size());
     job->finished_ = !status.ok() || !job->paused();
     if (job->finished_) job->Finish(status, job->times_);
   }

@@ -10,17 +10,20 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <thread>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "kernels/backend.h"
+#include "server/trace.h"
 
 namespace rankmux::server {
 
 // In seconds, as v1::Timing has them.
 struct Times {
   double queue = 0, transfer = 0, kernels = 0;
+  double launches = 0;  // The job's shares of its batches.
 };
 
 class Scheduler;
@@ -31,6 +34,14 @@ class Turns {
   friend class Scheduler;
 
   uint64_t issued_ = 0, through_last_write_ = 0, ended_ = 0;
+};
+
+// Stands for one client in the queue.
+class Share {
+ private:
+  friend class Scheduler;
+
+  uint64_t last_round_ = 0;
 };
 
 // A validated request that needs the back end. It owns all that it uses.
@@ -74,14 +85,18 @@ class Job {
 
   std::vector<Use> uses_;
   const Scheduler* scheduler_ = nullptr;
+  Share* share_ = nullptr;
+  std::string_view kind_;
+  uint64_t round_ = 0;
   std::chrono::steady_clock::time_point queued_, started_;
   Times times_;
   bool finished_ = false;
 };
 
-// Hands jobs to the workers of a back end, oldest first. There is no timer and no waiting for a
-// rank: a worker that becomes free takes the oldest job whose turn it is, and with it whatever
-// matches and has room. So batches form exactly when the device is the bottleneck. Thread-safe.
+// Hands jobs to the workers of a back end in rounds, with one job of each client in a round, so
+// that a client's backlog delays only itself. There is no timer and no waiting for a rank: a worker
+// that becomes free takes the first job whose turn it is, and with it whatever matches and has
+// room. So batches form exactly when the device is the bottleneck. Thread-safe.
 class Scheduler {
  public:
   struct Options {
@@ -89,6 +104,8 @@ class Scheduler {
 
     // Called when the back end reports that its device is lost.
     std::function<void(const absl::Status&)> on_fatal_error = [](const absl::Status&) {};
+
+    Trace* trace = nullptr;
   };
 
   struct Counts {
@@ -101,7 +118,8 @@ class Scheduler {
   // Finishes all jobs first.
   ~Scheduler();
 
-  void Submit(std::unique_ptr<Job> job);
+  // `share` must live until the job is finished, and `kind` for good.
+  void Submit(std::unique_ptr<Job> job, Share& share, std::string_view kind = {});
 
   bool batching() const { return options_.batching; }
   Counts counts() const;
@@ -123,7 +141,8 @@ class Scheduler {
   const Options options_;
   mutable std::mutex mutex_;
   std::vector<std::condition_variable*> idle_;  // The last has the warmest caches, and goes first.
-  std::deque<std::unique_ptr<Job>> queue_;
+  std::deque<std::unique_ptr<Job>> queue_;      // By round.
+  uint64_t round_ = 0;
   Counts counts_;
   bool stopping_ = false;
   std::vector<std::jthread> threads_;

@@ -53,6 +53,8 @@ struct FakeJob final : Job {
 
 class SchedulerTest : public testing::Test {
  protected:
+  Share share_;
+
   // Queues jobs of these kinds and sizes while the only worker is busy, then lets them run.
   Batches RunQueued(const std::vector<std::pair<char, double>>& jobs, bool batching = true) {
     FakeBackend backend(1);
@@ -62,7 +64,7 @@ class SchedulerTest : public testing::Test {
       Scheduler scheduler(backend, {batching, [&](const absl::Status&) { ++fatal_errors_; }});
       auto blocker = std::make_unique<FakeJob>();
       blocker->run = [&](const auto&) { return queued.wait(), absl::OkStatus(); };
-      scheduler.Submit(std::move(blocker));
+      scheduler.Submit(std::move(blocker), share_);
       for (int id = 0; id < std::ssize(jobs); ++id) {
         auto job = std::make_unique<FakeJob>();
         job->id = id;
@@ -71,7 +73,7 @@ class SchedulerTest : public testing::Test {
         job->finish = [this, id](const absl::Status& status) {
           EXPECT_TRUE(codes_.emplace(id, status.code()).second) << "finished twice";
         };
-        scheduler.Submit(std::move(job));
+        scheduler.Submit(std::move(job), share_);
       }
       queued.count_down();
     }
@@ -121,7 +123,7 @@ TEST_F(SchedulerTest, WorkersRunAtTheSameTime) {
   for (int i = 0; i < 3; ++i) {
     auto job = std::make_unique<FakeJob>();
     job->run = [&](const auto&) { return all_running.arrive_and_wait(), absl::OkStatus(); };
-    scheduler.Submit(std::move(job));
+    scheduler.Submit(std::move(job), share_);
   }
   all_running.arrive_and_wait();
   EXPECT_EQ(scheduler.counts().batches, 3);
@@ -158,7 +160,7 @@ TEST_F(SchedulerTest, ObjectsSeeTheirJobsInOrder) {
         EXPECT_EQ(read.writes, of_read);
         ++finished;
       };
-      scheduler.Submit(std::move(job));
+      scheduler.Submit(std::move(job), share_);
     }
   }
   EXPECT_EQ(finished, kJobs);
@@ -172,16 +174,40 @@ TEST_F(SchedulerTest, ReadersOfOneObjectRunTogetherOnceItsWriterHasEnded) {
   auto writer = std::make_unique<FakeJob>();
   writer->Writes(turns);
   writer->run = [&](const auto&) { return queued.wait(), absl::OkStatus(); };
-  scheduler.Submit(std::move(writer));
+  scheduler.Submit(std::move(writer), share_);
   for (int i = 0; i < 3; ++i) {
     auto reader = std::make_unique<FakeJob>();
     reader->Reads(turns);
     reader->run = [&](const auto&) { return readers.arrive_and_wait(), absl::OkStatus(); };
-    scheduler.Submit(std::move(reader));
+    scheduler.Submit(std::move(reader), share_);
   }
   queued.count_down();
   readers.wait();
   EXPECT_EQ(scheduler.counts().batches, 4);
+}
+
+TEST_F(SchedulerTest, ABacklogDelaysOnlyItsOwner) {
+  FakeBackend backend(1);
+  std::latch running(1), queued(1);
+  std::string order;
+  {
+    Share flooder, modest;
+    Scheduler scheduler(backend, {});
+    const auto submit = [&](Share& share, char name) {
+      auto job = std::make_unique<FakeJob>();
+      job->run = [&, name](const auto&) {
+        if (order.empty()) running.count_down();
+        queued.wait();
+        return order += name, absl::OkStatus();
+      };
+      scheduler.Submit(std::move(job), share);
+    };
+    for (int i = 0; i < 6; ++i) submit(flooder, 'f');
+    running.wait();
+    for (int i = 0; i < 2; ++i) submit(modest, 'M');
+    queued.count_down();
+  }
+  EXPECT_EQ(order, "fMfMffff");
 }
 
 TEST_F(SchedulerTest, ALongJobMakesWayAndIsFinishedOnce) {
@@ -198,8 +224,8 @@ TEST_F(SchedulerTest, ALongJobMakesWayAndIsFinishedOnce) {
     };
     slow->finish = [&](const absl::Status&) { events += "end"; };
     quick->run = [&](const auto&) { return events += "other, ", absl::OkStatus(); };
-    scheduler.Submit(std::move(slow));
-    scheduler.Submit(std::move(quick));
+    scheduler.Submit(std::move(slow), share_);
+    scheduler.Submit(std::move(quick), share_);
   }
   EXPECT_EQ(events, "slice, other, slice, end");
 }

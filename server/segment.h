@@ -1,6 +1,7 @@
 #ifndef RANKMUX_SERVER_SEGMENT_H_
 #define RANKMUX_SERVER_SEGMENT_H_
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,19 +13,34 @@
 #include "kernels/status.h"
 #include "proto/file_descriptor.h"
 #include "proto/rankmux.pb.h"
+#include "server/held.h"
 
 namespace rankmux::server {
 
+// Pins the segments of one session, up to a limit. The others work too, only more slowly.
+class Pinner {
+ public:
+  Pinner(Backend& backend, uint64_t limit) : backend_(backend), limit_(limit) {}
+
+  // For the session's thread. The result may outlive this object.
+  std::shared_ptr<void> Pin(std::span<std::byte> memory);
+
+ private:
+  Backend& backend_;
+  const uint64_t limit_;
+  const std::shared_ptr<std::atomic<uint64_t>> pinned_ = std::make_shared<std::atomic<uint64_t>>();
+};
+
 // Memory that holds a client's bulk data, mapped and pinned for as long as this object lives. The
 // client may write to it at any time.
-class Segment {
+class Segment final : public Held {
  public:
   // Maps a memfd. It must be sealed against shrinking, or its owner could make the daemon fault.
   static absl::StatusOr<std::shared_ptr<Segment>> Attach(const FileDescriptor& memfd,
-                                                         uint64_t bytes, Backend& backend);
-  static absl::StatusOr<std::shared_ptr<Segment>> Create(uint64_t bytes, Backend& backend);
+                                                         uint64_t bytes, Pinner& pinner);
+  static absl::StatusOr<std::shared_ptr<Segment>> Create(uint64_t bytes, Pinner& pinner);
 
-  ~Segment();
+  ~Segment() override;
   Segment(const Segment&) = delete;
   Segment& operator=(const Segment&) = delete;
 
@@ -44,9 +60,12 @@ class Segment {
   }
 
  private:
-  static absl::StatusOr<std::shared_ptr<Segment>> Map(int fd, uint64_t bytes, Backend& backend);
-  Segment(std::span<std::byte> memory, Backend& backend)
-      : memory_(memory), pin_(backend.Pin(memory)) {}
+  // So many bytes have no pages yet, which the daemon may be the first to touch.
+  static absl::StatusOr<std::shared_ptr<Segment>> Map(int fd, uint64_t bytes, uint64_t unbacked,
+                                                      Pinner& pinner);
+  Segment(std::span<std::byte> memory, Pinner& pinner) : memory_(memory), pin_(pinner.Pin(memory)) {
+    host_bytes = memory.size();
+  }
 
   const std::span<std::byte> memory_;
   std::shared_ptr<void> pin_;

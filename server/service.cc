@@ -7,8 +7,11 @@
 
 namespace rankmux::server {
 
-Service::Service(const std::string& backend_name, Backend& backend, Scheduler::Options options)
+Service::Service(const std::string& backend_name, Backend& backend, Scheduler::Options options,
+                 uint64_t pinned_bytes)
     : backend_(backend),
+      pinned_bytes_(pinned_bytes),
+      statistics_(options.trace),
       next_handle_((uint64_t{std::random_device()()} + 1) << 30),
       scheduler_(backend, std::move(options)) {
   identity_.set_pid(getpid());
@@ -25,6 +28,7 @@ v1::StatusReply Service::Status() const {
   status.set_requests(counts.jobs);
   status.set_launches(counts.batches);
   status.set_device_bytes(backend_.device_bytes());
+  statistics_.Report(status);
   return status;
 }
 

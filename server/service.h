@@ -9,6 +9,8 @@
 #include "proto/rankmux.pb.h"
 #include "server/grants.h"
 #include "server/scheduler.h"
+#include "server/segment.h"
+#include "server/statistics.h"
 
 namespace rankmux::server {
 
@@ -17,8 +19,13 @@ struct ResidentTensors;
 // What all sessions of a daemon share. Thread-safe.
 class Service {
  public:
-  Service(const std::string& backend_name, Backend& backend, Scheduler::Options options);
+  static constexpr uint64_t kDefaultPinnedBytes = uint64_t{16} << 30;
 
+  Service(const std::string& backend_name, Backend& backend, Scheduler::Options options,
+          uint64_t pinned_bytes = kDefaultPinnedBytes);
+
+  Pinner NewPinner() { return {backend_, pinned_bytes_}; }
+  Statistics& statistics() { return statistics_; }
   Backend& backend() { return backend_; }
   Scheduler& scheduler() { return scheduler_; }
   const v1::Daemon& identity() const { return identity_; }
@@ -33,9 +40,12 @@ class Service {
   Turns& long_jobs() { return long_jobs_; }
 
   void CountSessions(int change) { sessions_ += change; }
+  int sessions() const { return sessions_; }
 
  private:
   Backend& backend_;
+  const uint64_t pinned_bytes_;  // For each session.
+  Statistics statistics_;
   v1::Daemon identity_;
   std::atomic<uint64_t> next_handle_;
   std::atomic<int> sessions_ = 0;

@@ -26,6 +26,7 @@ Session::~Session() {
   }
   std::unique_lock lock(mutex_);
   answered_.wait(lock, [this] { return unanswered_ == 0; });
+  service_.statistics().Close(number_);
 }
 
 void Session::Drain(const std::function<bool()>& is_gone) {
@@ -38,23 +39,21 @@ void Session::Handle(const v1::Request& request, const FileDescriptor& attached)
   const bool admitted = ++unanswered_ <= wire::kMaxInFlight;
   lock.unlock();
 
-  v1::Reply reply;
-  reply.set_id(request.id());
-  bool deferred = false;
+  Call call = {Receipt(request)};
   absl::Status status;
   try {
-    status = admitted ? Dispatch(request, attached, reply, deferred)
+    status = admitted ? Dispatch(request, attached, call)
                       : absl::ResourceExhaustedError(absl::StrFormat(
                             "%d requests are in flight, which is the limit", wire::kMaxInFlight));
   } catch (const std::bad_alloc&) {
     status = absl::ResourceExhaustedError("the daemon is out of host memory");
   }
-  if (!deferred) Answer(std::move(reply), status);
+  if (!call.deferred) Answer(call.receipt, std::move(call.reply), status);
 }
 
 absl::Status Session::Dispatch(const v1::Request& request, const FileDescriptor& attached,
-                               v1::Reply& reply, bool& deferred) {
-  Backend& backend = service_.backend();
+                               Call& call) {
+  v1::Reply& reply = call.reply;
   switch (request.kind_case()) {
     case v1::Request::kHello:
       return Greet(request.hello(), reply);
@@ -63,41 +62,41 @@ absl::Status Session::Dispatch(const v1::Request& request, const FileDescriptor&
     case v1::Request::kRelease:
       return resources_.Release(request.release().handle());
     case v1::Request::kAttachSegment:
-      return Keep(Segment::Attach(attached, request.attach_segment().bytes(), backend), reply);
+      return Keep(Segment::Attach(attached, request.attach_segment().bytes(), pinner_), reply);
     case v1::Request::kCreateSegment:
-      return Keep(Segment::Create(request.create_segment().bytes(), backend), reply);
+      return Keep(Segment::Create(request.create_segment().bytes(), pinner_), reply);
     case v1::Request::kWriteSegment:
       return Write(request.write_segment());
     case v1::Request::kReadSegment:
       return Read(request.read_segment().region(), reply);
     case v1::Request::kCreateTaskList:
-      return Compute(request.id(), request.create_task_list(), deferred);
+      return Compute(request.create_task_list(), call);
     case v1::Request::kCollocate:
-      return Compute(request.id(), request.collocate(), deferred);
+      return Compute(request.collocate(), call);
     case v1::Request::kIntegrate:
-      return Compute(request.id(), request.integrate(), deferred);
+      return Compute(request.integrate(), call);
     case v1::Request::kCreateArray:
-      return Compute(request.id(), request.create_array(), deferred);
+      return Compute(request.create_array(), call);
     case v1::Request::kGrowArray:
-      return Compute(request.id(), request.grow_array(), deferred);
+      return Compute(request.grow_array(), call);
     case v1::Request::kWriteArray:
-      return Compute(request.id(), request.write_array(), deferred);
+      return Compute(request.write_array(), call);
     case v1::Request::kReadArray:
-      return Compute(request.id(), request.read_array(), deferred);
+      return Compute(request.read_array(), call);
     case v1::Request::kMultiply:
-      return Compute(request.id(), request.multiply(), deferred);
+      return Compute(request.multiply(), call);
     case v1::Request::kCreateTensors:
-      return Compute(request.id(), request.create_tensors(), deferred);
+      return Compute(request.create_tensors(), call);
     case v1::Request::kWriteTensor:
-      return Compute(request.id(), request.write_tensor(), deferred);
+      return Compute(request.write_tensor(), call);
     case v1::Request::kSealTensors:
-      return Compute(request.id(), request.seal_tensors(), deferred);
+      return Compute(request.seal_tensors(), call);
     case v1::Request::kGrantTensors:
-      return Compute(request.id(), request.grant_tensors(), deferred);
+      return Compute(request.grant_tensors(), call);
     case v1::Request::kOpenTensors:
-      return Compute(request.id(), request.open_tensors(), deferred);
+      return Compute(request.open_tensors(), call);
     case v1::Request::kTriples:
-      return Compute(request.id(), request.triples(), deferred, Track(request.id()));
+      return Compute(request.triples(), call, Track(request.id()));
     case v1::Request::kFollow:
       return Follow(request.follow(), reply);
     case v1::Request::KIND_NOT_SET:
@@ -112,6 +111,7 @@ absl::Status Session::Greet(const v1::Hello& hello, v1::Reply& reply) const {
         absl::StrFormat("the client speaks protocol version %d, and the daemon version %d",
                         hello.protocol_version(), wire::kProtocolVersion));
   }
+  service_.statistics().Label(number_, hello.label());
   *reply.mutable_daemon() = service_.identity();
   return absl::OkStatus();
 }
@@ -167,24 +167,25 @@ absl::Status Session::Follow(const v1::Follow& request, v1::Reply& reply) {
 }
 
 template <class Message, class... More>
-absl::Status Session::Compute(uint64_t id, const Message& message, bool& deferred, More... more) {
-  const Done done = [this, id](const absl::StatusOr<v1::Reply>& result, const Times& times) {
+absl::Status Session::Compute(const Message& message, Call& call, More... more) {
+  const Done done = [this, receipt = call.receipt](const absl::StatusOr<v1::Reply>& result,
+                                                   const Times& times) {
     v1::Reply reply = result.value_or(v1::Reply());
-    reply.set_id(id);
-    reply.mutable_timing()->set_queue_seconds(times.queue);
-    reply.mutable_timing()->set_transfer_seconds(times.transfer);
-    reply.mutable_timing()->set_kernel_seconds(times.kernels);
-    Answer(std::move(reply), result.status());
+    AddTo(*reply.mutable_timing(), times);
+    Answer(receipt, std::move(reply), result.status(), times);
   };
   ASSIGN_OR_RETURN(std::unique_ptr<Job> job, Accept(message, resources_, done, std::move(more)...));
-  if (job != nullptr) service_.scheduler().Submit(std::move(job));
-  deferred = true;
+  if (job != nullptr) service_.scheduler().Submit(std::move(job), share_, call.receipt.kind);
+  call.deferred = true;
   return absl::OkStatus();
 }
 
-void Session::Answer(v1::Reply reply, const absl::Status& status) {
+void Session::Answer(const Receipt& receipt, v1::Reply reply, const absl::Status& status,
+                     const Times& times) {
+  service_.statistics().Count(number_, receipt, status, times);
+  reply.set_id(receipt.id);
   if (!status.ok()) {
-    spdlog::debug("refused a request: {}", status.message());
+    spdlog::debug("session {}: refused {}: {}", number_, receipt.kind, status.message());
     reply.set_code(status.raw_code());
     reply.set_message(status.message());
   }

@@ -36,9 +36,14 @@ class Session {
   void Handle(const v1::Request& request, const FileDescriptor& attached);
 
  private:
-  // Fills in `reply`, or sets `deferred` if a job answers instead.
-  absl::Status Dispatch(const v1::Request& request, const FileDescriptor& attached,
-                        v1::Reply& reply, bool& deferred);
+  // A request on its way through Dispatch.
+  struct Call {
+    const Receipt receipt;
+    v1::Reply reply;
+    bool deferred = false;  // A job answers instead.
+  };
+
+  absl::Status Dispatch(const v1::Request& request, const FileDescriptor& attached, Call& call);
   absl::Status Greet(const v1::Hello& hello, v1::Reply& reply) const;
   absl::Status Keep(absl::StatusOr<std::shared_ptr<Segment>> segment, v1::Reply& reply);
   absl::Status Write(const v1::WriteSegment& request);
@@ -50,14 +55,18 @@ class Session {
   absl::Status Follow(const v1::Follow& request, v1::Reply& reply);
 
   template <class Message, class... More>
-  absl::Status Compute(uint64_t id, const Message& message, bool& deferred, More... more);
+  absl::Status Compute(const Message& message, Call& call, More... more);
 
-  void Answer(v1::Reply reply, const absl::Status& status);
+  void Answer(const Receipt& receipt, v1::Reply reply, const absl::Status& status,
+              const Times& times = {});
 
   Service& service_;
   const size_t max_chunk_bytes_;
   const Send send_;
+  Pinner pinner_ = service_.NewPinner();
   Resources resources_;
+  Share share_;
+  const uint64_t number_ = service_.statistics().Open([this] { return resources_.footprint(); });
   std::multimap<uint64_t, std::weak_ptr<Progress>> long_requests_;  // By their ids.
 
   std::mutex mutex_;

@@ -23,7 +23,13 @@ class IdleBackend final : public Backend {
  public:
   std::string device_name() const override { return "idle"; }
   Worker NewWorker() override { return {}; }
+  std::shared_ptr<void> Pin(std::span<std::byte> memory) override {
+    pinned += memory.size();
+    return {memory.data(), [this, memory](void*) { pinned -= memory.size(); }};
+  }
   absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }
+
+  size_t pinned = 0;
 };
 
 class Client {
@@ -57,7 +63,7 @@ MATCHER_P2(IsRefused, code, text, "") {
   return arg.code() == static_cast<int>(code) && arg.message().find(text) != std::string::npos;
 }
 
-FileDescriptor Memfd(int bytes, int seals) {
+FileDescriptor Memfd(int64_t bytes, int seals) {
   FileDescriptor memfd(memfd_create("test", MFD_ALLOW_SEALING));
   EXPECT_EQ(ftruncate(memfd.get(), bytes), 0);
   EXPECT_EQ(fcntl(memfd.get(), F_ADD_SEALS, seals), 0);
@@ -142,6 +148,29 @@ TEST_F(SessionTest, HandlesBelongToOneSessionAndOneKind) {
   EXPECT_THAT(other.Ask(release), stale("release: handle"));
   EXPECT_EQ(client_.Ask(release).code(), 0);
   EXPECT_THAT(client_.Ask(Collocate(list, segment, 0, 16)), stale("task_list: handle"));
+}
+
+TEST_F(SessionTest, PinsUpToALimitForEachSession) {
+  Service tight("idle", backend_, {}, 100);
+  Client first(tight), second(tight);
+  const std::string create = "create_segment { bytes: 60 }";
+  const uint64_t segment = first.Make(create);
+  first.Make(create);
+  EXPECT_EQ(backend_.pinned, 60);
+  second.Make(create);
+  EXPECT_EQ(backend_.pinned, 120);
+  first.Make(StrFormat("release { handle: %d }", segment));
+  first.Make("create_segment { bytes: 100 }");
+  EXPECT_EQ(backend_.pinned, 160);
+}
+
+TEST_F(SessionTest, ASegmentThatTheNodeCannotBackIsRefused) {
+  const int64_t all = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  const auto refused = IsRefused(StatusCode::kResourceExhausted, "bytes of host memory");
+  EXPECT_THAT(client_.Ask(StrFormat("create_segment { bytes: %d }", all)), refused);
+  EXPECT_THAT(
+      client_.Ask(StrFormat("attach_segment { bytes: %d }", all), Memfd(all, F_SEAL_SHRINK)),
+      refused);
 }
 
 TEST_F(SessionTest, HandlesAreLimited) {

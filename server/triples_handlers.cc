@@ -10,9 +10,9 @@ namespace rankmux::server {
 
 // Its session writes the operands until it seals them. From then on only long jobs touch the last
 // two members.
-struct ResidentTensors {
-  int nv;
-  uint64_t device_bytes;
+struct ResidentTensors : Held {
+  int nv = 0;
+  uint64_t budget = UINT64_MAX;
   bool sealed = false;
   std::shared_ptr<triples::Operands> operands;  // Until there is a calculator.
   std::unique_ptr<triples::Calculator> calculator;
@@ -27,8 +27,9 @@ static_assert(v1::Tensor_ARRAYSIZE == triples::kNumTensors);
 // Is repeated by the next job if the device has no room.
 absl::Status Load(ResidentTensors& tensors, Worker& worker) {
   if (tensors.calculator != nullptr) return absl::OkStatus();
-  ASSIGN_OR_RETURN(tensors.calculator,
-                   worker.triples->Load(tensors.operands, tensors.device_bytes));
+  ASSIGN_OR_RETURN(tensors.calculator, worker.triples->Load(tensors.operands, tensors.budget));
+  tensors.device_bytes = tensors.calculator->device_bytes();
+  if (tensors.operands.use_count() == 1) tensors.host_bytes = 0;
   tensors.operands = nullptr;
   return absl::OkStatus();
 }
@@ -146,9 +147,11 @@ JobOrError Accept(const v1::CreateTensors& request, Resources& resources, const 
     RETURN_IF_ERROR(CheckTensor(tensor));
     problem.row_major.at(tensor) = true;
   }
-  auto tensors = std::make_shared<ResidentTensors>(
-      request.nv(), request.device_bytes() > 0 ? request.device_bytes() : UINT64_MAX);
+  auto tensors = std::make_shared<ResidentTensors>();
   ASSIGN_OR_RETURN(tensors->operands, triples::Operands::Create(problem));
+  tensors->host_bytes = tensors->operands->shelves().size_bytes();
+  tensors->nv = request.nv();
+  if (request.device_bytes() > 0) tensors->budget = request.device_bytes();
   return AnswerNow(done, WithHandle(resources.Add(std::move(tensors))));
 }
 

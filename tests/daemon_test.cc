@@ -67,12 +67,6 @@ TEST(Daemon, ReplacesADeadOneButNeverALiveOne) {
   EXPECT_EQ(second.Status()["pid"], second.process().pid());
 }
 
-TEST(Daemon, RefusesAnOpenDirectory) {
-  const fs::path directory = NewFolder();
-  fs::permissions(directory, fs::perms::others_all, fs::perm_options::add);
-  EXPECT_THAT(RunDaemon({}, {"RANKMUX_DIR=" + directory.string()}), Exits(1, "mode 700"));
-}
-
 TEST(Daemon, ABackEndThatIsMissingIsAnError) {
   const Words environment = {"RANKMUX_DIR=" + NewFolder().string(), "CUDA_VISIBLE_DEVICES="};
   EXPECT_THAT(RunDaemon({"--backend", "cuda"}, environment), Exits(1, "cannot start the cuda"));

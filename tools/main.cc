@@ -93,6 +93,9 @@ int Main(int argc, char** argv) {
   }
   for (CLI::App* verb : {status, triples, grid, multiply, bench_triples, latency})
     verb->add_flag("--json", options.json, "Print JSON");
+  status->add_flag("--prometheus", options.prometheus, "Print Prometheus's text format")
+      ->excludes("--json");
+  status->add_flag("--watch", options.watch, "Print it anew every second, until the daemon stops");
   replay->add_option("--output", options.output, "Write the computed arrays to DIR/<file name>")
       ->type_name("DIR");
   for (CLI::App* verb : {grid, multiply}) {

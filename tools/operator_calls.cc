@@ -24,14 +24,37 @@ Reply Call(const std::string& directory,
   throw Error(RANKMUX_UNAVAILABLE, "the daemon does not answer: " + status.error_message());
 }
 
+nlohmann::ordered_json Encode(const google::protobuf::RepeatedPtrField<v1::Usage>& usages) {
+  auto kinds = nlohmann::ordered_json::object();
+  for (const v1::Usage& usage : usages) {
+    kinds[usage.kind()] = {{"calls", usage.calls()},
+                           {"failures", usage.failures()},
+                           {"bytes", usage.bytes()},
+                           {"launches", usage.launches()},
+                           {"queue_seconds", usage.timing().queue_seconds()},
+                           {"transfer_seconds", usage.timing().transfer_seconds()},
+                           {"kernel_seconds", usage.timing().kernel_seconds()}};
+  }
+  return kinds;
+}
+
 }  // namespace
 
 nlohmann::ordered_json QueryStatus(const std::string& directory) {
   const v1::StatusReply status = Call(directory, &Stub::Status);
+  auto ranks = nlohmann::ordered_json::array();
+  for (const v1::Rank& rank : status.ranks()) {
+    ranks.push_back({{"session", rank.session()},
+                     {"label", rank.label()},
+                     {"host_bytes", rank.host_bytes()},
+                     {"device_bytes", rank.device_bytes()},
+                     {"usage", Encode(rank.usage())}});
+  }
   return {{"pid", status.daemon().pid()},       {"backend", status.daemon().backend()},
           {"device", status.daemon().device()}, {"batching", status.batching()},
           {"clients", status.clients()},        {"requests", status.requests()},
-          {"launches", status.launches()},      {"device_bytes", status.device_bytes()}};
+          {"launches", status.launches()},      {"device_bytes", status.device_bytes()},
+          {"usage", Encode(status.usage())},    {"ranks", ranks}};
 }
 
 Ceilings QueryCeilings(const std::string& directory) {

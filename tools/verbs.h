@@ -18,6 +18,9 @@ struct Options {
   int ranks = 1;  // For each file.
   bool json = false;
 
+  bool watch = false;  // Of status.
+  bool prometheus = false;
+
   std::string output;  // Of replay.
 
   int repeats = 15;  // Of the benchmarks.

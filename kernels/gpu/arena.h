@@ -24,6 +24,12 @@ class Arena {
     return device;
   }
 
+  size_t bytes() const {
+    size_t sum = 0;
+    for (const Memory& array : arrays_) sum += array.bytes();
+    return sum;
+  }
+
  private:
   std::vector<Memory> arrays_;
 };

@@ -79,6 +79,11 @@ absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id) {
   if (error == cudaSuccess && IdOf(properties) != id) error = cudaErrorInvalidDevice;
   if (error == cudaSuccess) error = cudaSetDevice(0);
   if (error == cudaSuccess) error = KeepPoolMemory();
+  if (error == cudaErrorDevicesUnavailable &&
+      Attribute(cudaDevAttrComputeMode, 0) == cudaComputeModeExclusiveProcess) {
+    return absl::UnavailableError(
+        "the GPU is in exclusive mode, and another process holds it; `rankmux doctor` names it");
+  }
   if (error != cudaSuccess) return absl::UnavailableError(cudaGetErrorString(error));
   return DeviceInfo{properties.name, properties.multiProcessorCount};
 }

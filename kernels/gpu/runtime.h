@@ -137,6 +137,7 @@ class Memory {
   Memory& operator=(Memory&&) = delete;
 
   void* data() const { return data_; }
+  size_t bytes() const { return data_ != nullptr ? bytes_ : 0; }
 
  private:
   // These two are the runtime's. Allocate fails the stream if it returns null.

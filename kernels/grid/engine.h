@@ -1,6 +1,7 @@
 #ifndef RANKMUX_KERNELS_GRID_ENGINE_H_
 #define RANKMUX_KERNELS_GRID_ENGINE_H_
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -16,6 +17,7 @@ namespace rankmux::grid {
 class Plan {
  public:
   virtual ~Plan() = default;
+  virtual uint64_t device_bytes() const { return 0; }
 };
 
 template <class Call>

@@ -19,6 +19,7 @@ class Array {
  public:
   virtual ~Array() = default;
   virtual int64_t length() const = 0;
+  virtual uint64_t device_bytes() const { return 0; }
 };
 
 struct Batch {

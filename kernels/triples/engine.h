@@ -22,6 +22,8 @@ class Calculator {
   // Whether the tensors stay in host memory, and cross the bus box by box.
   virtual bool streamed() const { return false; }
 
+  virtual uint64_t device_bytes() const { return 0; }
+
   // Computes boxes of that shape until the sweep hands out no more.
   virtual absl::Status Advance(Sweep& sweep) = 0;
 };

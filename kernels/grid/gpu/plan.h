@@ -15,6 +15,7 @@ using rankmux::gpu::Stream;
 
 struct GpuPlan final : Plan {
   explicit GpuPlan(const TaskList& source) : order(source) {}
+  uint64_t device_bytes() const override { return memory.bytes(); }
 
   const ShapeOrder order;
   Arena memory;

@@ -17,6 +17,7 @@ namespace {
 
 struct DeviceArray final : Array {
   int64_t length() const override { return size; }
+  uint64_t device_bytes() const override { return memory.bytes(); }
 
   Arena memory;
   double* data = nullptr;

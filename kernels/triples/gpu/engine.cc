@@ -32,6 +32,7 @@ class Queue {
     }
   }
 
+  uint64_t device_bytes() const { return memory_.bytes(); }
   absl::Status Synchronize() { return stream_.Synchronize(); }
 
   void Start(const Box& box) {
@@ -139,6 +140,9 @@ class GpuCalculator final : public Calculator {
 
   BoxShape box_shape() const override { return plan_.shape; }
   bool streamed() const override { return plan_.streamed; }
+  uint64_t device_bytes() const override {
+    return memory_.bytes() + kQueues * queues_[0].device_bytes();
+  }
 
   absl::Status Advance(Sweep& sweep) override {
     absl::Status status;
