@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "CLI/CLI.hpp"
@@ -38,6 +39,7 @@ struct Flags {
   uint64_t device_memory = 0;
   uint64_t pinned_memory = Service::kDefaultPinnedBytes;
   std::string trace;
+  std::optional<double> hang_seconds;
   std::string log_level = "info";
 };
 
@@ -147,11 +149,21 @@ absl::Status Serve(Flags flags) {
 
   std::atomic<bool> device_lost = false;
   const auto on_fatal_error = [&](const absl::Status& status) {
-    if (device_lost.exchange(true)) return;
+    device_lost = true;
     spdlog::critical("{}", status.message());
     kill(getpid(), SIGTERM);
   };
-  Service service(flags.backend, *backend, {!flags.no_batching, on_fatal_error, trace.get()},
+  // A processor does not hang, and may take very long.
+  const bool on_host = flags.backend == "cpu" || flags.backend == "reference";
+  const double hang_seconds = flags.hang_seconds.value_or(on_host ? 0 : 300);
+  // Only the end of the process stops a kernel. The clients learn of it by the hang-up.
+  const auto on_hang = [&] {
+    spdlog::critical("the device has hung for {} s; --hang-seconds sets that limit", hang_seconds);
+    std::fflush(nullptr);
+    std::_Exit(1);
+  };
+  Service service(flags.backend, *backend,
+                  {!flags.no_batching, on_fatal_error, trace.get(), hang_seconds, on_hang},
                   flags.pinned_memory);
   const GrpcFrontEnd grpc(service, std::move(grpc_socket));
   const ShmFrontEnd shm(service, std::move(shm_socket));
@@ -194,6 +206,9 @@ int main(int argc, char** argv) try {
   app.add_option("--pinned-memory", flags.pinned_memory, "The most to page-lock for one client")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true))
       ->default_str("16GiB");
+  app.add_option("--hang-seconds", flags.hang_seconds,
+                 "Exit if the device is stuck for so long; by default 300 on a GPU, and 0 is never")
+      ->check(CLI::Range(0.0, 1e6));
   app.add_option("--trace", flags.trace, "Write a timeline for Perfetto")->type_name("FILE");
   app.add_option("--log-level", flags.log_level, "debug also shows refused requests")
       ->check(CLI::IsMember({"debug", "info", "warn", "error"}));

@@ -12,6 +12,7 @@ void Job::Writes(Turns& turns) { uses_.push_back({&turns, /*writes=*/true}); }
 // A slice is long enough to be worth starting. Jobs that only wait for their turn, as other long
 // ones do, get it far less often.
 bool Job::IsInTheWay() const {
+  pulse_->Beat();
   const auto age = std::chrono::steady_clock::now() - started_;
   if (age < std::chrono::milliseconds(2)) return false;
   const std::lock_guard lock(scheduler_->mutex_);
@@ -21,19 +22,23 @@ bool Job::IsInTheWay() const {
 
 Scheduler::Scheduler(Backend& backend, Options options) : options_(std::move(options)) {
   for (int i = 0; i < backend.concurrency(); ++i) {
-    threads_.emplace_back([this, i, worker = backend.NewWorker()]() mutable {
-      while (true) {
-        std::vector<std::unique_ptr<Job>> owned = TakeBatch();
-        if (owned.empty()) return;
-        std::vector<Job*> batch;
-        batch.reserve(owned.size());
-        for (const auto& job : owned) batch.push_back(job.get());
-        RunAndFinish(worker, batch);
-        if (options_.trace != nullptr)
-          options_.trace->AddLaunch(i, batch[0]->kind_, batch.size(), batch[0]->started_);
-        EndTurns(owned);
-      }
-    });
+    threads_.emplace_back(
+        [this, i, &pulse = watchdog_.NewPulse(), worker = backend.NewWorker()]() mutable {
+          while (true) {
+            std::vector<std::unique_ptr<Job>> owned = TakeBatch();
+            if (owned.empty()) return;
+            std::vector<Job*> batch;
+            batch.reserve(owned.size());
+            for (const auto& job : owned) batch.push_back(job.get());
+            batch[0]->pulse_ = &pulse;
+            pulse.Beat();
+            RunAndFinish(worker, batch);
+            pulse.Rest();
+            if (options_.trace != nullptr)
+              options_.trace->AddLaunch(i, batch[0]->kind_, batch.size(), batch[0]->started_);
+            EndTurns(owned);
+          }
+        });
   }
 }
 
@@ -119,14 +124,16 @@ std::vector<std::unique_ptr<Job>> Scheduler::TakeBatch() {
   return batch;
 }
 
-void Scheduler::RunAndFinish(Worker& worker, std::span<Job* const> batch) const {
+void Scheduler::RunAndFinish(Worker& worker, std::span<Job* const> batch) {
   const auto start = batch.front()->started_ = std::chrono::steady_clock::now();
   absl::Status status;
   try {
-    status = batch.front()->Run(worker, batch);
+    if (!device_lost_) status = batch.front()->Run(worker, batch);
   } catch (const std::bad_alloc&) {
     status = absl::ResourceExhaustedError("the daemon is out of host memory");
   }
+  const bool is_fatal = absl::IsInternal(status) && !device_lost_.exchange(true);
+  if (device_lost_ && !absl::IsInternal(status)) status = absl::InternalError("the device is lost");
   // No rank should fail for the memory that its neighbours in the batch need.
   if (absl::IsResourceExhausted(status) && batch.size() > 1) {
     for (size_t i = 0; i < batch.size(); ++i) RunAndFinish(worker, batch.subspan(i, 1));
@@ -143,7 +150,7 @@ void Scheduler::RunAndFinish(Worker& worker, std::span<Job* const> batch) const 
     job->finished_ = !status.ok() || !job->paused();
     if (job->finished_) job->Finish(status, job->times_);
   }
-  if (absl::IsInternal(status)) options_.on_fatal_error(status);
+  if (is_fatal) options_.on_fatal_error(status);
 }
 
 }  // namespace rankmux::server

@@ -1,6 +1,7 @@
 #ifndef RANKMUX_SERVER_SCHEDULER_H_
 #define RANKMUX_SERVER_SCHEDULER_H_
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
@@ -17,6 +18,7 @@
 #include "absl/status/status.h"
 #include "kernels/backend.h"
 #include "server/trace.h"
+#include "server/watchdog.h"
 
 namespace rankmux::server {
 
@@ -69,7 +71,7 @@ class Job {
   void Reads(Turns& turns);
   void Writes(Turns& turns);
 
-  // For a long Run to ask now and then, from any thread.
+  // For a long Run to ask now and then, from any thread. That is also its sign of life.
   bool IsInTheWay() const;
 
   std::optional<double> kernel_seconds_;  // Run sets it if the kernels were only part of its time.
@@ -85,6 +87,7 @@ class Job {
 
   std::vector<Use> uses_;
   const Scheduler* scheduler_ = nullptr;
+  Watchdog::Pulse* pulse_ = nullptr;
   Share* share_ = nullptr;
   std::string_view kind_;
   uint64_t round_ = 0;
@@ -102,10 +105,14 @@ class Scheduler {
   struct Options {
     bool batching = true;
 
-    // Called when the back end reports that its device is lost.
+    // Called when the back end reports that its device is lost. No job succeeds after that.
     std::function<void(const absl::Status&)> on_fatal_error = [](const absl::Status&) {};
 
     Trace* trace = nullptr;
+
+    // Called when a job has shown no sign of life for so long. Its worker is lost for good.
+    double hang_seconds = 0;
+    std::function<void()> on_hang;
   };
 
   struct Counts {
@@ -136,7 +143,7 @@ class Scheduler {
   // left.
   std::vector<std::unique_ptr<Job>> TakeBatch();
   void EndTurns(std::span<std::unique_ptr<Job>> batch);
-  void RunAndFinish(Worker& worker, std::span<Job* const> batch) const;
+  void RunAndFinish(Worker& worker, std::span<Job* const> batch);
 
   const Options options_;
   mutable std::mutex mutex_;
@@ -145,6 +152,8 @@ class Scheduler {
   uint64_t round_ = 0;
   Counts counts_;
   bool stopping_ = false;
+  std::atomic<bool> device_lost_ = false;
+  Watchdog watchdog_{options_.hang_seconds, options_.on_hang};
   std::vector<std::jthread> threads_;
 };
 

@@ -193,7 +193,7 @@ TEST_F(NeighboursTest, AForkedChildCannotDisturbItsParentsSession) {
     return refused && GridRank(daemon_, capture_).Collocate() == expected_ ? 0 : 1;
   });
   EXPECT_EQ(child.Wait(), 0);
-  EXPECT_EQ(std::system("exit 0"), 0);
+  EXPECT_EQ(std::system("exit 0"), 0);  // NOLINT(bugprone-command-processor): under test.
   ExpectUndisturbed();
 }
 

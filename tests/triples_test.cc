@@ -10,6 +10,7 @@
 #include "rankmux/client.h"
 #include "rankmux/grpc.h"
 #include "tests/client_errors.h"
+#include "tests/endless_tensors.h"
 #include "tests/triples_case.h"
 
 namespace rankmux::testing {
@@ -34,23 +35,6 @@ Tensors Unsealed(const Client& client, const TriplesCase& job, uint64_t device_b
 
 Tensors Sealed(const Client& client, const TriplesCase& job, uint64_t device_bytes = 0) {
   Tensors tensors = Unsealed(client, job, device_bytes);
-  tensors.Seal();
-  return tensors;
-}
-
-// It takes the reference back end hours.
-Tensors Endless(const Client& client) {
-  constexpr size_t kNo = 8, kNv = 120;
-  Tensors tensors = client.CreateTensors({.no = kNo, .nv = kNv});
-  const std::array<size_t, RANKMUX_JHHHP> lengths = {kNo,
-                                                     kNv,
-                                                     kNo * kNv,
-                                                     kNo * kNo * kNv * kNv,
-                                                     kNo * kNo * kNv * kNv,
-                                                     kNo * kNo * kNo * kNv,
-                                                     kNo * kNv * kNv * kNv};
-  for (int i = 0; i < RANKMUX_JHHHP; ++i)
-    tensors.Write(static_cast<rankmux_tensor>(i), Doubles(lengths.at(i), i));
   tensors.Seal();
   return tensors;
 }
@@ -151,7 +135,7 @@ TEST_P(TriplesTest, EightRanksShareOneCopyThatOutlivesItsMaker) {
 
 TEST_P(TriplesTest, ALongJobShowsProgressMakesWayAndCanBeCancelled) {
   const RunningDaemon slow({"--backend", "reference"});
-  const Tensors tensors = Endless(Connect(slow));
+  const Tensors tensors = EndlessTensors(Connect(slow));
   rankmux_triples_result result = {.energy = 7};
   Request request = tensors.TriplesAsync({}, result);
   EXPECT_TRUE(Eventually([&] { return request.Progress() > 0; }));
@@ -172,7 +156,7 @@ TEST_P(TriplesTest, ALongJobShowsProgressMakesWayAndCanBeCancelled) {
 TEST_P(TriplesTest, ADaemonThatIsStoppedDoesNotFinishTheJobFirst) {
   RunningDaemon slow({"--backend", "reference"});
   rankmux_triples_result result = {};
-  Request request = Endless(Connect(slow)).TriplesAsync({}, result);
+  Request request = EndlessTensors(Connect(slow)).TriplesAsync({}, result);
   EXPECT_TRUE(Eventually([&] { return request.Progress() > 0; }));
   slow.process().Signal(SIGTERM);
   EXPECT_THAT(slow.process().Wait(), Succeeds());

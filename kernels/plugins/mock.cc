@@ -1,24 +1,56 @@
 // Stands in for the CUDA plug-in in tests of what depends on a node's GPUs. Each name in
 // CUDA_VISIBLE_DEVICES is a device, which the reference computes for. One named "busy" cannot be
-// opened, and one named "weak" has little FP64.
+// opened, and one named "weak" has little FP64. While the file that CUDA_MOCK_FAULT names says
+// "fail", "hang" or "full", grid calls lose the device, stall or run out of memory.
 
+#include <chrono>
 #include <cstdlib>
+#include <fstream>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/str_split.h"
 #include "kernels/backend.h"
 #include "kernels/grid/reference.h"
 #include "kernels/multiply/reference.h"
+#include "kernels/status.h"
 #include "kernels/triples/reference.h"
 
 namespace rankmux {
 namespace {
 
+absl::Status Fault() {
+  while (true) {
+    std::string command;
+    std::ifstream(std::string(absl::NullSafeStringView(std::getenv("CUDA_MOCK_FAULT")))) >> command;
+    if (command == "fail") return absl::InternalError("the mock GPU has failed");
+    if (command == "full") return absl::ResourceExhaustedError("the mock GPU is full");
+    if (command != "hang") return absl::OkStatus();
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
+class FaultyEngine final : public grid::Engine {
+  absl::StatusOr<std::shared_ptr<const grid::Plan>> Prepare(const grid::TaskList& list) override {
+    return sound_->Prepare(list);
+  }
+  absl::Status Run(std::span<const grid::Work<grid::CollocateCall>> batch) override {
+    RETURN_IF_ERROR(Fault());
+    return sound_->Run(batch);
+  }
+  absl::Status Run(std::span<const grid::Work<grid::IntegrateCall>> batch) override {
+    RETURN_IF_ERROR(Fault());
+    return sound_->Run(batch);
+  }
+
+  const std::unique_ptr<grid::Engine> sound_ = grid::NewReferenceEngine();
+};
+
 class MockBackend final : public Backend {
  public:
   std::string device_name() const override { return "Mock GPU"; }
   Worker NewWorker() override {
-    return {grid::NewReferenceEngine(), multiply::NewReferenceEngine(),
+    return {std::make_unique<FaultyEngine>(), multiply::NewReferenceEngine(),
             triples::NewReferenceEngine()};
   }
   absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }
