@@ -6,8 +6,8 @@
 //   long    W[i, s | v, u] += A_a[i, s] . B_hv[u] + A_h[s, i] . B_av[u]
 //   short   W[s, u | v, i] += A_h[s, u] . B_va[i]
 //
-// Rows are left of the bar and columns right. So no product needs more than one a, and any range of
-// tuples runs at full speed. All four add to the same W, one launch after the other, and each
+// Rows are left of the bar and columns right. No product spans several a, so a lexicographic range
+// of tuples makes wide ones. All four add to the same W, one launch after the other, and each
 // element has one owner in each.
 //
 // A thread block keeps a tile in registers while lines of its rows and columns pass through a ring
@@ -48,6 +48,7 @@ struct TileMemory {
 };
 
 // Where an element of a line lies in the ring, so that the lanes of a fragment meet all banks.
+// The pattern repeats after eight strands.
 __device__ int Swizzle(int strand, int element) {
   return element ^ ((strand ^ (strand & 4) / 2) & 3) * kDepth;
 }
