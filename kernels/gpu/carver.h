@@ -20,8 +20,6 @@ class Carver {
     bytes_ += (count * sizeof(T) + kAlignment - 1) / kAlignment * kAlignment;
   }
 
-  size_t bytes() const { return bytes_; }
-
   // Sets the pointers that were passed to Request.
   void Allocate(Stream& stream) {
     auto* data = arena_.Allocate<std::byte>(stream, bytes_);

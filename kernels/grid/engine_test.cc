@@ -11,7 +11,7 @@
 #include "gtest/gtest.h"
 #include "kernels/grid/random_problem.h"
 #include "kernels/grid/reference.h"
-#include "kernels/loader.h"
+#include "kernels/test_backend.h"
 
 namespace rankmux::grid {
 namespace {
@@ -122,14 +122,11 @@ struct Case {
   Arrays potential;
 };
 
-class EngineTest : public testing::TestWithParam<std::tuple<std::string, bool>> {
+class EngineTest : public BackendTest<std::tuple<std::string, bool>> {
  protected:
   void SetUp() override {
-    const Plugin& plugin = *LoadPlugin("kernels/plugins", std::get<0>(GetParam())).value();
-    const auto devices = plugin.list_devices();
-    if (!devices.ok()) GTEST_SKIP() << devices.status();
-    backend_ = plugin.open(devices->front().id).value();
-    engine_ = backend_->NewWorker().grid;
+    Open(std::get<0>(GetParam()));
+    if (!IsSkipped()) engine_ = backend_->NewWorker().grid;
   }
 
   static Problem Make(Recipe recipe) {
@@ -150,7 +147,6 @@ class EngineTest : public testing::TestWithParam<std::tuple<std::string, bool>> 
     }
   }
 
-  std::unique_ptr<Backend> backend_;
   std::unique_ptr<Engine> engine_;
   const std::unique_ptr<Engine> reference_ = NewReferenceEngine();
 };

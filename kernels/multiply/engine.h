@@ -59,8 +59,8 @@ class Engine {
   virtual absl::Status Write(Array& array, int64_t offset, std::span<const double> values) = 0;
   virtual absl::Status Read(const Array& array, int64_t offset, std::span<double> values) = 0;
 
-  // Adds each batch to its c,  or says why it was refused and left c alone. No c is
-  // used twice. The bits of a result depend on neither the other batches nor the number of threads.
+  // Adds each batch to its c, or says why it was refused and left c alone. No c is used twice. The
+  // bits of a result depend on neither the other batches nor the number of threads.
   virtual absl::StatusOr<std::vector<absl::Status>> Run(std::span<const Batch> batches,
                                                         Repeats repeats) = 0;
 

@@ -12,7 +12,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "kernels/loader.h"
+#include "kernels/test_backend.h"
 
 namespace rankmux::multiply {
 namespace {
@@ -79,14 +79,11 @@ struct Outcome {
   Values c;
 };
 
-class EngineTest : public testing::TestWithParam<std::string> {
+class EngineTest : public BackendTest<std::string> {
  protected:
   void SetUp() override {
-    const Plugin& plugin = *LoadPlugin("kernels/plugins", GetParam()).value();
-    const auto devices = plugin.list_devices();
-    if (!devices.ok()) GTEST_SKIP() << devices.status();
-    backend_ = plugin.open(devices->front().id).value();
-    engine_ = backend_->NewWorker().multiply;
+    Open(GetParam());
+    if (!IsSkipped()) engine_ = backend_->NewWorker().multiply;
   }
 
   static bool IsSlow() { return GetParam() != "cpu" && GetParam() != "cuda"; }
@@ -145,7 +142,6 @@ class EngineTest : public testing::TestWithParam<std::string> {
     EXPECT_EQ(outcomes[1].c, good.Expected());
   }
 
-  std::unique_ptr<Backend> backend_;
   std::unique_ptr<Engine> engine_;
 };
 

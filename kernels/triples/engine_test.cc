@@ -12,7 +12,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "kernels/loader.h"
+#include "kernels/test_backend.h"
 #include "kernels/triples/reference.h"
 
 namespace rankmux::triples {
@@ -95,14 +95,11 @@ TEST(OperandsTest, AnyPiecesAndEitherOrderGiveTheSameLayout) {
   }
 }
 
-class EngineTest : public testing::TestWithParam<std::string> {
+class EngineTest : public BackendTest<std::string> {
  protected:
   void SetUp() override {
-    const Plugin& plugin = *LoadPlugin("kernels/plugins", GetParam()).value();
-    const auto devices = plugin.list_devices();
-    if (!devices.ok()) GTEST_SKIP() << devices.status();
-    backend_ = plugin.open(devices->front().id).value();
-    engine_ = backend_->NewWorker().triples;
+    Open(GetParam());
+    if (!IsSkipped()) engine_ = backend_->NewWorker().triples;
   }
 
   static bool IsSlow() { return GetParam().starts_with("emulated"); }
@@ -127,7 +124,6 @@ class EngineTest : public testing::TestWithParam<std::string> {
     return calculator->streamed();
   }
 
-  std::unique_ptr<Backend> backend_;
   std::unique_ptr<Engine> engine_;
 };
 
