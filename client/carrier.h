@@ -9,17 +9,22 @@
 #include <string_view>
 
 #include "proto/file_descriptor.h"
+#include "rankmux/error.h"
 
 namespace rankmux::client {
 
-// Moves encoded requests and replies. One thread may send while another receives. Both throw once
-// the daemon has gone.
+// The daemon has ended, or is about to. Its successor could do the request.
+class Gone : public Error {
+ public:
+  explicit Gone(const std::string& message = "the daemon has gone",
+                rankmux_status status = RANKMUX_UNAVAILABLE)
+      : Error(status, message) {}
+};
+
+// Moves encoded requests and replies. One thread may send while another receives. Both throw Gone.
 class Carrier {
  public:
   virtual ~Carrier() = default;
-
-  // Whether a memfd can go with a request.
-  virtual bool shares_memory() const = 0;
 
   virtual void Send(std::string_view request, int attached) = 0;
 
@@ -27,10 +32,13 @@ class Carrier {
   virtual std::optional<std::string> Receive(bool wait) = 0;
 };
 
-// Connects to a daemon's socket. `directory` is as for rankmux_connect.
-FileDescriptor ConnectSocket(const char* directory, std::string_view name, int type);
+// A kind of carrier.
+struct Transport {
+  bool shares_memory;  // Whether a memfd can go with a request.
+  std::unique_ptr<Carrier> (*open)(FileDescriptor socket);
+};
 
-std::unique_ptr<Carrier> NewSocketCarrier(const char* directory);
+extern const Transport kSharedMemory;
 
 }  // namespace rankmux::client
 

@@ -17,7 +17,7 @@ Reply Decode(const std::string& bytes) {
 rankmux_status StatusOf(int code) {
   for (const rankmux_status known :
        {RANKMUX_CANCELLED, RANKMUX_INVALID_ARGUMENT, RANKMUX_STALE_HANDLE,
-        RANKMUX_RESOURCE_EXHAUSTED, RANKMUX_INTERNAL, RANKMUX_UNAVAILABLE}) {
+        RANKMUX_RESOURCE_EXHAUSTED, RANKMUX_UNAVAILABLE, RANKMUX_DATA_LOST}) {
     if (code == known) return known;
   }
   return RANKMUX_FAILED_PRECONDITION;
@@ -54,10 +54,9 @@ void Channel::Pump(std::unique_lock<std::mutex>& lock, bool wait, Done done) {
 }
 
 uint64_t Channel::Submit(Message& message, int attached) {
-  owner_.Check();
   std::unique_lock lock(mutex_);
   Pump(lock, /*wait=*/true, [this] { return unanswered_ < wire::kMaxInFlight; });
-  if (broken_) throw Error(RANKMUX_UNAVAILABLE, *broken_);
+  if (broken_) throw Gone(*broken_);
 
   // Sent under the lock, so that no thread waits for the reply to a request that never left.
   const uint64_t id = ++last_id_;
@@ -70,28 +69,21 @@ uint64_t Channel::Submit(Message& message, int attached) {
   return id;
 }
 
-void Channel::Release(uint64_t handle) {
-  Message message;
-  rankmux_v1_Release_set_handle(message.As(rankmux_v1_Request_mutable_release), handle);
-  Call(message);
-}
-
 bool Channel::Ready(uint64_t id) {
-  owner_.Check();
   std::unique_lock lock(mutex_);
   Pump(lock, /*wait=*/false, [&] { return replies_.contains(id); });
   return replies_.contains(id) || broken_;
 }
 
 Reply Channel::Await(uint64_t id) {
-  owner_.Check();
   std::unique_lock lock(mutex_);
   Pump(lock, /*wait=*/true, [&] { return replies_.contains(id); });
   auto node = replies_.extract(id);
-  if (node.empty()) throw Error(RANKMUX_UNAVAILABLE, broken_.value_or("no reply"));
+  if (node.empty()) throw Gone(broken_.value_or("no reply"));
   const rankmux_v1_Reply* reply = node.mapped().get();
   if (const int code = rankmux_v1_Reply_code(reply); code != RANKMUX_OK) {
     const upb_StringView message = rankmux_v1_Reply_message(reply);
+    if (code == RANKMUX_INTERNAL) throw Gone({message.data, message.size}, RANKMUX_INTERNAL);
     throw Error(StatusOf(code), {message.data, message.size});
   }
   return std::move(node.mapped());

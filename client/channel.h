@@ -11,7 +11,6 @@
 #include <unordered_map>
 
 #include "client/carrier.h"
-#include "client/fork.h"
 #include "proto/rankmux.upb.h"
 #include "rankmux/error.h"
 
@@ -53,13 +52,11 @@ struct Reply {
   const rankmux_v1_Reply* message = nullptr;
 };
 
-// Matches replies to requests for many threads, without a thread of its own: whoever is waiting
-// reads for everyone.
+// One connection. It matches replies to requests for many threads, without a thread of its own:
+// whoever is waiting reads for everyone.
 class Channel {
  public:
   explicit Channel(std::unique_ptr<Carrier> carrier) : carrier_(std::move(carrier)) {}
-
-  bool shares_memory() const { return carrier_->shares_memory(); }
 
   // Returns the request's id, which must be awaited once.
   uint64_t Submit(Message& message, int attached = -1);
@@ -72,15 +69,11 @@ class Channel {
 
   Reply Call(Message& message, int attached = -1) { return Await(Submit(message, attached)); }
 
-  // Gives up a handle of any kind.
-  void Release(uint64_t handle);
-
  private:
   // Receives until done() or a broken connection, or without `wait` only what has already come.
   template <class Done>
   void Pump(std::unique_lock<std::mutex>& lock, bool wait, Done done);
 
-  const Owner owner_;
   const std::unique_ptr<Carrier> carrier_;
   std::mutex mutex_;
   std::condition_variable received_;

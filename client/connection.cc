@@ -3,12 +3,8 @@
 #include "client/connection.h"
 
 #include <array>
-#include <cerrno>
 #include <cstdio>
 #include <new>
-
-#include "proto/job_directory.h"
-#include "proto/wire.h"
 
 namespace rankmux::client {
 namespace {
@@ -18,15 +14,6 @@ thread_local std::array<char, 1024> last_error;
 rankmux_status Fail(rankmux_status status, const char* message) {
   std::snprintf(last_error.data(), last_error.size(), "%s", message);
   return status;
-}
-
-std::string Label() {
-  if (const auto chosen = wire::Variable("RANKMUX_LABEL")) return chosen->substr(0, 1000);
-  std::string label = program_invocation_short_name + (" " + std::to_string(getpid()));
-  for (const char* name : {"PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    if (const auto rank = wire::Variable(name)) return label + " rank " + *rank;
-  }
-  return label;
 }
 
 }  // namespace
@@ -43,53 +30,44 @@ rankmux_status CurrentFailure() noexcept {
   }
 }
 
+rankmux_status Open(const char* directory, const Transport& transport, rankmux_client** client) {
+  return Guarded([&] {
+    NotNull("client", client) = nullptr;
+    *client = new rankmux_client(directory, transport);
+  });
+}
+
 }  // namespace rankmux::client
 
 using rankmux::client::Guarded;
 using rankmux::client::Message;
 using rankmux::client::NotNull;
 
-rankmux_client::rankmux_client(std::unique_ptr<rankmux::client::Carrier> carrier)
-    : channel(std::move(carrier)) {
-  Message message;
-  auto* hello = message.As(rankmux_v1_Request_mutable_hello);
-  const std::string label = rankmux::client::Label();
-  rankmux_v1_Hello_set_protocol_version(hello, rankmux::wire::kProtocolVersion);
-  rankmux_v1_Hello_set_label(hello, {label.data(), label.size()});
-  const rankmux::client::Reply reply = channel.Call(message);
-  const auto* daemon = &NotNull("the daemon's identity", rankmux_v1_Reply_daemon(reply.get()));
-  const auto text = [](upb_StringView view) { return std::string(view.data, view.size); };
-  backend = text(rankmux_v1_Daemon_backend(daemon));
-  device = text(rankmux_v1_Daemon_device(daemon));
-  daemon_pid = rankmux_v1_Daemon_pid(daemon);
-}
-
 const char* rankmux_last_error() { return rankmux::client::last_error.data(); }
 
 rankmux_status rankmux_connect(const char* directory, rankmux_client** client) {
-  return rankmux::client::Open(client,
-                               [&] { return rankmux::client::NewSocketCarrier(directory); });
+  return rankmux::client::Open(directory, rankmux::client::kSharedMemory, client);
 }
 
 void rankmux_disconnect(rankmux_client* client) { delete client; }
 
 const char* rankmux_backend(const rankmux_client* client) {
-  return client != nullptr ? client->backend.c_str() : "";
+  return client != nullptr ? client->link.backend().c_str() : "";
 }
 
 const char* rankmux_device(const rankmux_client* client) {
-  return client != nullptr ? client->device.c_str() : "";
+  return client != nullptr ? client->link.device().c_str() : "";
 }
 
 int rankmux_daemon_pid(const rankmux_client* client) {
-  return client != nullptr ? client->daemon_pid : 0;
+  return client != nullptr ? client->link.daemon_pid() : 0;
 }
 
 rankmux_status rankmux_ping(rankmux_client* client) {
   return Guarded([&] {
     Message message;
     message.As(rankmux_v1_Request_mutable_ping);
-    NotNull("client", client).channel.Call(message);
+    NotNull("client", client).link.Persist([&](const auto& channel) { channel->Call(message); });
   });
 }
 

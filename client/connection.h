@@ -1,25 +1,19 @@
 #ifndef RANKMUX_CLIENT_CONNECTION_H_
 #define RANKMUX_CLIENT_CONNECTION_H_
 
-#include <memory>
 #include <string>
-#include <utility>
 
-#include "client/carrier.h"
-#include "client/channel.h"
 #include "client/heap.h"
+#include "client/link.h"
 #include "rankmux/error.h"
 #include "rankmux/rankmux.h"
 
 struct rankmux_client {
-  // Greets the daemon.
-  explicit rankmux_client(std::unique_ptr<rankmux::client::Carrier> carrier);
+  rankmux_client(const char* directory, const rankmux::client::Transport& transport)
+      : link(directory, transport) {}
 
-  rankmux::client::Channel channel;
-  rankmux::client::Heap heap{channel};
-  std::string backend;
-  std::string device;
-  int daemon_pid;
+  rankmux::client::Heap heap{link};  // First, as the link's recipes hold some of its memory.
+  rankmux::client::Link link;
 };
 
 namespace rankmux::client {
@@ -44,14 +38,8 @@ T& NotNull(const char* name, T* pointer) {
   return *pointer;
 }
 
-// Stores a new client on the carrier that `connect` returns, or null.
-template <class Connect>
-rankmux_status Open(rankmux_client** client, Connect connect) {
-  return Guarded([&] {
-    NotNull("client", client) = nullptr;
-    *client = new rankmux_client(connect());
-  });
-}
+// Stores a new client, or null.
+rankmux_status Open(const char* directory, const Transport& transport, rankmux_client** client);
 
 }  // namespace rankmux::client
 

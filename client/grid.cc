@@ -117,6 +117,7 @@ constexpr auto kEncode = [](const auto& desc, rankmux_request& request) { Encode
 }  // namespace
 }  // namespace rankmux::client
 
+using rankmux::client::Fate;
 using rankmux::client::Guarded;
 using rankmux::client::kEncode;
 using rankmux::client::NotNull;
@@ -127,13 +128,13 @@ rankmux_status rankmux_task_list_create(rankmux_client* client, const rankmux_ta
                                         rankmux_task_list* list) {
   return Guarded([&] {
     NotNull("list", list) = 0;
-    *list = rankmux_v1_Reply_handle(Submit(client, desc, kEncode)->Wait().get());
+    *list = rankmux_request::WaitForHandle(Submit(client, desc, kEncode), Fate::kRemadeFromCopy);
   });
 }
 
 rankmux_status rankmux_task_list_free(rankmux_client* client, rankmux_task_list list) {
   return Guarded([&] {
-    if (list != 0) NotNull("client", client).channel.Release(list);
+    if (list != 0) NotNull("client", client).link.Release(list);
   });
 }
 

@@ -1,27 +1,30 @@
 #include <fcntl.h>
-#include <sys/socket.h>
 
 #include <condition_variable>
 #include <deque>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "client/connection.h"
 #include "client/grpc_channel.h"
 #include "grpcpp/create_channel_posix.h"
-#include "proto/job_directory.h"
 #include "proto/rankmux.grpc.pb.h"
-#include "proto/wire.h"
 #include "rankmux/grpc.h"
 
 namespace rankmux::client {
 namespace {
 
+std::shared_ptr<grpc::Channel> ChannelOn(FileDescriptor socket) {
+  fcntl(socket.get(), F_SETFL, O_NONBLOCK);
+  return grpc::CreateInsecureChannelFromFd("localhost", socket.Release());
+}
+
 // A gRPC stream cannot be polled, so a thread reads it into a queue.
 class GrpcCarrier final : public Carrier {
  public:
-  explicit GrpcCarrier(const char* directory)
-      : stub_(v1::Rankmux::NewStub(ConnectGrpcChannel(directory))),
+  explicit GrpcCarrier(FileDescriptor socket)
+      : stub_(v1::Rankmux::NewStub(ChannelOn(std::move(socket)))),
         stream_(stub_->Session(&context_)),
         reader_([this] { ReadAll(); }) {}
 
@@ -30,8 +33,6 @@ class GrpcCarrier final : public Carrier {
     reader_.join();
     stream_->Finish();
   }
-
-  bool shares_memory() const override { return false; }
 
   void Send(std::string_view bytes, int /*attached*/) override {
     v1::Request request;
@@ -49,8 +50,6 @@ class GrpcCarrier final : public Carrier {
   }
 
  private:
-  static Error Gone() { return {RANKMUX_UNAVAILABLE, "the daemon has gone: its stream has ended"}; }
-
   void ReadAll() {
     for (bool more = true; more;) {
       v1::Reply reply;
@@ -72,17 +71,19 @@ class GrpcCarrier final : public Carrier {
   std::thread reader_;
 };
 
+constexpr Transport kGrpc = {.shares_memory = false,
+                             .open = [](FileDescriptor socket) -> std::unique_ptr<Carrier> {
+                               return std::make_unique<GrpcCarrier>(std::move(socket));
+                             }};
+
 }  // namespace
 
 std::shared_ptr<grpc::Channel> ConnectGrpcChannel(const char* directory) {
-  FileDescriptor socket = ConnectSocket(directory, wire::kGrpcSocket, SOCK_STREAM);
-  fcntl(socket.get(), F_SETFL, O_NONBLOCK);
-  return grpc::CreateInsecureChannelFromFd("localhost", socket.Release());
+  return ChannelOn(Endpoint(directory, kGrpc.shares_memory).Dial());
 }
 
 }  // namespace rankmux::client
 
 rankmux_status rankmux_connect_grpc(const char* directory, rankmux_client** client) {
-  return rankmux::client::Open(
-      client, [&] { return std::make_unique<rankmux::client::GrpcCarrier>(directory); });
+  return rankmux::client::Open(directory, rankmux::client::kGrpc, client);
 }

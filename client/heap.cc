@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstring>
 #include <string>
+#include <utility>
 
 namespace rankmux::client {
 namespace {
@@ -24,6 +25,19 @@ size_t RoundUp(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * u
               "cannot allocate " + std::to_string(bytes) + " bytes of shared memory: " + reason);
 }
 
+// Returns the segment's handle. Without a memfd, the daemon makes a twin.
+uint64_t Announce(const FileDescriptor& memfd, size_t bytes, Channel& channel) {
+  Message message;
+  if (memfd.valid()) {
+    rankmux_v1_AttachSegment_set_bytes(message.As(rankmux_v1_Request_mutable_attach_segment),
+                                       bytes);
+  } else {
+    rankmux_v1_CreateSegment_set_bytes(message.As(rankmux_v1_Request_mutable_create_segment),
+                                       bytes);
+  }
+  return rankmux_v1_Reply_handle(channel.Call(message, memfd.get()).get());
+}
+
 }  // namespace
 
 void Heap::Unmap::operator()(std::byte* data) const { munmap(data, bytes); }
@@ -33,7 +47,7 @@ std::byte* Heap::Allocate(size_t bytes) {
   if (bytes > node_bytes) ThrowNoMemory(bytes, "the node has " + std::to_string(node_bytes));
   bytes = RoundUp(bytes, kAlignment);
 
-  owner_.Check();
+  link_.owner().Check();
   const std::lock_guard lock(mutex_);
   const auto fits = [&](const auto& stretch) { return stretch.second >= bytes; };
   auto stretch = std::ranges::find_if(free_, fits);
@@ -52,7 +66,7 @@ std::byte* Heap::Allocate(size_t bytes) {
 }
 
 void Heap::Free(void* data) {
-  owner_.Check();
+  link_.owner().Check();
   const std::lock_guard lock(mutex_);
   auto node = used_.extract(static_cast<std::byte*>(data));
   if (node.empty()) {
@@ -72,7 +86,7 @@ void Heap::Free(void* data) {
 }
 
 std::optional<Region> Heap::Find(std::span<const std::byte> bytes) const {
-  owner_.Check();
+  link_.owner().Check();
   const std::lock_guard lock(mutex_);
   const auto after = segments_.upper_bound(bytes.data());
   if (after == segments_.begin()) return std::nullopt;
@@ -90,7 +104,7 @@ void Heap::ReleaseEmptySegments() {
       ++stretch;
       continue;
     }
-    channel_.Release(segment->second.handle);
+    link_.Release(segment->second.handle);
     total_bytes_ -= stretch->second;
     segments_.erase(segment);
     stretch = free_.erase(stretch);
@@ -99,7 +113,7 @@ void Heap::ReleaseEmptySegments() {
 
 void Heap::Grow(size_t bytes) {
   // With its pages reserved now, a lack of memory is an error here and not a SIGBUS later.
-  const FileDescriptor memfd(memfd_create("rankmux", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  FileDescriptor memfd(memfd_create("rankmux", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!memfd.valid() ||
       TEMP_FAILURE_RETRY(fallocate(memfd.get(), 0, 0, static_cast<off_t>(bytes))) != 0 ||
       fcntl(memfd.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
@@ -111,16 +125,13 @@ void Heap::Grow(size_t bytes) {
   auto* data = static_cast<std::byte*>(mapped);
   Segment segment = {{data, Unmap{bytes}}};
 
-  Message message;
-  const bool shared = channel_.shares_memory();
-  if (shared) {
-    rankmux_v1_AttachSegment_set_bytes(message.As(rankmux_v1_Request_mutable_attach_segment),
-                                       bytes);
-  } else {
-    rankmux_v1_CreateSegment_set_bytes(message.As(rankmux_v1_Request_mutable_create_segment),
-                                       bytes);
-  }
-  segment.handle = rankmux_v1_Reply_handle(channel_.Call(message, shared ? memfd.get() : -1).get());
+  const auto shared =
+      std::make_shared<FileDescriptor>(link_.shares_memory() ? std::move(memfd) : FileDescriptor());
+  const auto announce = [=](Channel& channel) { return Announce(*shared, bytes, channel); };
+  link_.Persist([&](const SharedChannel& channel) {
+    segment.handle = announce(*channel);
+    link_.Remember(segment.handle, {announce, /*is_segment=*/true}, channel);
+  });
 
   segments_.emplace(data, std::move(segment));
   free_.emplace(data, bytes);

@@ -9,7 +9,7 @@
 #include <optional>
 #include <span>
 
-#include "client/channel.h"
+#include "client/link.h"
 
 namespace rankmux::client {
 
@@ -24,7 +24,7 @@ struct Region {
 // carrier cannot share memory, each segment has a twin of the same size in the daemon. Thread-safe.
 class Heap {
  public:
-  explicit Heap(Channel& channel) : channel_(channel) {}
+  explicit Heap(Link& link) : link_(link) {}
 
   // `bytes` must not be zero.
   std::byte* Allocate(size_t bytes);
@@ -48,8 +48,7 @@ class Heap {
   void ReleaseEmptySegments();
   void Grow(size_t bytes);
 
-  const Owner owner_;
-  Channel& channel_;
+  Link& link_;
   mutable std::mutex mutex_;
   size_t total_bytes_ = 0;
 

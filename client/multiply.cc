@@ -17,6 +17,7 @@ rankmux_v1_Multiply* Encode(const rankmux_multiply_desc& desc, rankmux_request& 
                                               ", and the limit is " +
                                               std::to_string(RANKMUX_MAX_MULTIPLY_TASKS));
   }
+  request.Changes(desc.c);
   auto* out = request.message().As(rankmux_v1_Request_mutable_multiply);
   rankmux_v1_Multiply_set_alpha(out, desc.alpha);
   rankmux_v1_Multiply_set_a(out, desc.a);
@@ -43,21 +44,38 @@ double TimeMultiply(rankmux_client* client, const rankmux_multiply_desc& desc, i
 
 using rankmux::client::Call;
 using rankmux::client::Encode;
+using rankmux::client::Fate;
 using rankmux::client::Guarded;
 using rankmux::client::NotNull;
+using rankmux::client::Send;
 
 rankmux_status rankmux_array_create(rankmux_client* client, size_t length, rankmux_array* array) {
   return Guarded([&] {
     NotNull("array", array) = 0;
     const auto encode = [&](auto&, auto* out) { rankmux_v1_CreateArray_set_length(out, length); };
-    *array = rankmux_v1_Reply_handle(
-        Call(client, rankmux_v1_Request_mutable_create_array, encode).get());
+    *array = rankmux_request::WaitForHandle(
+        Send(client, rankmux_v1_Request_mutable_create_array, encode), Fate::kRemade);
+  });
+}
+
+rankmux_status rankmux_pack_create(rankmux_client* client, const double* values, size_t count,
+                                   rankmux_array* array) {
+  return Guarded([&] {
+    NotNull("array", array) = 0;
+    const auto encode = [&](rankmux_request& request, auto* out) {
+      rankmux_v1_CreateArray_set_length(out, count);
+      request.Input("values", values, count,
+                    rankmux_v1_CreateArray_mutable_values(out, request.message().arena.get()));
+    };
+    *array = rankmux_request::WaitForHandle(
+        Send(client, rankmux_v1_Request_mutable_create_array, encode), Fate::kRemade);
   });
 }
 
 rankmux_status rankmux_array_grow(rankmux_client* client, rankmux_array array, size_t length) {
   return Guarded([&] {
-    Call(client, rankmux_v1_Request_mutable_grow_array, [&](auto&, auto* out) {
+    Call(client, rankmux_v1_Request_mutable_grow_array, [&](rankmux_request& request, auto* out) {
+      request.Changes(array);
       rankmux_v1_GrowArray_set_array(out, array);
       rankmux_v1_GrowArray_set_length(out, length);
     });
@@ -68,6 +86,7 @@ rankmux_status rankmux_array_write(rankmux_client* client, rankmux_array array, 
                                    const double* values, size_t count) {
   return Guarded([&] {
     Call(client, rankmux_v1_Request_mutable_write_array, [&](rankmux_request& request, auto* out) {
+      request.Changes(array);
       rankmux_v1_WriteArray_set_array(out, array);
       rankmux_v1_WriteArray_set_offset(out, offset);
       request.Input("values", values, count,
@@ -90,7 +109,7 @@ rankmux_status rankmux_array_read(rankmux_client* client, rankmux_array array, s
 
 rankmux_status rankmux_array_free(rankmux_client* client, rankmux_array array) {
   return Guarded([&] {
-    if (array != 0) NotNull("client", client).channel.Release(array);
+    if (array != 0) NotNull("client", client).link.Release(array);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "proto/ledger.h"
 #include "proto/wire.h"
@@ -12,6 +13,8 @@ using rankmux::client::Guarded;
 using rankmux::client::Message;
 using rankmux::client::NotNull;
 using rankmux::client::Region;
+using rankmux::client::Reply;
+using rankmux::client::SharedChannel;
 using rankmux::wire::kMaxChunkBytes;
 
 namespace {
@@ -45,67 +48,123 @@ rankmux_request::Array rankmux_request::Place(const char* field, void* data, siz
                                                        " elements, more than memory can hold");
   }
   const std::span user(&NotNull(field, static_cast<std::byte*>(data)), count * element_bytes);
-  std::byte* in_heap = user.data();
-  std::optional<Region> found = client_.heap.Find(user);
-  if (!found) {
-    in_heap = staging_.emplace_back(client_.heap.Allocate(user.size()));
-    found = client_.heap.Find({in_heap, user.size()});
+  Array array = {.user = user, .encoded = region};
+  if (const std::optional<Region> found = client_.heap.Find(user)) {
+    array.in_heap = user.data();
+    Encode(array.region = *found, region);
+  } else {
+    Stage(array);
   }
-  const Array array = {user, in_heap, found.value()};
-  Encode(array.region, region);
   return array;
 }
 
-void rankmux_request::Upload(const Array& array) {
-  if (client_.channel.shares_memory()) {
-    if (array.in_heap != array.user.data()) std::ranges::copy(array.user, array.in_heap);
-    return;
+void rankmux_request::Stage(Array& array) {
+  array.in_heap = staging_.emplace_back(client_.heap.Allocate(array.user.size()));
+  array.region = client_.heap.Find({array.in_heap, array.user.size()}).value();
+  Encode(array.region, array.encoded);
+}
+
+void rankmux_request::Array::CopyIn() const {
+  if (in_heap != user.data()) std::ranges::copy(user, in_heap);
+}
+
+void rankmux_request::Array::CopyOut() const {
+  if (in_heap != user.data()) std::copy_n(in_heap, user.size(), user.data());
+}
+
+bool rankmux_request::CopyInputs() noexcept try {
+  for (Array& input : inputs_) {
+    if (input.user.empty() || input.in_heap != input.user.data()) continue;
+    Stage(input);
+    input.CopyIn();
   }
-  for (size_t done = 0; done < array.user.size(); done += kMaxChunkBytes) {
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
+void rankmux_request::Upload(const Array& array, Channel& channel) const {
+  if (client_.link.shares_memory()) return;
+  for (size_t done = 0; done < array.region.bytes; done += kMaxChunkBytes) {
     Message message;
     auto* write = message.As(rankmux_v1_Request_mutable_write_segment);
     rankmux_v1_WriteSegment_set_segment(write, array.region.segment);
     rankmux_v1_WriteSegment_set_offset(write, array.region.offset + done);
-    rankmux_v1_WriteSegment_set_data(write, {reinterpret_cast<const char*>(&array.user[done]),
-                                             std::min(kMaxChunkBytes, array.user.size() - done)});
-    client_.channel.Call(message);
+    rankmux_v1_WriteSegment_set_data(write, {reinterpret_cast<const char*>(array.in_heap + done),
+                                             std::min(kMaxChunkBytes, array.region.bytes - done)});
+    channel.Call(message);
   }
 }
 
-void rankmux_request::Download(const Array& array) {
-  if (client_.channel.shares_memory()) {
-    if (array.in_heap != array.user.data()) {
-      std::copy_n(array.in_heap, array.user.size(), array.user.data());
-    }
-    return;
-  }
-  for (size_t done = 0; done < array.user.size(); done += kMaxChunkBytes) {
-    const size_t bytes = std::min(kMaxChunkBytes, array.user.size() - done);
+void rankmux_request::Download(const Array& array, Channel& channel) const {
+  if (client_.link.shares_memory()) return;
+  for (size_t done = 0; done < array.region.bytes; done += kMaxChunkBytes) {
+    const size_t bytes = std::min(kMaxChunkBytes, array.region.bytes - done);
     Message message;
     Encode({array.region.segment, array.region.offset + done, bytes},
            rankmux_v1_ReadSegment_mutable_region(
                message.As(rankmux_v1_Request_mutable_read_segment), message.arena.get()));
-    const rankmux::client::Reply reply = client_.channel.Call(message);
+    const Reply reply = channel.Call(message);
     const upb_StringView chunk = rankmux_v1_Reply_data(reply.get());
     if (chunk.size != bytes) throw rankmux::Error(RANKMUX_INTERNAL, "a chunk has the wrong size");
-    std::copy_n(reinterpret_cast<const std::byte*>(chunk.data), bytes, &array.user[done]);
+    std::copy_n(reinterpret_cast<const std::byte*>(chunk.data), bytes, array.in_heap + done);
   }
 }
 
-double rankmux_request::Follow(bool cancel) {
+uint64_t rankmux_request::SendBy(Channel& channel) {
+  for (const Array& input : inputs_) Upload(input, channel);
+  return channel.Submit(message_);
+}
+
+void rankmux_request::Submit() {
+  client_.link.Persist([&](const SharedChannel& channel) {
+    id_ = SendBy(*channel);
+    channel_ = channel;
+  });
+}
+
+bool rankmux_request::Ready() {
+  client_.link.owner().Check();
+  return channel_->Ready(id_);
+}
+
+double rankmux_request::Follow(bool cancel) try {
+  client_.link.owner().Check();
   Message message;
   auto* follow = message.As(rankmux_v1_Request_mutable_follow);
   rankmux_v1_Follow_set_request(follow, id_);
   rankmux_v1_Follow_set_cancel(follow, cancel);
-  return rankmux_v1_Reply_progress(client_.channel.Call(message).get());
+  return rankmux_v1_Reply_progress(channel_->Call(message).get());
+} catch (const rankmux::client::Gone&) {
+  return 1;  // Wait tells the rest.
 }
 
-rankmux::client::Reply rankmux_request::Wait() {
-  rankmux::client::Reply reply = client_.channel.Await(id_);
-  for (const Array& output : outputs_) Download(output);
+Reply rankmux_request::Wait() {
+  Reply reply = client_.link.Persist([&](const SharedChannel& channel) {
+    if (channel != channel_) id_ = SendBy(*(channel_ = channel));
+    Reply answer = channel->Await(id_);
+    for (const Array& output : outputs_) Download(output, *channel);
+    return answer;
+  });
+  for (const Array& output : outputs_) output.CopyOut();
   if (decode_) decode_(reply.get());
   Count(NotNull("the reply's timing", rankmux_v1_Reply_timing(reply.get())));
   return reply;
+}
+
+uint64_t rankmux_request::WaitForHandle(const std::shared_ptr<rankmux_request>& request,
+                                        Fate fate) {
+  // While the daemon is at work.
+  if (fate == Fate::kRemadeFromCopy && !request->CopyInputs()) fate = Fate::kLost;
+  const uint64_t handle = rankmux_v1_Reply_handle(request->Wait().get());
+  rankmux::client::Link::Recipe recipe;
+  if (fate != Fate::kLost) {
+    recipe.make = [request](Channel& channel) {
+      return rankmux_v1_Reply_handle(channel.Await(request->SendBy(channel)).get());
+    };
+  }
+  request->client_.link.Remember(handle, std::move(recipe), std::exchange(request->channel_, {}));
+  return handle;
 }
 
 rankmux_status rankmux_progress(rankmux_request* request, double* fraction) {

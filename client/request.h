@@ -26,53 +26,90 @@ struct rankmux_request {
   // Each fills in `region` of the message. `field` names the array in errors.
   template <class T>
   void Input(const char* field, const T* data, size_t count, rankmux_v1_Region* region) {
-    const Array array = Place(field, const_cast<T*>(data), count, sizeof(T), region);
-    Upload(array);
+    inputs_.emplace_back(Place(field, const_cast<T*>(data), count, sizeof(T), region)).CopyIn();
   }
   void Output(const char* field, const rankmux_output& output, rankmux_v1_Region* region) {
     outputs_.push_back(Place(field, output.data, output.length, sizeof(double), region));
   }
 
+  // From now on a restart loses this object.
+  void Changes(uint64_t handle) { client_.link.DropRecipe(handle); }
+
   // For an output that comes in the reply itself.
   void OnReply(std::function<void(const rankmux_v1_Reply*)> decode) { decode_ = std::move(decode); }
 
-  void Submit() { id_ = client_.channel.Submit(message_); }
-  bool Ready() { return client_.channel.Ready(id_); }
+  void Submit();
+  bool Ready();
 
   // Returns the fraction that is done.
   double Follow(bool cancel);
 
+  // Sends the request again if the daemon is restarted meanwhile.
   rankmux::client::Reply Wait();
 
+  // What becomes of an object when its daemon is restarted.
+  enum class Fate : uint8_t {
+    kLost,
+    kRemade,          // By this request, whose inputs the user keeps as they are.
+    kRemadeFromCopy,  // Likewise, but from a copy of them.
+  };
+
+  // Waits for a request that makes an object, and returns its handle.
+  static uint64_t WaitForHandle(const std::shared_ptr<rankmux_request>& request, Fate fate);
+
  private:
+  using Channel = rankmux::client::Channel;
+
   struct Array {
+    void CopyIn() const;
+    void CopyOut() const;
+
     std::span<std::byte> user;
     std::byte* in_heap = nullptr;  // The same memory, if that came from the heap.
     rankmux::client::Region region;
+    rankmux_v1_Region* encoded = nullptr;
   };
 
   Array Place(const char* field, void* data, size_t count, size_t element_bytes,
               rankmux_v1_Region* region);
-  void Upload(const Array& array);
-  void Download(const Array& array);
+  void Stage(Array& array);
+
+  // Makes the inputs independent of the user's memory. False if there is no room.
+  bool CopyInputs() noexcept;
+
+  // Returns the request's id.
+  uint64_t SendBy(Channel& channel);
+  void Upload(const Array& array, Channel& channel) const;
+  void Download(const Array& array, Channel& channel) const;
 
   rankmux_client& client_;
   rankmux::client::Message message_;
+  rankmux::client::SharedChannel channel_;  // That it was sent by.
   uint64_t id_ = 0;
-  std::vector<Array> outputs_;
+  std::vector<Array> inputs_, outputs_;
   std::function<void(const rankmux_v1_Reply*)> decode_;
   std::vector<std::byte*> staging_;
 };
 
 namespace rankmux::client {
 
-// Makes the request that encode(request, its message of this kind) describes, and waits for it.
+using Fate = rankmux_request::Fate;
+
+// Sends the request that encode(request, its message of this kind) describes.
+template <class Kind, class Encode>
+std::unique_ptr<rankmux_request> Send(rankmux_client* client,
+                                      Kind* (*kind)(rankmux_v1_Request*, upb_Arena*),
+                                      Encode encode) {
+  auto request = std::make_unique<rankmux_request>(NotNull("client", client));
+  encode(*request, request->message().As(kind));
+  request->Submit();
+  return request;
+}
+
+// The same, and waits for it.
 template <class Kind, class Encode>
 Reply Call(rankmux_client* client, Kind* (*kind)(rankmux_v1_Request*, upb_Arena*), Encode encode) {
-  rankmux_request request(NotNull("client", client));
-  encode(request, request.message().As(kind));
-  request.Submit();
-  return request.Wait();
+  return Send(client, kind, encode)->Wait();
 }
 
 // Sends the request that encode(*desc, request) makes.

@@ -51,16 +51,18 @@ void EncodeTriples(const rankmux_triples_desc& desc, rankmux_request& request) {
 
 using rankmux::client::Call;
 using rankmux::client::EncodeTriples;
+using rankmux::client::Fate;
 using rankmux::client::Guarded;
 using rankmux::client::NotNull;
+using rankmux::client::Send;
 using rankmux::client::Submit;
 
 rankmux_status rankmux_tensors_create(rankmux_client* client, const rankmux_tensors_desc* desc,
                                       rankmux_tensors* tensors) {
   return Guarded([&] {
     NotNull("tensors", tensors) = 0;
-    *tensors =
-        rankmux_v1_Reply_handle(Submit(client, desc, rankmux::client::EncodeTensors)->Wait().get());
+    *tensors = rankmux_request::WaitForHandle(Submit(client, desc, rankmux::client::EncodeTensors),
+                                              Fate::kLost);
   });
 }
 
@@ -109,14 +111,14 @@ rankmux_status rankmux_tensors_open(rankmux_client* client, uint64_t grant,
   return Guarded([&] {
     NotNull("tensors", tensors) = 0;
     const auto encode = [&](auto&, auto* out) { rankmux_v1_OpenTensors_set_grant(out, grant); };
-    *tensors = rankmux_v1_Reply_handle(
-        Call(client, rankmux_v1_Request_mutable_open_tensors, encode).get());
+    *tensors = rankmux_request::WaitForHandle(
+        Send(client, rankmux_v1_Request_mutable_open_tensors, encode), Fate::kLost);
   });
 }
 
 rankmux_status rankmux_tensors_free(rankmux_client* client, rankmux_tensors tensors) {
   return Guarded([&] {
-    if (tensors != 0) NotNull("client", client).channel.Release(tensors);
+    if (tensors != 0) NotNull("client", client).link.Release(tensors);
   });
 }
 

@@ -22,7 +22,8 @@ namespace rankmux {
 // What one thread of the daemon computes with: an engine for each kind of work. Different workers
 // run at the same time, so that the copies of one overlap the kernels of another.
 //
-// Engines answer kResourceExhausted if memory ran out, and kInternal if the device is lost.
+// Engines answer kResourceExhausted if memory ran out, with a Shortage if it was the device's, and
+// kInternal if the device is lost.
 struct Worker {
   std::unique_ptr<grid::Engine> grid;
   std::unique_ptr<multiply::Engine> multiply;
@@ -59,7 +60,7 @@ class Backend {
 };
 
 // Raised with every change to this file or to an engine's interface.
-inline constexpr int kPluginVersion = 4;
+inline constexpr int kPluginVersion = 5;
 
 struct Plugin {
   int version = kPluginVersion;

@@ -15,7 +15,7 @@ namespace {
 using Mode = MeetingPoint::Mode;
 
 constexpr char kLocks[] = "locks";
-enum Byte : uint8_t { kPresence, kDaemon, kLease, kStarting, kFirstSeat };
+enum Byte : uint8_t { kPresence, kDaemon, kLease, kStarting, kRestart, kFirstSeat };
 
 [[noreturn]] void Fail(const std::string& what) {
   throw std::system_error(errno, std::generic_category(), what);
@@ -37,6 +37,11 @@ bool SetLock(int fd, int command, int byte, Mode mode) {
 bool IsLinked(const FileDescriptor& file) {
   struct stat info = {};
   return fstat(file.get(), &info) == 0 && info.st_nlink > 0;
+}
+
+// Without joining.
+FileDescriptor OpenLocks(const std::string& directory) {
+  return FileDescriptor(open((directory + "/" + kLocks).c_str(), O_RDWR | O_CLOEXEC));
 }
 
 // False if the folder, or its parent where that is `optional`, has just been removed.
@@ -135,8 +140,19 @@ void DeviceDirectory::OneAtATime(const std::function<void()>& start) const {
   locks_.Lock(kStarting, Mode::kFree);
 }
 
+FileDescriptor DeviceDirectory::PromiseRestart(const std::string& path) {
+  FileDescriptor file = OpenLocks(path);
+  SetLock(file.get(), F_OFD_SETLK, kRestart, Mode::kShared);
+  return file;
+}
+
+bool DeviceDirectory::IsRestartPromised(const std::string& path) {
+  struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = kRestart, .l_len = 1};
+  return fcntl(OpenLocks(path).get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
 std::optional<FileDescriptor> DeviceDirectory::TakeSeat(const std::string& path, int seat) {
-  FileDescriptor file(open((path + "/" + kLocks).c_str(), O_RDWR | O_CLOEXEC));
+  FileDescriptor file = OpenLocks(path);
   if (!file.valid()) return std::nullopt;
   if (SetLock(file.get(), F_OFD_SETLK, kFirstSeat + seat, Mode::kExclusive)) return file;
   return FileDescriptor();

@@ -1,7 +1,7 @@
 // Where the processes of one user and job meet on a node:
 //
 //   JOB/ledger                  what the ranks of `rankmux run` have done; see ledger.h
-//   JOB/DEVICE/locks            who serves the device, and who needs it
+//   JOB/DEVICE/locks            who serves the device, who needs it, and who would restart it
 //   JOB/DEVICE/shm.sock, grpc.sock
 //
 // They agree through file locks, which the kernel drops when a process dies. Uses nothing but the
@@ -85,6 +85,10 @@ class DeviceDirectory {
 
   // Calls `start` while no other launcher of this device does.
   void OneAtATime(const std::function<void()>& start) const;
+
+  // For whoever would start the daemon again: while the result is open, ranks wait for that.
+  static FileDescriptor PromiseRestart(const std::string& path);
+  static bool IsRestartPromised(const std::string& path);
 
   // For ranks: holds this seat while the result is open. It is not valid if another rank has the
   // seat, and empty if no one uses the folder.

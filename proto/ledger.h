@@ -36,6 +36,7 @@ struct Ledger {
     kOpensGpu,
     kNoDaemon,
     kRefused,
+    kDataLost,
     kNotRecorded
   };
   bool IsFirst(Notice notice) {

@@ -24,6 +24,10 @@ inline constexpr uint32_t kProtocolVersion = 1;
 // buffer, so the daemon never waits for a client to read.
 inline constexpr int kMaxInFlight = 64;
 
+// How often a daemon is restarted by default, and how long a client waits for that.
+inline constexpr int kRestarts = 3;
+inline constexpr int kRestartSeconds = 60;
+
 inline constexpr size_t kMaxPacketBytes = size_t{64} << 10;
 inline constexpr size_t kMaxChunkBytes = size_t{1} << 20;
 

@@ -16,41 +16,58 @@ static_assert(sizeof(grid::Task) == wire::kTaskBytes && sizeof(grid::Set) == wir
 constexpr double kBatchTasks = 1 << 15;
 constexpr double kBatchDoubles = 1 << 21;
 
-struct ResidentList : Held {
-  explicit ResidentList(std::shared_ptr<const grid::TaskList> list) : list(std::move(list)) {}
+// Its plan needs no saving, as the same list always gives the same.
+class ResidentList final : public Resident {
+ public:
+  explicit ResidentList(std::shared_ptr<const grid::TaskList> list) : list_(std::move(list)) {}
 
-  std::shared_ptr<const grid::TaskList> list;
-  std::shared_ptr<const grid::Plan> plan;  // Null if the list is empty.
+  const grid::TaskList& list() const { return *list_; }
+  const grid::Plan& plan() const { return *plan_; }  // After Fetch, which an empty list never gets.
+
+ private:
+  absl::Status Load(Worker& worker) override {
+    ASSIGN_OR_RETURN(plan_, worker.grid->Prepare(*list_));
+    device_bytes = plan_->device_bytes();
+    return absl::OkStatus();
+  }
+
+  absl::Status Evict(Worker& /*worker*/) override {
+    plan_ = nullptr;
+    return absl::OkStatus();
+  }
+
+  const std::shared_ptr<const grid::TaskList> list_;
+  std::shared_ptr<const grid::Plan> plan_;
 };
 
 class PrepareJob final : public RequestJob {
  public:
   PrepareJob(std::shared_ptr<ResidentList> resident, Resources& resources, Done done)
-      : RequestJob(std::move(done)), resident_(std::move(resident)), resources_(resources) {}
+      : RequestJob(std::move(done)), resident_(std::move(resident)), resources_(resources) {
+    Needs(*resident_);
+  }
 
   absl::Status Run(Worker& worker, std::span<Job* const> /*batch*/) override {
-    ASSIGN_OR_RETURN(resident_->plan, worker.grid->Prepare(*resident_->list));
-    resident_->device_bytes = resident_->plan->device_bytes();
-    return absl::OkStatus();
+    return resident_->Fetch(worker);
   }
 
  private:
-  absl::StatusOr<v1::Reply> Conclude() override {
-    return WithHandle(resources_.Add(std::exchange(resident_, nullptr)));
-  }
+  absl::StatusOr<v1::Reply> Conclude() override { return WithHandle(resources_.Add(resident_)); }
 
-  std::shared_ptr<ResidentList> resident_;
+  const std::shared_ptr<ResidentList> resident_;
   Resources& resources_;
 };
 
 template <class Call>
 class CallJob final : public RequestJob {
  public:
-  CallJob(std::shared_ptr<const ResidentList> resident, Call call, Lease lease, Done done)
+  CallJob(std::shared_ptr<ResidentList> resident, Call call, Lease lease, Done done)
       : RequestJob(std::move(done)),
         resident_(std::move(resident)),
         call_(std::move(call)),
-        lease_(std::move(lease)) {}
+        lease_(std::move(lease)) {
+    Needs(*resident_);
+  }
 
   bool Matches(const Job& other) const override {
     const auto* job = dynamic_cast<const CallJob*>(&other);
@@ -67,7 +84,8 @@ class CallJob final : public RequestJob {
     std::vector<grid::Work<Call>> works;
     for (const Job* job : batch) {
       const auto& self = static_cast<const CallJob&>(*job);
-      works.push_back({self.list(), *self.resident_->plan, self.call_});
+      RETURN_IF_ERROR(self.resident_->Fetch(worker));
+      works.push_back({self.list(), self.resident_->plan(), self.call_});
     }
     RETURN_IF_ERROR(worker.grid->Run(works));
     kernel_seconds_ = worker.grid->kernel_seconds();
@@ -80,9 +98,9 @@ class CallJob final : public RequestJob {
     return v1::Reply();
   }
 
-  const grid::TaskList& list() const { return *resident_->list; }
+  const grid::TaskList& list() const { return resident_->list(); }
 
-  const std::shared_ptr<const ResidentList> resident_;
+  const std::shared_ptr<ResidentList> resident_;
   const Call call_;
   const Lease lease_;
 };
@@ -99,9 +117,9 @@ JobOrError AcceptCall(uint64_t task_list, Call call, Lease lease, const Resource
                       const Done& done) {
   ASSIGN_OR_RETURN(const auto resident, resources.Find<ResidentList>("task_list", task_list));
   RETURN_IF_ERROR(lease.status());
-  RETURN_IF_ERROR(grid::Check(*resident->list, call));
-  return UnlessEmpty(*resident->list, std::make_unique<CallJob<Call>>(resident, std::move(call),
-                                                                      std::move(lease), done));
+  RETURN_IF_ERROR(grid::Check(resident->list(), call));
+  return UnlessEmpty(resident->list(), std::make_unique<CallJob<Call>>(resident, std::move(call),
+                                                                       std::move(lease), done));
 }
 
 absl::StatusOr<grid::Level> Decode(const v1::Level& message) {
@@ -159,8 +177,8 @@ absl::StatusOr<grid::Problem> Decode(const v1::CreateTaskList& request, const Re
 JobOrError Accept(const v1::CreateTaskList& request, Resources& resources, const Done& done) {
   ASSIGN_OR_RETURN(grid::Problem problem, Decode(request, resources));
   ASSIGN_OR_RETURN(const auto list, grid::TaskList::Create(std::move(problem)));
-  return UnlessEmpty(
-      *list, std::make_unique<PrepareJob>(std::make_shared<ResidentList>(list), resources, done));
+  auto resident = resources.service().residency().Make<ResidentList>(list);
+  return UnlessEmpty(*list, std::make_unique<PrepareJob>(std::move(resident), resources, done));
 }
 
 JobOrError Accept(const v1::Collocate& request, Resources& resources, const Done& done) {

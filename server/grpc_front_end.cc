@@ -76,12 +76,14 @@ class Methods final : public v1::Rankmux::Service {
 
   grpc::Status Status(grpc::ServerContext* /*context*/, const v1::StatusRequest* /*request*/,
                       v1::StatusReply* reply) override {
+    if (service_.scheduler().device_lost()) return {grpc::UNAVAILABLE, "the device is lost"};
     *reply = service_.Status();
     return grpc::Status::OK;
   }
 
   grpc::Status Ceilings(grpc::ServerContext* /*context*/, const v1::CeilingsRequest* /*request*/,
                         v1::CeilingsReply* reply) override {
+    const auto entered = service_.residency().Enter();
     const auto ceilings = service_.backend().MeasureCeilings();
     if (!ceilings.ok()) {
       return {static_cast<grpc::StatusCode>(ceilings.status().code()),
@@ -125,6 +127,8 @@ GrpcFrontEnd::GrpcFrontEnd(Service& service, FileDescriptor listening)
     if (!status.ok()) spdlog::warn("gRPC refused a connection: {}", status.message());
   });
 }
+
+void GrpcFrontEnd::ReportUnhealthy() const { state_->server->GetHealthCheckService()->Shutdown(); }
 
 GrpcFrontEnd::~GrpcFrontEnd() {
   state_->acceptor.reset();

@@ -16,6 +16,9 @@ class GrpcFrontEnd {
   // Cancels the open streams, and waits for their work.
   ~GrpcFrontEnd();
 
+  // From now on the health service says NOT_SERVING.
+  void ReportUnhealthy() const;
+
  private:
   struct State;
 

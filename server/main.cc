@@ -5,13 +5,15 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <atomic>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <thread>
+#include <vector>
 
 #include "CLI/CLI.hpp"
 #include "absl/log/initialize.h"
@@ -22,6 +24,7 @@
 #include "server/acceptor.h"
 #include "server/devices.h"
 #include "server/grpc_front_end.h"
+#include "server/restart.h"
 #include "server/service.h"
 #include "server/shm_front_end.h"
 #include "spdlog/sinks/stdout_sinks.h"
@@ -40,8 +43,28 @@ struct Flags {
   uint64_t pinned_memory = Service::kDefaultPinnedBytes;
   std::string trace;
   std::optional<double> hang_seconds;
+  int restarts = wire::kRestarts, restarted = 0;
   std::string log_level = "info";
+  std::vector<std::string> command;  // As it was typed.
 };
+
+// Wakes the main thread. No scheduler or user sends this signal.
+constexpr int kDeviceLost = SIGSTKFLT;
+
+// A job may be waiting, and the kernel frees the GPU without its runtime's exit handlers.
+[[noreturn]] void Exit(int status) {
+  std::fflush(nullptr);
+  std::_Exit(status);
+}
+
+// Or a stop would wait for a hung kernel.
+void ExitIfDeviceGetsLost() {
+  std::signal(kDeviceLost, [](int) { std::_Exit(1); });
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, kDeviceLost);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+}
 
 absl::Status CannotStart(const Flags& flags, const absl::Status& cause) {
   return absl::UnavailableError(
@@ -93,15 +116,19 @@ void RemoveAbandonedLedger(const wire::DeviceDirectory& own) {
   wire::MeetingPoint("", wire::Ledger::kFile).Leave();
 }
 
-// Returns at a stop signal, or when no launcher and no client is left.
-void WaitUntilUnused(const sigset_t& stop_signals, const wire::DeviceDirectory& directory,
-                     const Service& service) {
+// Returns a stop signal, or zero when no launcher and no client is left.
+int WaitUntilUnused(const sigset_t& stop_signals, const wire::DeviceDirectory& directory,
+                    const Service& service) {
   constexpr timespec kInterval = {.tv_nsec = 5'000'000};
-  while (sigtimedwait(&stop_signals, nullptr, &kInterval) < 0) {
+  while (true) {
+    if (const int signal = sigtimedwait(&stop_signals, nullptr, &kInterval); signal > 0)
+      return signal;
     if (!directory.SuspendLeases()) continue;
-    if (service.sessions() == 0) return RemoveAbandonedLedger(directory);
+    if (service.sessions() == 0) break;
     directory.ResumeLeases();
   }
+  RemoveAbandonedLedger(directory);
+  return 0;
 }
 
 // Each rank takes a descriptor, and the usual soft limit is 1024.
@@ -120,12 +147,21 @@ void KeepFreedMemory() {
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
 }
 
+// Returns only if it may not or cannot.
+void Restart(const Flags& flags, const FileDescriptor& promise) {
+  if (flags.restarted >= flags.restarts) return;
+  std::vector<std::string> command = flags.command;
+  std::erase(command, "--list-devices");
+  command.insert(command.end(), {"--backend=" + flags.backend, "--device=" + flags.device,
+                                 "--restarted=" + std::to_string(flags.restarted + 1)});
+  StartAnew(std::move(command), promise);
+}
+
 absl::Status Serve(Flags flags) {
   // Before any thread starts, so that all of them leave these signals to sigwait.
   sigset_t stop_signals;
   sigemptyset(&stop_signals);
-  sigaddset(&stop_signals, SIGTERM);
-  sigaddset(&stop_signals, SIGINT);
+  for (const int signal : {SIGTERM, SIGINT, kDeviceLost}) sigaddset(&stop_signals, signal);
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   RaiseDescriptorLimit();
@@ -133,50 +169,54 @@ absl::Status Serve(Flags flags) {
 
   RETURN_IF_ERROR(ChooseDevice(flags));
   if (flags.list_devices && !(flags.until_unused && LauncherWantsDaemon())) return absl::OkStatus();
-  wire::DeviceDirectory directory(flags.device);
-  if (!directory.Elect()) {
-    return absl::AlreadyExistsError("another daemon already serves " + directory.path());
-  }
+  std::optional<wire::DeviceDirectory> directory(flags.device);
+  const std::string path = directory->path();
+  if (!directory->Elect()) return absl::AlreadyExistsError("another daemon already serves " + path);
+  const FileDescriptor promise = wire::DeviceDirectory::PromiseRestart(path);
   std::unique_ptr<Trace> trace;
   if (!flags.trace.empty()) {
-    ASSIGN_OR_RETURN(trace, Trace::Create(flags.trace));
+    const std::string life = flags.restarted > 0 ? "." + std::to_string(flags.restarted) : "";
+    ASSIGN_OR_RETURN(trace, Trace::Create(flags.trace + life));
   }
   // Opening a GPU takes long. Meanwhile ranks can connect, and go on starting up.
-  ASSIGN_OR_RETURN(auto grpc_socket, Listen(directory.path(), wire::kGrpcSocket, SOCK_STREAM));
-  ASSIGN_OR_RETURN(auto shm_socket, Listen(directory.path(), wire::kShmSocket, SOCK_SEQPACKET));
+  ASSIGN_OR_RETURN(auto grpc_socket, Listen(path, wire::kGrpcSocket, SOCK_STREAM));
+  ASSIGN_OR_RETURN(auto shm_socket, Listen(path, wire::kShmSocket, SOCK_SEQPACKET));
+  if (flags.restarted > 0) alarm(wire::kRestartSeconds);  // The driver may be stuck as well.
   ASSIGN_OR_RETURN(const auto backend, OpenBackend(flags));
+  alarm(0);
   if (flags.device_memory > 0) backend->LimitDeviceBytes(flags.device_memory);
 
-  std::atomic<bool> device_lost = false;
-  const auto on_fatal_error = [&](const absl::Status& status) {
-    device_lost = true;
-    spdlog::critical("{}", status.message());
-    kill(getpid(), SIGTERM);
+  const auto on_fatal_error = [&, main_thread = pthread_self()](const absl::Status& status) {
+    spdlog::critical("{}; {} of {} restarts are left", status.message(),
+                     flags.restarts - flags.restarted, flags.restarts);
+    pthread_kill(main_thread, kDeviceLost);
   };
   // A processor does not hang, and may take very long.
   const bool on_host = flags.backend == "cpu" || flags.backend == "reference";
-  const double hang_seconds = flags.hang_seconds.value_or(on_host ? 0 : 300);
-  // Only the end of the process stops a kernel. The clients learn of it by the hang-up.
-  const auto on_hang = [&] {
-    spdlog::critical("the device has hung for {} s; --hang-seconds sets that limit", hang_seconds);
-    std::fflush(nullptr);
-    std::_Exit(1);
-  };
   Service service(flags.backend, *backend,
-                  {!flags.no_batching, on_fatal_error, trace.get(), hang_seconds, on_hang},
-                  flags.pinned_memory);
+                  {!flags.no_batching, on_fatal_error, trace.get(),
+                   flags.hang_seconds.value_or(on_host ? 0 : 300)},
+                  flags.pinned_memory, flags.restarted);
   const GrpcFrontEnd grpc(service, std::move(grpc_socket));
-  const ShmFrontEnd shm(service, std::move(shm_socket));
-  spdlog::info("serving in {} with the {} back end on {}", directory.path(), flags.backend,
+  ShmFrontEnd shm(service, std::move(shm_socket));
+  spdlog::info("serving in {} with the {} back end on {}", path, flags.backend,
                backend->device_name());
 
-  if (flags.until_unused) {
-    WaitUntilUnused(stop_signals, directory, service);
-  } else {
-    TEMP_FAILURE_RETRY(sigwaitinfo(&stop_signals, nullptr));
+  const int signal = flags.until_unused ? WaitUntilUnused(stop_signals, *directory, service)
+                                        : TEMP_FAILURE_RETRY(sigwaitinfo(&stop_signals, nullptr));
+  grpc.ReportUnhealthy();
+  if (!service.scheduler().device_lost()) {
+    spdlog::info("stopping");
+    ExitIfDeviceGetsLost();
+    return absl::OkStatus();
   }
-  spdlog::info("stopping");
-  return device_lost ? absl::InternalError("stopped, as the device is lost") : absl::OkStatus();
+
+  // A worker may be stuck for good, so nothing is shut down in order.
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));  // For the last replies.
+  shm.HangUp();
+  if (signal == kDeviceLost) Restart(flags, promise);
+  directory.reset();
+  Exit(1);
 }
 
 }  // namespace
@@ -186,7 +226,8 @@ int main(int argc, char** argv) try {
   rankmux::server::Flags flags;
   CLI::App app("Owns one GPU and computes for all ranks of a job on this node.", "rankmuxd");
   app.footer("RANKMUX_DIR overrides the folder of the sockets.");
-  app.option_defaults()->always_capture_default();
+  app.option_defaults()->always_capture_default()->take_last();
+  flags.command.assign(argv, argv + argc);
   app.add_option("--backend", flags.backend, "auto takes a GPU if there is one, else the CPU")
       ->check(CLI::IsMember(rankmux::wire::kBackends));
   app.add_option("--device", flags.device, "An id from --list-devices; by default the first")
@@ -200,15 +241,19 @@ int main(int argc, char** argv) try {
                "Stop when no client and no `rankmux run` is left");
   app.add_flag("--no-batching", flags.no_batching, "Give every request launches of its own");
   app.add_option("--device-memory", flags.device_memory,
-                 "The most to allocate on a GPU, such as 20GiB")
+                 "The most to allocate on a GPU, such as 20GiB; idle data then moves to the host")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true))
       ->default_str("");
   app.add_option("--pinned-memory", flags.pinned_memory, "The most to page-lock for one client")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true))
       ->default_str("16GiB");
   app.add_option("--hang-seconds", flags.hang_seconds,
-                 "Exit if the device is stuck for so long; by default 300 on a GPU, and 0 is never")
+                 "A device stuck for so long has failed; by default 300 on a GPU, and 0 is never")
       ->check(CLI::Range(0.0, 1e6));
+  app.add_option("--restarts", flags.restarts,
+                 "How often to start anew after the device has failed")
+      ->check(CLI::Range(0, 100));
+  app.add_option("--restarted", flags.restarted)->group("");
   app.add_option("--trace", flags.trace, "Write a timeline for Perfetto")->type_name("FILE");
   app.add_option("--log-level", flags.log_level, "debug also shows refused requests")
       ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
@@ -223,9 +268,7 @@ int main(int argc, char** argv) try {
   spdlog::set_level(spdlog::level::from_str(flags.log_level));
   const absl::Status status = rankmux::server::Serve(flags);
   if (!status.ok()) spdlog::error("{}", status.message());
-  // A job may be waiting, and the kernel frees the GPU without its runtime's exit handlers.
-  std::fflush(nullptr);
-  std::_Exit(status.ok() ? 0 : 1);
+  rankmux::server::Exit(status.ok() ? 0 : 1);
 } catch (const std::exception& error) {
   spdlog::critical("{}", error.what());
   return 1;

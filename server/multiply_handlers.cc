@@ -5,41 +5,34 @@
 #include "kernels/multiply/engine.h"
 #include "proto/wire.h"
 #include "server/handlers.h"
+#include "server/resident_array.h"
 
 namespace rankmux::server {
 namespace {
 
-using multiply::Array;
 using multiply::Engine;
 
 static_assert(sizeof(multiply::Task) == wire::kMultiplyTaskBytes);
 
 constexpr uint32_t kMaxExtraRepeats = 1000;
 
-struct ResidentArray : Held {
-  std::unique_ptr<Array> array;
-  Turns turns;
-};
-
 using SharedArray = std::shared_ptr<ResidentArray>;
 
 // One step on one array, which runs alone.
 class ArrayJob final : public RequestJob {
  public:
-  using Step = std::function<absl::Status(Engine&, Array&)>;
+  using Step = std::function<absl::Status(Worker&, ResidentArray&)>;
   enum class Access : uint8_t { kRead, kWrite };
 
   ArrayJob(SharedArray resident, Access access, Step step, Done done)
       : RequestJob(std::move(done)), resident_(std::move(resident)), step_(std::move(step)) {
-    access == Access::kWrite ? Writes(resident_->turns) : Reads(resident_->turns);
+    access == Access::kWrite ? Writes(resident_->turns()) : Reads(resident_->turns());
+    Needs(*resident_);
     kernel_seconds_ = 0;
   }
 
   absl::Status Run(Worker& worker, std::span<Job* const> /*batch*/) override {
-    if (resident_->array == nullptr) resident_->array = worker.multiply->NewArray();
-    RETURN_IF_ERROR(step_(*worker.multiply, *resident_->array));
-    resident_->device_bytes = resident_->array->device_bytes();
-    return absl::OkStatus();
+    return step_(worker, *resident_);
   }
 
  private:
@@ -59,9 +52,10 @@ class MultiplyJob final : public RequestJob {
 
   MultiplyJob(Operands operands, Done done)
       : RequestJob(std::move(done)), operands_(std::move(operands)) {
-    Reads(operands_.a->turns);
-    Reads(operands_.b->turns);
-    Writes(operands_.c->turns);
+    Reads(operands_.a->turns());
+    Reads(operands_.b->turns());
+    Writes(operands_.c->turns());
+    for (const SharedArray& operand : {operands_.a, operands_.b, operands_.c}) Needs(*operand);
   }
 
   bool Matches(const Job& other) const override {
@@ -75,8 +69,8 @@ class MultiplyJob final : public RequestJob {
     std::vector<multiply::Batch> batches;
     for (const Job* job : jobs) {
       const Operands& of = static_cast<const MultiplyJob*>(job)->operands_;
-      batches.push_back(
-          {of.tasks, of.alpha, of.a->array.get(), of.b->array.get(), of.c->array.get()});
+      for (const SharedArray& operand : {of.a, of.b, of.c}) RETURN_IF_ERROR(operand->Fetch(worker));
+      batches.push_back({of.tasks, of.alpha, &of.a->array(), &of.b->array(), &of.c->array()});
     }
     ASSIGN_OR_RETURN(const auto verdicts, worker.multiply->Run(batches, operands_.repeats));
     for (size_t i = 0; i < jobs.size(); ++i) {
@@ -97,58 +91,76 @@ class MultiplyJob final : public RequestJob {
   absl::Status verdict_;
 };
 
-JobOrError AcceptGrowth(SharedArray resident, uint64_t length, Done done) {
+using Step = ArrayJob::Step;
+
+absl::StatusOr<Step> Growth(uint64_t length) {
   if (length > multiply::kMaxLength) {
     return Invalid("length is %d, and the limit is %d", length, multiply::kMaxLength);
   }
-  const auto grow = [length = static_cast<int64_t>(length)](Engine& engine, Array& array) {
-    return length > array.length() ? engine.Grow(array, length) : absl::OkStatus();
+  return [length](Worker& worker, ResidentArray& resident) {
+    return resident.Grow(worker, static_cast<int64_t>(length));
   };
-  return std::make_unique<ArrayJob>(std::move(resident), ArrayJob::Access::kWrite, grow,
-                                    std::move(done));
 }
 
 // `transfer` is Engine::Write or Engine::Read.
-template <class Request, class Transfer>
-JobOrError AcceptTransfer(const Request& request, ArrayJob::Access access, Transfer transfer,
-                          const Resources& resources, const Done& done) {
-  ASSIGN_OR_RETURN(SharedArray resident, resources.Find<ResidentArray>("array", request.array()));
+template <class Method>
+absl::StatusOr<Step> Transfer(Method transfer, uint64_t offset, const v1::Region& region,
+                              const Resources& resources) {
   Lease lease;
-  const std::span<double> values = lease.View<double>(resources, "values", request.values());
+  const std::span<double> values = lease.View<double>(resources, "values", region);
   RETURN_IF_ERROR(lease.status());
-  const auto step = [=, offset = request.offset(), lease = std::move(lease)](Engine& engine,
-                                                                             Array& array) {
-    const uint64_t length = array.length();
+  return [=, lease = std::move(lease)](Worker& worker, ResidentArray& resident) {
+    const uint64_t length = resident.length();
     if (offset > length || values.size() > length - offset) {
       return Invalid("%d values at offset %d lie outside the array, which has %d", values.size(),
                      offset, length);
     }
-    return (engine.*transfer)(array, static_cast<int64_t>(offset), values);
+    if (values.empty()) return absl::OkStatus();
+    RETURN_IF_ERROR(resident.Fetch(worker));
+    return std::invoke(transfer, worker.multiply, resident.array(), static_cast<int64_t>(offset),
+                       values);
   };
-  return std::make_unique<ArrayJob>(std::move(resident), access, step, done);
+}
+
+JobOrError AcceptStep(uint64_t array, ArrayJob::Access access, absl::StatusOr<Step> step,
+                      const Resources& resources, const Done& done) {
+  ASSIGN_OR_RETURN(SharedArray resident, resources.Find<ResidentArray>("array", array));
+  RETURN_IF_ERROR(step.status());
+  return std::make_unique<ArrayJob>(std::move(resident), access, *std::move(step), done);
 }
 
 }  // namespace
 
 JobOrError Accept(const v1::CreateArray& request, Resources& resources, const Done& done) {
-  const auto resident = std::make_shared<ResidentArray>();
-  return AcceptGrowth(resident, request.length(),
-                      [=, &resources](const absl::StatusOr<v1::Reply>& grown, const Times& times) {
-                        done(grown.ok() ? WithHandle(resources.Add(resident)) : grown, times);
-                      });
+  ASSIGN_OR_RETURN(const Step grow, Growth(request.length()));
+  ASSIGN_OR_RETURN(const Step write, Transfer(&Engine::Write, 0, request.values(), resources));
+  const auto resident = resources.service().residency().Make<ResidentArray>();
+  return std::make_unique<ArrayJob>(
+      resident, ArrayJob::Access::kWrite,
+      [=](Worker& worker, ResidentArray& array) {
+        RETURN_IF_ERROR(grow(worker, array));
+        return write(worker, array);
+      },
+      [=, &resources](const absl::StatusOr<v1::Reply>& made, const Times& times) {
+        done(made.ok() ? WithHandle(resources.Add(resident)) : made, times);
+      });
 }
 
 JobOrError Accept(const v1::GrowArray& request, Resources& resources, const Done& done) {
-  ASSIGN_OR_RETURN(SharedArray resident, resources.Find<ResidentArray>("array", request.array()));
-  return AcceptGrowth(std::move(resident), request.length(), done);
+  return AcceptStep(request.array(), ArrayJob::Access::kWrite, Growth(request.length()), resources,
+                    done);
 }
 
 JobOrError Accept(const v1::WriteArray& request, Resources& resources, const Done& done) {
-  return AcceptTransfer(request, ArrayJob::Access::kWrite, &Engine::Write, resources, done);
+  return AcceptStep(request.array(), ArrayJob::Access::kWrite,
+                    Transfer(&Engine::Write, request.offset(), request.values(), resources),
+                    resources, done);
 }
 
 JobOrError Accept(const v1::ReadArray& request, Resources& resources, const Done& done) {
-  return AcceptTransfer(request, ArrayJob::Access::kRead, &Engine::Read, resources, done);
+  return AcceptStep(request.array(), ArrayJob::Access::kRead,
+                    Transfer(&Engine::Read, request.offset(), request.values(), resources),
+                    resources, done);
 }
 
 JobOrError Accept(const v1::Multiply& request, Resources& resources, const Done& done) {

@@ -26,22 +26,41 @@ class Resources {
 
   Service& service() const { return service_; }
 
-  absl::StatusOr<uint64_t> Add(std::shared_ptr<Held> object) {
+  absl::StatusOr<uint64_t> Add(const std::shared_ptr<Held>& object) {
     const std::lock_guard lock(mutex_);
-    if (objects_.size() >= kMaxHandles) {
-      return absl::ResourceExhaustedError(
-          absl::StrFormat("the session holds %d handles, which is the limit", kMaxHandles));
+    RETURN_IF_ERROR(CheckRoom());
+    while (true) {  // A restored handle may be in the way.
+      const uint64_t handle = service_.NewHandle();
+      if (objects_.try_emplace(handle, object).second) return handle;
     }
-    return objects_.emplace(service_.NewHandle(), std::move(object)).first->first;
+  }
+
+  // Lets `earlier` stand for the object that has `handle`, or with zero for one that is lost.
+  absl::Status Restore(uint64_t earlier, uint64_t handle) {
+    const std::lock_guard lock(mutex_);
+    if (earlier == 0 || objects_.contains(earlier)) {
+      return Invalid("restore: handle %#x is zero, or in use", earlier);
+    }
+    if (handle == 0) {
+      RETURN_IF_ERROR(CheckRoom());
+      objects_.emplace(earlier, std::make_shared<Lost>());
+      return absl::OkStatus();
+    }
+    const auto node = objects_.extract(handle);
+    if (!node) return Stale("restore", handle);
+    objects_.emplace(earlier, std::move(node.mapped()));
+    return absl::OkStatus();
   }
 
   template <class T>
   absl::StatusOr<std::shared_ptr<T>> Find(std::string_view field, uint64_t handle) const {
     const std::lock_guard lock(mutex_);
     const auto entry = objects_.find(handle);
-    auto object = entry != objects_.end() ? std::dynamic_pointer_cast<T>(entry->second) : nullptr;
-    if (object == nullptr) return Stale(field, handle);
-    return object;
+    if (entry == objects_.end()) return Stale(field, handle);
+    if (auto object = std::dynamic_pointer_cast<T>(entry->second)) return object;
+    if (dynamic_cast<const Lost*>(entry->second.get()) == nullptr) return Stale(field, handle);
+    return absl::DataLossError(
+        absl::StrFormat("%s: its data was lost when the daemon was restarted", field));
   }
 
   absl::Status Release(uint64_t handle) {
@@ -62,6 +81,14 @@ class Resources {
   }
 
  private:
+  struct Lost : Held {};
+
+  absl::Status CheckRoom() const {
+    if (objects_.size() < kMaxHandles) return absl::OkStatus();
+    return absl::ResourceExhaustedError(
+        absl::StrFormat("the session holds %d handles, which is the limit", kMaxHandles));
+  }
+
   static absl::Status Stale(std::string_view field, uint64_t handle) {
     return absl::NotFoundError(absl::StrFormat(
         "%s: handle %#x is stale: it was released, or never was one of this kind in this session",

@@ -4,10 +4,18 @@
 #include <new>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_format.h"
+#include "kernels/shortage.h"
+
 namespace rankmux::server {
 
 void Job::Reads(Turns& turns) { uses_.push_back({&turns, /*writes=*/false}); }
 void Job::Writes(Turns& turns) { uses_.push_back({&turns, /*writes=*/true}); }
+
+void Job::Needs(Resident& resident) {
+  if (std::ranges::count(needs_, &resident) == 0) needs_.push_back(&resident);
+}
 
 // A slice is long enough to be worth starting. Jobs that only wait for their turn, as other long
 // ones do, get it far less often.
@@ -15,6 +23,7 @@ bool Job::IsInTheWay() const {
   pulse_->Beat();
   const auto age = std::chrono::steady_clock::now() - started_;
   if (age < std::chrono::milliseconds(2)) return false;
+  if (scheduler_->residency_.is_contended()) return true;
   const std::lock_guard lock(scheduler_->mutex_);
   if (age > std::chrono::seconds(1)) return !scheduler_->queue_.empty();
   return scheduler_->idle_.empty() && std::ranges::any_of(scheduler_->queue_, Scheduler::HasTurn);
@@ -30,10 +39,7 @@ Scheduler::Scheduler(Backend& backend, Options options) : options_(std::move(opt
             std::vector<Job*> batch;
             batch.reserve(owned.size());
             for (const auto& job : owned) batch.push_back(job.get());
-            batch[0]->pulse_ = &pulse;
-            pulse.Beat();
-            RunAndFinish(worker, batch);
-            pulse.Rest();
+            RunAndFinish(worker, pulse, batch);
             if (options_.trace != nullptr)
               options_.trace->AddLaunch(i, batch[0]->kind_, batch.size(), batch[0]->started_);
             EndTurns(owned);
@@ -92,7 +98,7 @@ void Scheduler::WakeWorker() {
 
 Scheduler::Counts Scheduler::counts() const {
   const std::lock_guard lock(mutex_);
-  return counts_;
+  return {counts_.jobs, counts_.batches, residency_.evictions()};
 }
 
 std::vector<std::unique_ptr<Job>> Scheduler::TakeBatch() {
@@ -124,19 +130,41 @@ std::vector<std::unique_ptr<Job>> Scheduler::TakeBatch() {
   return batch;
 }
 
-void Scheduler::RunAndFinish(Worker& worker, std::span<Job* const> batch) {
-  const auto start = batch.front()->started_ = std::chrono::steady_clock::now();
-  absl::Status status;
-  try {
-    if (!device_lost_) status = batch.front()->Run(worker, batch);
-  } catch (const std::bad_alloc&) {
-    status = absl::ResourceExhaustedError("the daemon is out of host memory");
+// The pulse rests while a job waits for others, which have their own.
+absl::Status Scheduler::Run(Worker& worker, Watchdog::Pulse& pulse,
+                            std::span<Job* const> batch) try {
+  Job& first = *batch.front();
+  first.pulse_ = &pulse;
+  const absl::Cleanup rest = [&] { pulse.Rest(); };
+  const auto attempt = [&] {
+    pulse.Beat();
+    return device_lost_ ? absl::OkStatus() : first.Run(worker, batch);
+  };
+  {
+    const auto entered = residency_.Enter();
+    absl::Status status = attempt();
+    if (batch.size() > 1 || !Shortage::Of(status)) return status;
   }
+  pulse.Rest();
+  return residency_.RunAlone(worker, first.needs_, attempt);
+} catch (const std::bad_alloc&) {
+  return absl::ResourceExhaustedError("the daemon is out of host memory");
+}
+
+void Scheduler::OnHang() {
+  if (device_lost_.exchange(true)) return;
+  options_.on_fatal_error(absl::InternalError(absl::StrFormat(
+      "the device has hung for %g s (--hang-seconds sets that limit)", options_.hang_seconds)));
+}
+
+void Scheduler::RunAndFinish(Worker& worker, Watchdog::Pulse& pulse, std::span<Job* const> batch) {
+  const auto start = batch.front()->started_ = std::chrono::steady_clock::now();
+  absl::Status status = Run(worker, pulse, batch);
   const bool is_fatal = absl::IsInternal(status) && !device_lost_.exchange(true);
   if (device_lost_ && !absl::IsInternal(status)) status = absl::InternalError("the device is lost");
   // No rank should fail for the memory that its neighbours in the batch need.
   if (absl::IsResourceExhausted(status) && batch.size() > 1) {
-    for (size_t i = 0; i < batch.size(); ++i) RunAndFinish(worker, batch.subspan(i, 1));
+    for (size_t i = 0; i < batch.size(); ++i) RunAndFinish(worker, pulse, batch.subspan(i, 1));
     return;
   }
   using Seconds = std::chrono::duration<double>;

@@ -17,6 +17,7 @@
 
 #include "absl/status/status.h"
 #include "kernels/backend.h"
+#include "server/residency.h"
 #include "server/trace.h"
 #include "server/watchdog.h"
 
@@ -71,6 +72,9 @@ class Job {
   void Reads(Turns& turns);
   void Writes(Turns& turns);
 
+  // Likewise, for each resident that Run fetches.
+  void Needs(Resident& resident);
+
   // For a long Run to ask now and then, from any thread. That is also its sign of life.
   bool IsInTheWay() const;
 
@@ -86,6 +90,7 @@ class Job {
   };
 
   std::vector<Use> uses_;
+  std::vector<Resident*> needs_;
   const Scheduler* scheduler_ = nullptr;
   Watchdog::Pulse* pulse_ = nullptr;
   Share* share_ = nullptr;
@@ -105,19 +110,20 @@ class Scheduler {
   struct Options {
     bool batching = true;
 
-    // Called when the back end reports that its device is lost. No job succeeds after that.
+    // Called once, when the device is lost. No job succeeds after that.
     std::function<void(const absl::Status&)> on_fatal_error = [](const absl::Status&) {};
 
     Trace* trace = nullptr;
 
-    // Called when a job has shown no sign of life for so long. Its worker is lost for good.
+    // The device also counts as lost when a job has shown no sign of life for so long. Its worker
+    // never returns then, and the scheduler cannot be destroyed.
     double hang_seconds = 0;
-    std::function<void()> on_hang;
   };
 
   struct Counts {
     uint64_t jobs = 0;
     uint64_t batches = 0;
+    uint64_t evictions = 0;
   };
 
   Scheduler(Backend& backend, Options options);
@@ -130,6 +136,8 @@ class Scheduler {
 
   bool batching() const { return options_.batching; }
   Counts counts() const;
+  bool device_lost() const { return device_lost_; }
+  Residency& residency() { return residency_; }
 
  private:
   friend class Job;
@@ -143,9 +151,12 @@ class Scheduler {
   // left.
   std::vector<std::unique_ptr<Job>> TakeBatch();
   void EndTurns(std::span<std::unique_ptr<Job>> batch);
-  void RunAndFinish(Worker& worker, std::span<Job* const> batch);
+  absl::Status Run(Worker& worker, Watchdog::Pulse& pulse, std::span<Job* const> batch);
+  void RunAndFinish(Worker& worker, Watchdog::Pulse& pulse, std::span<Job* const> batch);
+  void OnHang();
 
   const Options options_;
+  Residency residency_;
   mutable std::mutex mutex_;
   std::vector<std::condition_variable*> idle_;  // The last has the warmest caches, and goes first.
   std::deque<std::unique_ptr<Job>> queue_;      // By round.
@@ -153,7 +164,7 @@ class Scheduler {
   Counts counts_;
   bool stopping_ = false;
   std::atomic<bool> device_lost_ = false;
-  Watchdog watchdog_{options_.hang_seconds, options_.on_hang};
+  Watchdog watchdog_{options_.hang_seconds, [this] { OnHang(); }};
   std::vector<std::jthread> threads_;
 };
 

@@ -8,9 +8,10 @@
 namespace rankmux::server {
 
 Service::Service(const std::string& backend_name, Backend& backend, Scheduler::Options options,
-                 uint64_t pinned_bytes)
+                 uint64_t pinned_bytes, int restarts)
     : backend_(backend),
       pinned_bytes_(pinned_bytes),
+      restarts_(restarts),
       statistics_(options.trace),
       next_handle_((uint64_t{std::random_device()()} + 1) << 30),
       scheduler_(backend, std::move(options)) {
@@ -28,6 +29,8 @@ v1::StatusReply Service::Status() const {
   status.set_requests(counts.jobs);
   status.set_launches(counts.batches);
   status.set_device_bytes(backend_.device_bytes());
+  status.set_restarts(restarts_);
+  status.set_evictions(counts.evictions);
   statistics_.Report(status);
   return status;
 }

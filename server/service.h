@@ -22,12 +22,13 @@ class Service {
   static constexpr uint64_t kDefaultPinnedBytes = uint64_t{16} << 30;
 
   Service(const std::string& backend_name, Backend& backend, Scheduler::Options options,
-          uint64_t pinned_bytes = kDefaultPinnedBytes);
+          uint64_t pinned_bytes = kDefaultPinnedBytes, int restarts = 0);
 
   Pinner NewPinner() { return {backend_, pinned_bytes_}; }
   Statistics& statistics() { return statistics_; }
   Backend& backend() { return backend_; }
   Scheduler& scheduler() { return scheduler_; }
+  Residency& residency() { return scheduler_.residency(); }
   const v1::Daemon& identity() const { return identity_; }
   v1::StatusReply Status() const;
 
@@ -45,6 +46,7 @@ class Service {
  private:
   Backend& backend_;
   const uint64_t pinned_bytes_;  // For each session.
+  const int restarts_;
   Statistics statistics_;
   v1::Daemon identity_;
   std::atomic<uint64_t> next_handle_;

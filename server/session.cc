@@ -53,6 +53,7 @@ void Session::Handle(const v1::Request& request, const FileDescriptor& attached)
 
 absl::Status Session::Dispatch(const v1::Request& request, const FileDescriptor& attached,
                                Call& call) {
+  if (service_.scheduler().device_lost()) return absl::InternalError("the device is lost");
   v1::Reply& reply = call.reply;
   switch (request.kind_case()) {
     case v1::Request::kHello:
@@ -61,6 +62,8 @@ absl::Status Session::Dispatch(const v1::Request& request, const FileDescriptor&
       return absl::OkStatus();
     case v1::Request::kRelease:
       return resources_.Release(request.release().handle());
+    case v1::Request::kRestore:
+      return resources_.Restore(request.restore().earlier(), request.restore().handle());
     case v1::Request::kAttachSegment:
       return Keep(Segment::Attach(attached, request.attach_segment().bytes(), pinner_), reply);
     case v1::Request::kCreateSegment:
@@ -116,9 +119,10 @@ absl::Status Session::Greet(const v1::Hello& hello, v1::Reply& reply) const {
   return absl::OkStatus();
 }
 
-absl::Status Session::Keep(absl::StatusOr<std::shared_ptr<Segment>> segment, v1::Reply& reply) {
+absl::Status Session::Keep(const absl::StatusOr<std::shared_ptr<Segment>>& segment,
+                           v1::Reply& reply) {
   RETURN_IF_ERROR(segment.status());
-  ASSIGN_OR_RETURN(const uint64_t handle, resources_.Add(*std::move(segment)));
+  ASSIGN_OR_RETURN(const uint64_t handle, resources_.Add(*segment));
   reply.set_handle(handle);
   return absl::OkStatus();
 }

@@ -45,7 +45,7 @@ class Session {
 
   absl::Status Dispatch(const v1::Request& request, const FileDescriptor& attached, Call& call);
   absl::Status Greet(const v1::Hello& hello, v1::Reply& reply) const;
-  absl::Status Keep(absl::StatusOr<std::shared_ptr<Segment>> segment, v1::Reply& reply);
+  absl::Status Keep(const absl::StatusOr<std::shared_ptr<Segment>>& segment, v1::Reply& reply);
   absl::Status Write(const v1::WriteSegment& request);
   absl::Status Read(const v1::Region& region, v1::Reply& reply);
   absl::Status CheckChunk(size_t bytes) const;

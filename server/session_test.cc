@@ -150,6 +150,20 @@ TEST_F(SessionTest, HandlesBelongToOneSessionAndOneKind) {
   EXPECT_THAT(client_.Ask(Collocate(list, segment, 0, 16)), stale("task_list: handle"));
 }
 
+TEST_F(SessionTest, AnEarlierHandleCanStandForANewObjectOrALostOne) {
+  const uint64_t list = client_.Make(kEmptyList);
+  const uint64_t segment = client_.Make("create_segment { bytes: 64 }");
+  const auto restore = [&](uint64_t earlier, uint64_t handle) {
+    return client_.Ask(StrFormat("restore { earlier: %d handle: %d }", earlier, handle));
+  };
+  EXPECT_THAT(restore(segment, list), IsRefused(StatusCode::kInvalidArgument, "in use"));
+  EXPECT_EQ(restore(1, list).code(), 0);
+  EXPECT_THAT(restore(2, list), IsRefused(StatusCode::kNotFound, "stale"));
+  EXPECT_EQ(restore(2, 0).code(), 0);
+  EXPECT_EQ(client_.Ask(Collocate(1, segment, 0, 16)).code(), 0);
+  EXPECT_THAT(client_.Ask(Collocate(2, segment, 0, 16)), IsRefused(StatusCode::kDataLoss, "lost"));
+}
+
 TEST_F(SessionTest, PinsUpToALimitForEachSession) {
   Service tight("idle", backend_, {}, 100);
   Client first(tight), second(tight);

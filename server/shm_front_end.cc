@@ -25,6 +25,12 @@ ShmFrontEnd::~ShmFrontEnd() {
   ended_.wait(lock, [this] { return connections_.empty(); });
 }
 
+void ShmFrontEnd::HangUp() {
+  acceptor_.reset();
+  const std::lock_guard lock(mutex_);
+  for (const int connection : connections_) shutdown(connection, SHUT_RDWR);
+}
+
 void ShmFrontEnd::Start(FileDescriptor connection) {
   const std::lock_guard lock(mutex_);
   const int fd = connection.get();

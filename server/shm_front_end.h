@@ -20,6 +20,9 @@ class ShmFrontEnd {
   // Takes no more requests, and answers those that have been sent.
   ~ShmFrontEnd();
 
+  // Ends all connections at once, without waiting for their requests.
+  void HangUp();
+
  private:
   void Start(FileDescriptor connection);
   void Serve(const FileDescriptor& connection);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -8,13 +9,32 @@
 
 namespace rankmux::server {
 
-// Its session writes the operands until it seals them. From then on only long jobs touch the last
-// two members.
-struct ResidentTensors : Held {
+// Its session writes the operands until it seals them. From then on only running jobs touch them.
+struct ResidentTensors final : Resident {
+  absl::Status Load(Worker& worker) override {
+    if (calculator != nullptr) {
+      RETURN_IF_ERROR(calculator->Reload(operands));
+    } else {
+      ASSIGN_OR_RETURN(calculator, worker.triples->Load(operands, budget));
+    }
+    device_bytes = calculator->device_bytes();
+    if (operands.use_count() == 1) {  // The device has a copy.
+      operands->ReleaseShelves();
+      host_bytes = 0;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Evict(Worker& /*worker*/) override {
+    if (host_bytes == 0) RETURN_IF_ERROR(operands->ClaimShelves());
+    host_bytes = operands->shelves().size_bytes();
+    return calculator->Unload(*operands);
+  }
+
   int nv = 0;
   uint64_t budget = UINT64_MAX;
   bool sealed = false;
-  std::shared_ptr<triples::Operands> operands;  // Until there is a calculator.
+  std::shared_ptr<triples::Operands> operands;
   std::unique_ptr<triples::Calculator> calculator;
 };
 
@@ -24,26 +44,17 @@ using SharedTensors = std::shared_ptr<ResidentTensors>;
 
 static_assert(v1::Tensor_ARRAYSIZE == triples::kNumTensors);
 
-// Is repeated by the next job if the device has no room.
-absl::Status Load(ResidentTensors& tensors, Worker& worker) {
-  if (tensors.calculator != nullptr) return absl::OkStatus();
-  ASSIGN_OR_RETURN(tensors.calculator, worker.triples->Load(tensors.operands, tensors.budget));
-  tensors.device_bytes = tensors.calculator->device_bytes();
-  if (tensors.operands.use_count() == 1) tensors.host_bytes = 0;
-  tensors.operands = nullptr;
-  return absl::OkStatus();
-}
-
 class LoadJob final : public RequestJob {
  public:
   LoadJob(SharedTensors tensors, Service& service, Done done)
       : RequestJob(std::move(done)), tensors_(std::move(tensors)) {
     Writes(service.long_jobs());
+    Needs(*tensors_);
     kernel_seconds_ = 0;
   }
 
   absl::Status Run(Worker& worker, std::span<Job* const> /*batch*/) override {
-    return Load(*tensors_, worker);
+    return tensors_->Fetch(worker);
   }
 
  private:
@@ -63,10 +74,15 @@ class TriplesJob final : public RequestJob {
         range_(range),
         progress_(std::move(progress)) {
     Writes(service.long_jobs());
+    Needs(*tensors_);
   }
 
   absl::Status Run(Worker& worker, std::span<Job* const> /*batch*/) override {
-    RETURN_IF_ERROR(Load(*tensors_, worker));
+    // A slice lasts as long as it took to fetch the tensors, or evictions could starve the job.
+    const Clock::time_point start = Clock::now();
+    RETURN_IF_ERROR(tensors_->Fetch(worker));
+    const Clock::time_point fetched = Clock::now();
+    earliest_pause_ = fetched + (fetched - start);
     if (!sweep_) {
       sweep_.emplace(tensors_->nv, range_.first, range_.count, tensors_->calculator->box_shape(),
                      [this] { return ShouldPause(); });
@@ -80,12 +96,15 @@ class TriplesJob final : public RequestJob {
   bool paused() const override { return tuples_done() < range_.count; }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   uint64_t tuples_done() const { return sweep_ ? sweep_->tuples_done() : 0; }
 
   bool ShouldPause() const {
     progress_->fraction =
         static_cast<double>(tuples_done()) / std::max(1.0, static_cast<double>(range_.count));
-    return progress_->cancelled || progress_->abandoned || IsInTheWay();
+    return progress_->cancelled || progress_->abandoned ||
+           (IsInTheWay() && Clock::now() > earliest_pause_);
   }
 
   absl::StatusOr<v1::Reply> Conclude() override {
@@ -107,6 +126,7 @@ class TriplesJob final : public RequestJob {
   const Range range_;
   const std::shared_ptr<Progress> progress_;
   std::optional<triples::Sweep> sweep_;
+  Clock::time_point earliest_pause_;
 };
 
 absl::StatusOr<Range> RangeOf(const v1::Triples& request, uint64_t total) {
@@ -147,12 +167,12 @@ JobOrError Accept(const v1::CreateTensors& request, Resources& resources, const 
     RETURN_IF_ERROR(CheckTensor(tensor));
     problem.row_major.at(tensor) = true;
   }
-  auto tensors = std::make_shared<ResidentTensors>();
+  auto tensors = resources.service().residency().Make<ResidentTensors>();
   ASSIGN_OR_RETURN(tensors->operands, triples::Operands::Create(problem));
   tensors->host_bytes = tensors->operands->shelves().size_bytes();
   tensors->nv = request.nv();
   if (request.device_bytes() > 0) tensors->budget = request.device_bytes();
-  return AnswerNow(done, WithHandle(resources.Add(std::move(tensors))));
+  return AnswerNow(done, WithHandle(resources.Add(tensors)));
 }
 
 JobOrError Accept(const v1::WriteTensor& request, Resources& resources, const Done& done) {
@@ -185,12 +205,12 @@ JobOrError Accept(const v1::GrantTensors& request, Resources& resources, const D
 }
 
 JobOrError Accept(const v1::OpenTensors& request, Resources& resources, const Done& done) {
-  SharedTensors tensors = resources.service().grants().Open(request.grant());
+  const SharedTensors tensors = resources.service().grants().Open(request.grant());
   if (tensors == nullptr) {
     return absl::NotFoundError(absl::StrFormat(
         "grant %#x is stale: its tensors were freed, or are in another daemon", request.grant()));
   }
-  return AnswerNow(done, WithHandle(resources.Add(std::move(tensors))));
+  return AnswerNow(done, WithHandle(resources.Add(tensors)));
 }
 
 JobOrError Accept(const v1::Triples& request, Resources& resources, const Done& done,

@@ -174,10 +174,11 @@ TEST_F(Cp2kTest, KillingTheDaemonChangesNoResult) {
   const Job job = {"uks_md", 2};
   fs::path out;
   const auto process = Start(job, Launcher({}), out);
-  nlohmann::json status;
-  ASSERT_TRUE(Eventually(
-      [&] { return (status = node_.Status({"RANKMUX_DIR=" + sockets_}))["requests"] > 4; }));
-  kill(status["pid"], SIGKILL);
+  const Words sockets = {"RANKMUX_DIR=" + sockets_};
+  for (int life = 0; life < 4; ++life) {
+    ASSERT_TRUE(Eventually([&] { return node_.Status(sockets)["requests"] > 4; }));
+    node_.KillDaemon(sockets);
+  }
   const Outcome outcome = process->Wait();
   ASSERT_THAT(outcome, Succeeds());
   EXPECT_EQ(Occurrences(outcome.err, "CP2K does the work itself"), 1) << outcome.err;

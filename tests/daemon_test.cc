@@ -2,10 +2,8 @@
 #include <filesystem>
 #include <string>
 
-#include "client/grpc_channel.h"
-#include "grpcpp/generic/generic_stub.h"
-#include "grpcpp/grpcpp.h"
 #include "rankmux/client.h"
+#include "tests/grpc_stream.h"
 #include "tests/installation.h"
 
 namespace rankmux::testing {
@@ -73,37 +71,14 @@ TEST(Daemon, ABackEndThatIsMissingIsAnError) {
   EXPECT_THAT(RunDaemon({"--backend", "tpu"}, environment), Exits(2, "--backend"));
 }
 
-// One encoded message to a method of a standard service, and the first that comes back.
-std::string Exchange(const RunningDaemon& daemon, const std::string& method,
-                     const std::string& request) {
-  grpc::ClientContext context;
-  grpc::CompletionQueue queue;
-  grpc::GenericStub stub(client::ConnectGrpcChannel(daemon.directory().c_str()));
-  const auto call = stub.PrepareCall(&context, method, &queue);
-  const auto await = [&] {
-    void* tag = nullptr;
-    bool ok = false;
-    EXPECT_TRUE(queue.Next(&tag, &ok) && ok);
-  };
-  grpc::Slice bytes(request);
-  grpc::ByteBuffer reply;
-  call->StartCall(&context);
-  await();
-  call->WriteLast(grpc::ByteBuffer(&bytes, 1), {}, &context);
-  await();
-  call->Read(&reply, &context);
-  await();
-  EXPECT_TRUE(reply.DumpToSingleSlice(&bytes).ok());
-  return {bytes.begin(), bytes.end()};
-}
-
 TEST(Daemon, OffersHealthAndReflection) {
   const RunningDaemon daemon;
-  const std::string serving = "\x08\x01", list_services = "\x3a\x01*";
-  EXPECT_EQ(Exchange(daemon, "/grpc.health.v1.Health/Check", ""), serving);
-  EXPECT_THAT(
-      Exchange(daemon, "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", list_services),
-      HasSubstr("rankmux.v1.Rankmux"));
+  const std::string list_services = "\x3a\x01*";
+  EXPECT_EQ(GrpcStream(daemon.directory(), "/grpc.health.v1.Health/Check", "").Read(), kServing);
+  EXPECT_THAT(GrpcStream(daemon.directory(),
+                         "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", list_services)
+                  .Read(),
+              HasSubstr("rankmux.v1.Rankmux"));
 }
 
 }  // namespace

@@ -76,14 +76,13 @@ TEST_F(DbmTest, ADeadDaemonLosesNoBatch) {
   const Gate gate;
   const Words sockets = {"RANKMUX_DIR=" + NewFolder().string()};
   const auto process = Start(all_, sockets, {"tests/mock_dbm", gate.path()});
-  nlohmann::json status;
-  // Two packs are made and written, and two shards each make an increment and send a batch.
-  ASSERT_TRUE(Eventually([&] { return (status = node_.Status(sockets))["requests"] == 8; }));
-  kill(status["pid"], SIGKILL);
+  // Two packs are made, and two shards each make an increment and send a batch.
+  ASSERT_TRUE(Eventually([&] { return node_.Status(sockets)["requests"] == 6; }));
+  node_.KillDaemon(sockets);
   gate.Open();
   const Outcome outcome = process->Wait();
   ExpectRight(outcome, {}, 6);
-  EXPECT_EQ(Occurrences(outcome.err, "CP2K does the work itself"), 1) << outcome.err;
+  EXPECT_EQ(Occurrences(outcome.err, "CP2K redoes that work itself"), 1) << outcome.err;
   EXPECT_THAT(outcome.err, HasSubstr("took 0% of"));
 }
 

@@ -1,85 +1,75 @@
-// A daemon whose GPU, a mock, fails, hangs or runs out of memory on command.
+// A mock GPU fails, hangs or runs out of memory under a daemon that may not restart.
 
-#include <array>
 #include <csignal>
 
-#include "rankmux/client.h"
-#include "tests/client_errors.h"
 #include "tests/endless_tensors.h"
-#include "tests/installation.h"
-#include "tools/mock_rank.h"
+#include "tests/faulty_daemon.h"
+#include "tests/grpc_stream.h"
 
 namespace rankmux::testing {
 namespace {
 
-using tools::Doubles;
-
-class DeviceFaultTest : public ::testing::Test {
+class DeviceFaultTest : public ::testing::Test, protected FaultyDaemon {
  protected:
-  Client Connect() const {
-    node_.Status(environment_);
-    return Client::Connect(sockets_);
-  }
-  void Command(const std::string& fault) const { std::ofstream(fault_file_) << fault; }
+  DeviceFaultTest() : FaultyDaemon(Node::Gpus::kMock, {"--restarts", "0"}) {}
 
-  const Node node_{Node::Gpus::kMock};
-  const std::string sockets_ = NewFolder() / "sockets", fault_file_ = NewFolder() / "fault";
-  const Words environment_ = {"RANKMUX_DIR=" + sockets_, "CUDA_VISIBLE_DEVICES=0",
-                              "CUDA_MOCK_FAULT=" + fault_file_};
-  Process daemon_{{node_.rankmux() + "d", "--hang-seconds", "3", "--no-batching"}, environment_};
-  const Client client_ = Connect();
-  const TaskList list_ = tools::CreateTaskList(client_, tools::TinyCapture(1));
-  const Doubles pab_ = {1};
-  Doubles grid_ = Doubles(512, -1);
-  const CollocateArgs args_ = {.pab = pab_, .grids = {grid_}};
+  Request Hang() {
+    Command("hang");
+    Request request = list.CollocateAsync(args);
+    client.Ping();  // It is queued now.
+    return request;
+  }
 };
 
 TEST_F(DeviceFaultTest, RunningOutOfMemoryFailsOnlyThatCall) {
   Command("full");
-  EXPECT_THAT([&] { list_.Collocate(args_); }, Fails(RANKMUX_RESOURCE_EXHAUSTED, "full"));
+  EXPECT_THAT([&] { Collocate(); }, Fails(RANKMUX_RESOURCE_EXHAUSTED, "full"));
   Command("");
-  list_.Collocate(args_);
-  EXPECT_GT(grid_[4 * (64 + 8 + 1)], 0);
+  EXPECT_EQ(Collocate(), expected);
+  EXPECT_GT(expected[4 * (64 + 8 + 1)], 0);
 }
 
 TEST_F(DeviceFaultTest, AfterAFatalErrorNoWaitingCallSucceeds) {
-  const Array a = client_.CreateArray(1), c = client_.CreateArray(1);
-  const std::array<rankmux_multiply_task, 1> tasks = {{{1, 1, 1}}};
-  Command("hang");
-  Request first = list_.CollocateAsync(args_), second = c.MultiplyAsync(1, a, a, tasks);
-  client_.Ping();  // Both are queued now.
-  std::filesystem::rename(WriteFile("fault", "fail"), fault_file_);
+  const Array a = client.CreateArray(1), c = client.CreateArray(1);
+  std::ranges::fill(grid, -1);
+  Request first = Hang(), second = c.MultiplyAsync(1, a, a, kOneProduct);
+  client.Ping();
+  Command("fail");
   EXPECT_THAT([&] { first.Wait(); }, Fails(RANKMUX_INTERNAL, "the mock GPU has failed"));
   EXPECT_THAT([&] { second.Wait(); }, Fails(RANKMUX_INTERNAL, "the device is lost"));
-  EXPECT_THAT(daemon_.Wait(), Exits(1, "the mock GPU has failed"));
-  EXPECT_EQ(grid_, Doubles(512, -1));
-  EXPECT_THAT(node_.Run({"status"}, environment_), Exits(1, "no daemon answers"));
+  EXPECT_THAT(daemon.Wait(), Exits(1, "the mock GPU has failed; 0 of 0 restarts are left"));
+  EXPECT_EQ(grid, tools::Doubles(512, -1));
+  EXPECT_THAT(node.Run({"status"}, environment), Exits(1, "no daemon answers"));
 }
 
-TEST_F(DeviceFaultTest, AHungKernelEndsTheDaemonAndEveryWait) {
-  Command("hang");
-  Request request = list_.CollocateAsync(args_);
-  client_.Ping();
-  EXPECT_THAT([&] { Client::Connect(sockets_).CreateArray(1); },
-              Fails(RANKMUX_UNAVAILABLE, "gone"));
+TEST_F(DeviceFaultTest, AHungKernelTurnsHealthBadAndEndsEveryWait) {
+  GrpcStream health(sockets, "/grpc.health.v1.Health/Watch", "");
+  EXPECT_EQ(health.Read(), kServing);
+  Request request = Hang();
+  EXPECT_THAT([&] { Client::Connect(sockets).CreateArray(1); }, Fails(RANKMUX_UNAVAILABLE, "gone"));
   EXPECT_THAT([&] { request.Wait(); }, Fails(RANKMUX_UNAVAILABLE, "gone"));
-  EXPECT_THAT(daemon_.Wait(), Exits(1, "the device has hung for 3 s"));
+  EXPECT_EQ(health.Read(), kNotServing);
+  EXPECT_THAT(daemon.Wait(), Exits(1, "the device has hung for 3 s"));
+}
+
+TEST_F(DeviceFaultTest, AHungKernelDoesNotOutlastAStop) {
+  const Request request = Hang();
+  daemon.Signal(SIGTERM);
+  EXPECT_THAT(daemon.Wait(), Exits(1, "the device has hung"));
 }
 
 TEST_F(DeviceFaultTest, ASuspendedJobIsNoHang) {
-  Command("hang");
-  Request request = list_.CollocateAsync(args_);
-  client_.Ping();
-  daemon_.Signal(SIGSTOP);
+  Request request = Hang();
+  daemon.Signal(SIGSTOP);
   sleep(4);
-  daemon_.Signal(SIGCONT);
+  daemon.Signal(SIGCONT);
   usleep(300'000);
   Command("");
   EXPECT_NO_THROW(request.Wait());
 }
 
 TEST_F(DeviceFaultTest, ALongJobIsNoHang) {
-  const Tensors tensors = EndlessTensors(client_);
+  const Tensors tensors = EndlessTensors(client);
   rankmux_triples_result result = {};
   Request request = tensors.TriplesAsync({}, result);
   sleep(4);

@@ -1,5 +1,7 @@
 #include "tests/installation.h"
 
+#include <csignal>
+#include <map>
 #include <utility>
 
 namespace rankmux::testing {
@@ -9,13 +11,18 @@ namespace fs = std::filesystem;
 Node::Node(Gpus gpus) {
   fs::create_directory(temporary_);
   if (gpus == Gpus::kReal) return;
-  static const fs::path copy = [] {
-    fs::path root = NewFolder() / "mock installation";
-    fs::copy("install", root, fs::copy_options::recursive);
-    fs::remove(root / "lib/rankmux/librankmux_cuda.so");
-    fs::copy("kernels/plugins/librankmux_mock.so", root / "lib/rankmux/librankmux_cuda.so");
-    return root;
-  }();
+  static std::map<Gpus, fs::path> copies;
+  fs::path& copy = copies[gpus];
+  if (copy.empty()) {
+    const std::string plugin = gpus == Gpus::kMock       ? "mock"
+                               : gpus == Gpus::kEmulated ? "emulated32"
+                                                         : "sabotaged";
+    copy = NewFolder() / "mock installation";
+    fs::copy("install", copy, fs::copy_options::recursive);
+    fs::remove(copy / "lib/rankmux/librankmux_cuda.so");
+    fs::copy("kernels/plugins/librankmux_" + plugin + ".so",
+             copy / "lib/rankmux/librankmux_cuda.so");
+  }
   rankmux_ = copy / "bin/rankmux";
 }
 
@@ -31,6 +38,13 @@ nlohmann::json Node::Status(const Words& environment) const {
   EXPECT_TRUE(
       Eventually([&] { return (status = Run({"status", "--json"}, environment)).status == 0; }));
   return nlohmann::json::parse(status.out);
+}
+
+void Node::KillDaemon(const Words& environment) const {
+  const nlohmann::json doomed = Status(environment);
+  kill(doomed["pid"], SIGKILL);
+  if (doomed["restarts"] == 3) return;
+  EXPECT_TRUE(Eventually([&] { return Status(environment)["pid"] != doomed["pid"]; }));
 }
 
 Words LocalMpi(const std::string& home) {

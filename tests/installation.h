@@ -45,12 +45,14 @@ MATCHER_P2(Exits, status, complaint, "") {
 inline auto Succeeds() { return Exits(0, ""); }
 void PrintTo(const Outcome& outcome, std::ostream* out);
 
+inline bool HasGpu() { return std::filesystem::exists("/dev/nvidiactl"); }
+
 // A node with a TMPDIR of its own, in which nothing may be left at the end.
 class Node {
  public:
-  // With mock GPUs, each name in CUDA_VISIBLE_DEVICES is one, and the installation has a space in
-  // its path.
-  enum class Gpus : uint8_t { kReal, kMock };
+  // All but the first replace the CUDA plug-in by that of kernels/plugins, in an installation with
+  // a space in its path. With mock GPUs, each name in CUDA_VISIBLE_DEVICES is one.
+  enum class Gpus : uint8_t { kReal, kMock, kEmulated, kSabotaged };
 
   explicit Node(Gpus gpus = Gpus::kReal);
   ~Node();
@@ -63,6 +65,9 @@ class Node {
 
   // Waits until a daemon answers.
   nlohmann::json Status(const Words& environment = {}) const;
+
+  // Kills the daemon, and unless it was its last life waits for its successor.
+  void KillDaemon(const Words& environment = {}) const;
 
   const std::string& rankmux() const { return rankmux_; }
   const std::filesystem::path& temporary() const { return temporary_; }

@@ -1,5 +1,7 @@
 // Ranks that die, stall, flood, scribble or fork, beside one that must not notice.
 
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -57,6 +59,11 @@ class NeighboursTest : public ::testing::Test {
                     product = c.MultiplyAsync(1, a, a, tasks);
       rank.client.CreateTensors({.no = 3, .nv = 9}).Write(RANKMUX_EI, Doubles(3));
     }
+  }
+
+  FileDescriptor BareSocket() const {
+    return wire::Connect(fs::directory_iterator(daemon_.directory())->path(), wire::kShmSocket,
+                         SOCK_SEQPACKET);
   }
 
   fs::path Proc(const char* name) {
@@ -131,8 +138,7 @@ TEST_F(NeighboursTest, AStoppedRankHoldsNobodyUp) {
 
 TEST_F(NeighboursTest, ARankThatFloodsAndNeverReadsLosesOnlyItsOwnSession) {
   const auto baseline = Holdings();
-  const FileDescriptor socket = wire::Connect(fs::directory_iterator(daemon_.directory())->path(),
-                                              wire::kShmSocket, SOCK_SEQPACKET);
+  const FileDescriptor socket = BareSocket();
   ASSERT_TRUE(socket.valid());
   const std::string create_array = "\x62\x02\x08\x01";
   int sent = 0;
@@ -142,6 +148,34 @@ TEST_F(NeighboursTest, ARankThatFloodsAndNeverReadsLosesOnlyItsOwnSession) {
   EXPECT_GT(sent, wire::kMaxInFlight);
   EXPECT_LT(sent, 1'000'000);
   EXPECT_TRUE(ReturnsTo(baseline));
+}
+
+TEST_F(NeighboursTest, ARanksBacklogDelaysOnlyItself) {
+  const RunningDaemon slow({"--backend", "reference"});
+  GridRank modest(slow, capture_);
+  const Client greedy = Client::Connect(slow.directory());
+  const Array a = greedy.CreateArray(1 << 16), c = greedy.CreateArray(1 << 16);
+  const std::vector<rankmux_multiply_task> tasks(2, {256, 256, 256});
+  std::vector<Request> backlog;
+  while (backlog.size() < 60) backlog.push_back(c.MultiplyAsync(1, a, a, tasks));
+  modest.Collocate();
+  EXPECT_FALSE(backlog.back().Ready());
+}
+
+TEST_F(NeighboursTest, ASegmentThatCouldFaultIsRefused) {
+  const FileDescriptor socket = BareSocket();
+  const auto offer = [&](int64_t bytes, int seals) {
+    const FileDescriptor memfd(memfd_create("test", MFD_ALLOW_SEALING));
+    EXPECT_TRUE(ftruncate(memfd.get(), bytes) == 0 && fcntl(memfd.get(), F_ADD_SEALS, seals) == 0);
+    const std::string attach_4096_bytes = "\x2a\x03\x08\x80\x20";
+    EXPECT_TRUE(wire::SendPacket(socket, attach_4096_bytes, memfd.get(), 0));
+    std::array<char, 1024> reply = {};
+    const auto packet = wire::ReceivePacket(socket, reply, 0);
+    return std::string(packet ? packet->bytes : "");
+  };
+  EXPECT_THAT(offer(4096, F_SEAL_GROW), HasSubstr("not a memfd sealed with F_SEAL_SHRINK"));
+  EXPECT_THAT(offer(100, F_SEAL_SHRINK), HasSubstr("the memfd holds 100"));
+  ExpectUndisturbed();
 }
 
 TEST_F(NeighboursTest, DescriptorsThatChangeDuringACallHarmNoOneElse) {

@@ -1,7 +1,5 @@
 // The CP2K shim and `rankmux doctor`, with mock builds of CP2K and mock GPUs.
 
-#include <csignal>
-
 #include "tests/installation.h"
 
 namespace rankmux::testing {
@@ -72,15 +70,26 @@ TEST_F(ShimTest, GoesOnWithoutASocketDirectory) {
 }
 
 TEST_F(ShimTest, GoesOnIfTheDaemonDies) {
-  const Gate gate;
-  const auto job = Start({"--", "tests/mock_cp2k", gate.path()});
-  ASSERT_TRUE(Eventually([&] { return !job->Output().empty(); }));
-  kill(node_.Status()["pid"], SIGKILL);
-  gate.Open();
-  const Outcome outcome = job->Wait();
-  EXPECT_THAT(outcome, Exits(0, "CP2K does the work itself from here on"));
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("served 3 calls"), HasSubstr("; 3 left to the CPU")));
-  EXPECT_EQ(outcome.out, kByRankmux + kByCp2k);
+  for (const int deaths : {3, 4}) {
+    const Gate gate;
+    const auto job = Start({"--", "tests/mock_cp2k", gate.path()});
+    ASSERT_TRUE(Eventually([&] { return !job->Output().empty(); }));
+    for (int i = 0; i < deaths; ++i) node_.KillDaemon();
+    gate.Open();
+    const Outcome outcome = job->Wait();
+    const bool for_good = deaths == 4;
+    EXPECT_THAT(outcome, Exits(0, for_good ? "; 3 left to the CPU" : "served 6 calls"));
+    EXPECT_EQ(Occurrences(outcome.err, "the daemon has died"), deaths);
+    EXPECT_EQ(Occurrences(outcome.err, "CP2K does the work itself from here on"), for_good ? 1 : 0);
+    EXPECT_EQ(outcome.out, kByRankmux + (for_good ? kByCp2k : kByRankmux));
+  }
+}
+
+TEST_F(ShimTest, AFailedDeviceCostsNoCall) {
+  const Outcome outcome = Run({"--strict", "--", "tests/mock_cp2k"},
+                              {"CUDA_MOCK_FAULT=" + WriteFile("fault", "fail once")});
+  EXPECT_THAT(outcome, Exits(0, "the daemon was restarted: the mock GPU has failed"));
+  EXPECT_EQ(outcome.out, kByRankmux + kByRankmux);
 }
 
 TEST_F(ShimTest, WithoutAGpuItServesOnlyIfAsked) {

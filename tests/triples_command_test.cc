@@ -157,6 +157,18 @@ TEST_F(CommandTest, AKilledJobResumes) {
   EXPECT_THAT(outcome.out, HasSubstr("Resuming after"));
 }
 
+TEST_F(CommandTest, OutlivesItsDaemon) {
+  const Node node;
+  const auto job = node.Start(
+      Words{"run", "--", node.rankmux(), "triples"} +
+      FlagsOf(water_, {{"checkpoint-it", "1"}, {"checkpoint-path", checkpoint_.string()}}));
+  ASSERT_TRUE(Eventually([&] { return fs::exists(checkpoint_); }));
+  kill(node.Status()["pid"], SIGKILL);
+  const Outcome outcome = job->Wait();
+  ExpectWater(outcome);
+  EXPECT_THAT(outcome.err, HasSubstr("the tensors are read again"));
+}
+
 TEST_F(CommandTest, ReadsTheFirstVersionOfCheckpoints) {
   const Outcome outcome =
       Water({{"checkpoint-path", WriteFile("c", ReadFile(water_.folder / "checkpoint-v1.yaml"))}});

@@ -16,6 +16,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
 #include "proto/wire.h"
 #include "tools/output.h"
 
@@ -58,14 +59,10 @@ void DetachFromRank(const Transcript& log) {
   sched_setaffinity(0, sizeof all, &all);
 }
 
-Words DaemonCommand(const std::string& backend, const std::string& flag) {
-  return {Installed("bin/rankmuxd"),
-          "--until-unused",
-          "--log-level",
-          "warn",
-          "--backend",
-          backend,
-          flag};
+Words DaemonCommand(const std::string& backend, Words flags) {
+  flags.insert(flags.begin(), {Installed("bin/rankmuxd"), "--until-unused", "--log-level", "warn",
+                               "--backend", backend});
+  return flags;
 }
 
 bool Listens(const std::string& directory) {
@@ -96,37 +93,63 @@ OwnDaemon::OwnDaemon(const std::string& backend) {
   }
   socket_ = FileDescriptor(ends[0]);
   const FileDescriptor daemons_end(ends[1]);
-  pid_ = Spawn(DaemonCommand(backend, "--list-devices"), [&] {
+  pid_ = Spawn(DaemonCommand(backend, {"--list-devices"}), [&] {
     DetachFromRank(log_);
     dup2(daemons_end.get(), STDOUT_FILENO);
   });
 }
 
-OwnDaemon::OwnDaemon(const std::string& backend, const std::string& device_id)
-    : pid_(Spawn(DaemonCommand(backend, "--device=" + device_id), [&] { DetachFromRank(log_); })) {}
+OwnDaemon::OwnDaemon(const std::string& backend, const std::string& device_id) : backend_(backend) {
+  Start({"--device=" + device_id});
+}
+
+void OwnDaemon::Start(const Words& flags) {
+  pid_ = Spawn(DaemonCommand(backend_, flags), [&] { DetachFromRank(log_); });
+}
 
 nlohmann::json OwnDaemon::ReadSurvey() {
   std::string text;
   std::array<char, 4096> part;
   for (ssize_t size = 0; (size = read(socket_.get(), part.data(), part.size())) > 0;)
     text.append(part.data(), size);
-  if (!text.empty()) return nlohmann::json::parse(text);
+  if (!text.empty()) {
+    nlohmann::json survey = nlohmann::json::parse(text);
+    backend_ = survey["backend"];
+    return survey;
+  }
   waitpid(std::exchange(pid_, 0), nullptr, 0);
   throw std::runtime_error(Cause(log_.Read()));
 }
 
 void OwnDaemon::ServeFirstDevice() { send(socket_.get(), "y", 1, MSG_NOSIGNAL); }
 
+void OwnDaemon::KeepAlive(const std::string& device_id, const std::string& directory) {
+  device_id_ = device_id;
+  promise_ = wire::DeviceDirectory::PromiseRestart(directory);
+}
+
 bool OwnDaemon::IsRunning() {
   int status = 0;
   if (pid_ == 0 || waitpid(pid_, &status, WNOHANG) == 0) return pid_ != 0;
   pid_ = 0;
   if (WIFSIGNALED(status)) {
-    Complain(absl::StrFormat("the daemon has died: %s", strsignal(WTERMSIG(status))));
+    const int left = promise_.valid() ? wire::kRestarts - restarts_ : 0;
+    Complain(absl::StrFormat("the daemon has died: %s; %d of %d restarts are left",
+                             strsignal(WTERMSIG(status)), left, wire::kRestarts));
+    if (left > 0) Start({"--device=" + device_id_, "--restarted=" + std::to_string(++restarts_)});
   } else if (status != 0) {
     Complain("the daemon has failed: " + Cause(log_.Read()));
+    has_failed_ = true;
   }
-  return false;
+  if (pid_ == 0) promise_ = FileDescriptor();
+  return pid_ != 0;
+}
+
+void OwnDaemon::ReportFaults() const {
+  const std::string log = has_failed_ ? "" : log_.Read();
+  for (const std::string_view line : absl::StrSplit(log, '\n')) {
+    if (absl::StrContains(line, "[critical]")) Complain("the daemon was restarted: " + Cause(line));
+  }
 }
 
 bool MayHaveGpu() {
@@ -148,6 +171,7 @@ Lease::Lease(const std::string& device_id, const std::function<OwnDaemon&()>& st
   directory_->OneAtATime([&] {
     if (Listens(path_)) return;
     daemon_ = &start();
+    daemon_->KeepAlive(device_id, path_);
     while (!Listens(path_) && daemon_->IsRunning()) usleep(1000);
   });
 }

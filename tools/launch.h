@@ -28,11 +28,24 @@ class OwnDaemon {
   void ServeFirstDevice();
   void Dismiss() { socket_ = FileDescriptor(); }
 
-  // If it has failed, this passes on what it said.
+  // From now on it is started again, a few times, if it dies. It restarts itself if its device
+  // fails.
+  void KeepAlive(const std::string& device_id, const std::string& directory);
+
+  // Does the restarting. If the daemon has failed, this passes on what it said.
   bool IsRunning();
 
+  // Passes on the failures of the device that it has outlived.
+  void ReportFaults() const;
+
  private:
+  void Start(const Words& flags);
+
+  std::string backend_, device_id_;
   Transcript log_;
+  FileDescriptor promise_;
+  int restarts_ = 0;
+  bool has_failed_ = false;
   FileDescriptor socket_;
   pid_t pid_ = 0;
 };

@@ -54,6 +54,7 @@ nlohmann::ordered_json QueryStatus(const std::string& directory) {
           {"device", status.daemon().device()}, {"batching", status.batching()},
           {"clients", status.clients()},        {"requests", status.requests()},
           {"launches", status.launches()},      {"device_bytes", status.device_bytes()},
+          {"evictions", status.evictions()},    {"restarts", status.restarts()},
           {"usage", Encode(status.usage())},    {"ranks", ranks}};
 }
 

@@ -64,6 +64,10 @@ std::string AsPrometheusText(const json& status) {
   out.Add("", status["clients"]);
   out.Begin("device_bytes", "Device memory in use");
   out.Add("", status["device_bytes"]);
+  out.Begin("evictions_total", "Resident data that has had to leave the device");
+  out.Add("", status["evictions"]);
+  out.Begin("restarts_total", "Restarts after a failure of the device");
+  out.Add("", status["restarts"]);
   for (const std::string key : {"host_bytes", "device_bytes"}) {
     out.Begin("rank_" + key, "Memory that a session holds");
     for (const json& rank : status["ranks"]) out.Add(LabelsOf(rank), rank[key]);

@@ -64,6 +64,7 @@ class Launcher {
     ledger_.Leave();
     for (Lease& lease : leases_) lease.End();
     if (status == 0) OutliveDaemons();
+    for (const OwnDaemon& daemon : daemons_) daemon.ReportFaults();
     return status;
   }
 

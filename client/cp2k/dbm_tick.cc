@@ -15,9 +15,7 @@ void HelpToCopy(const dbm::Pack& from, const dbm::Pack& to, std::atomic<int64_t>
 }
 
 Array Upload(const Client& client, const dbm::Pack& pack) {
-  Array array = client.CreateArray(pack.data_size);
-  array.Write(std::span(pack.data, pack.data_size));
-  return array;
+  return client.CreatePack(std::span(pack.data, pack.data_size));
 }
 
 }  // namespace

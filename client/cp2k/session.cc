@@ -33,6 +33,8 @@ bool TryDaemon(const std::function<void(const Client&)>& work) {
                                                    error->status() == RANKMUX_INTERNAL))) {
       lost = true;
       Tell(Ledger::Notice::kNoDaemon, failure.what(), "CP2K does the work itself from here on");
+    } else if (error != nullptr && error->status() == RANKMUX_DATA_LOST) {
+      Tell(Ledger::Notice::kDataLost, failure.what(), "CP2K redoes that work itself");
     } else {
       Tell(Ledger::Notice::kRefused, failure.what(), "CP2K does such calls itself");
     }

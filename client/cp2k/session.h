@@ -16,7 +16,7 @@ using wire::Ledger;
 // Prints the first notice of its kind on this node. With --strict it ends the rank instead.
 void Tell(Ledger::Notice notice, const std::string& cause, const char* consequence);
 
-// Connects if need be, and calls `work`. False if that threw, or if the daemon has gone before:
+// Connects if need be, and calls `work`. False if that threw, or if the daemon has gone for good:
 // the user has been told then, and CP2K's own code must do the work. Thread-safe.
 bool TryDaemon(const std::function<void(const Client&)>& work);
 

@@ -166,7 +166,8 @@ void* Memory::Allocate(Stream& stream, size_t bytes) {
   void* data = nullptr;
   const cudaError_t error = cudaMallocAsync(&data, bytes, Native(stream));
   if (error == cudaSuccess) return data;
-  Check(stream, error, absl::StrFormat("allocating %d bytes", bytes).c_str());
+  if (error != cudaErrorMemoryAllocation) Check(stream, error, "allocating memory");
+  cudaGetLastError();
   return nullptr;
 }
 

@@ -11,6 +11,8 @@
 
 namespace rankmux::gpu {
 
+constexpr uint64_t kDeviceBytes = uint64_t{1} << 30;
+
 absl::StatusOr<std::vector<Device>> ListDevices() {
   return std::vector<Device>{{"emulated", "emulated GPU"}};
 }
@@ -21,7 +23,7 @@ absl::StatusOr<DeviceInfo> OpenDevice(const std::string& /*id*/) {
 
 std::shared_ptr<void> PinHostMemory(std::span<std::byte> /*memory*/) { return nullptr; }
 
-uint64_t FreeBytes() { return uint64_t{1} << 30; }
+uint64_t FreeBytes() { return kDeviceBytes - std::min(kDeviceBytes, AllocatedBytes()); }
 
 Stream::Stream(int /*urgency*/) {}
 Stream::~Stream() = default;
@@ -43,11 +45,9 @@ Mark::~Mark() { event_ = nullptr; }
 void Mark::Set(Stream& /*stream*/) {}
 double Mark::SecondsSince(const Mark& /*earlier*/) const { return 0; }
 
-void* Memory::Allocate(Stream& stream, size_t bytes) {
-  void* data = std::malloc(bytes);
-  if (data != nullptr) return std::memset(data, 0xff, bytes);  // NaN shows what no one wrote.
-  stream.Fail(absl::ResourceExhaustedError("out of memory"));
-  return nullptr;
+void* Memory::Allocate(Stream& /*stream*/, size_t bytes) {
+  void* data = AllocatedBytes() <= kDeviceBytes ? std::malloc(bytes) : nullptr;
+  return data != nullptr ? std::memset(data, 0xff, bytes) : data;  // NaN shows what no one wrote.
 }
 
 void Memory::Free(void* data) { std::free(data); }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
-#include "absl/strings/str_format.h"
 #include "kernels/gpu/runtime.h"
+#include "kernels/shortage.h"
 
 namespace rankmux::gpu {
 namespace {
@@ -13,23 +13,34 @@ std::atomic<uint64_t> allocated_bytes = 0, limit = UINT64_MAX;
 
 uint64_t LeftAfter(uint64_t used) { return limit - std::min(used, limit.load()); }
 
+bool Reserve(uint64_t bytes) {
+  uint64_t used = allocated_bytes;
+  do {
+    if (bytes > LeftAfter(used)) return false;
+  } while (!allocated_bytes.compare_exchange_weak(used, used + bytes));
+  return true;
+}
+
 }  // namespace
 
 uint64_t AllocatedBytes() { return allocated_bytes; }
 
 void LimitAllocatedBytes(uint64_t bytes) { limit = bytes; }
 
-uint64_t SpareBytes() { return std::min(LeftAfter(allocated_bytes), FreeBytes()) / 10 * 9; }
+uint64_t AvailableBytes() { return std::min(LeftAfter(allocated_bytes), FreeBytes()); }
+
+absl::Status NoRoomFor(uint64_t bytes) {
+  return Shortage{bytes, allocated_bytes, AvailableBytes()}.AsStatus();
+}
 
 Memory::Memory(Stream& stream, size_t bytes) : bytes_(bytes) {
   if (!stream.ok() || bytes == 0) return;
-  if (const uint64_t left = LeftAfter(allocated_bytes.fetch_add(bytes)); bytes > left) {
-    stream.Fail(absl::ResourceExhaustedError(absl::StrFormat(
-        "%d bytes of device memory are needed, and the daemon's budget has %d left", bytes, left)));
-  } else {
+  if (Reserve(bytes)) {
     data_ = Allocate(stream, bytes);
+    if (data_ != nullptr) return;
+    allocated_bytes -= bytes;
   }
-  if (data_ == nullptr) allocated_bytes -= bytes;
+  if (stream.ok()) stream.Fail(NoRoomFor(bytes));
 }
 
 Memory::~Memory() {

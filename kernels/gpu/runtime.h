@@ -123,8 +123,11 @@ class Mark {
 uint64_t AllocatedBytes();
 void LimitAllocatedBytes(uint64_t bytes);
 
-// What one job may plan with. It leaves some of the device to the others.
-uint64_t SpareBytes();
+// What the device and the limit leave.
+uint64_t AvailableBytes();
+
+// The error of an allocation that does not fit.
+absl::Status NoRoomFor(uint64_t bytes);
 
 // Uninitialised device memory from a pool, usable by work that follows on `stream`. It may be
 // destroyed once that work is known to have ended.
@@ -140,7 +143,7 @@ class Memory {
   size_t bytes() const { return data_ != nullptr ? bytes_ : 0; }
 
  private:
-  // These two are the runtime's. Allocate fails the stream if it returns null.
+  // These two are the runtime's. A lack of room gives null, but does not fail the stream.
   static void* Allocate(Stream& stream, size_t bytes);
   static void Free(void* data);
 

@@ -1,11 +1,9 @@
 // Stands in for the CUDA plug-in in tests of what depends on a node's GPUs. Each name in
 // CUDA_VISIBLE_DEVICES is a device, which the reference computes for. One named "busy" cannot be
-// opened, and one named "weak" has little FP64. While the file that CUDA_MOCK_FAULT names says
-// "fail", "hang" or "full", grid calls lose the device, stall or run out of memory.
+// opened, and one named "weak" has little FP64. Grid calls obey the commands of fault_file.h.
 
 #include <chrono>
 #include <cstdlib>
-#include <fstream>
 #include <thread>
 #include <utility>
 
@@ -13,21 +11,22 @@
 #include "kernels/backend.h"
 #include "kernels/grid/reference.h"
 #include "kernels/multiply/reference.h"
+#include "kernels/plugins/fault_file.h"
 #include "kernels/status.h"
 #include "kernels/triples/reference.h"
 
 namespace rankmux {
 namespace {
 
-absl::Status Fault() {
-  while (true) {
-    std::string command;
-    std::ifstream(std::string(absl::NullSafeStringView(std::getenv("CUDA_MOCK_FAULT")))) >> command;
-    if (command == "fail") return absl::InternalError("the mock GPU has failed");
-    if (command == "full") return absl::ResourceExhaustedError("the mock GPU is full");
-    if (command != "hang") return absl::OkStatus();
+absl::Status Obey() {
+  Fault fault = Fault::Commanded();
+  while (fault.name == "hang") {
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    if (!fault.once) fault = Fault::Commanded();
   }
+  if (fault.name == "fail") return absl::InternalError("the mock GPU has failed");
+  if (fault.name == "full") return absl::ResourceExhaustedError("the mock GPU is full");
+  return absl::OkStatus();
 }
 
 class FaultyEngine final : public grid::Engine {
@@ -35,11 +34,11 @@ class FaultyEngine final : public grid::Engine {
     return sound_->Prepare(list);
   }
   absl::Status Run(std::span<const grid::Work<grid::CollocateCall>> batch) override {
-    RETURN_IF_ERROR(Fault());
+    RETURN_IF_ERROR(Obey());
     return sound_->Run(batch);
   }
   absl::Status Run(std::span<const grid::Work<grid::IntegrateCall>> batch) override {
-    RETURN_IF_ERROR(Fault());
+    RETURN_IF_ERROR(Obey());
     return sound_->Run(batch);
   }
 

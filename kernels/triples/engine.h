@@ -24,7 +24,15 @@ class Calculator {
 
   virtual uint64_t device_bytes() const { return 0; }
 
-  // Computes boxes of that shape until the sweep hands out no more.
+  // Frees the device's memory. Unless it streams, it first writes the shelves back to `operands`.
+  virtual absl::Status Unload(Operands& /*operands*/) { return absl::OkStatus(); }
+
+  // Undoes Unload. The shape of the boxes stays, and so do the bits of the results.
+  virtual absl::Status Reload(const std::shared_ptr<const Operands>& /*operands*/) {
+    return absl::OkStatus();
+  }
+
+  // Computes boxes of its shape until the sweep hands out no more.
   virtual absl::Status Advance(Sweep& sweep) = 0;
 };
 

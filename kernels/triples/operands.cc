@@ -40,6 +40,12 @@ size_t FirstNonFinite(std::span<const double> values) {
 
 int64_t PageDoubles() { return sysconf(_SC_PAGESIZE) / int64_t{sizeof(double)}; }
 
+absl::Status NoRoomFor(uint64_t bytes, uint64_t available) {
+  return absl::ResourceExhaustedError(
+      absl::StrFormat("the tensors need %d bytes of host memory (%.1f GB), and %d are available",
+                      bytes, 1e-9 * static_cast<double>(bytes), available));
+}
+
 }  // namespace
 
 Operands::Operands(const Problem& problem)
@@ -61,27 +67,28 @@ absl::StatusOr<std::unique_ptr<Operands>> Operands::Create(const Problem& proble
     return Invalid("nv is %d, and must be in 1..%d", problem.nv, kMaxVirtual);
   }
   std::unique_ptr<Operands> operands(new Operands(problem));
-  const int64_t length = operands->shelf_ * problem.nv;
-  const uint64_t bytes = length * sizeof(double);
-
-  // The pages are touched under a lock, or ranks that ask at once would all be promised the same.
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
-  const uint64_t available = AvailableHostBytes();
-  void* data = bytes > available ? MAP_FAILED
-                                 : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (data == MAP_FAILED) {
-    return absl::ResourceExhaustedError(
-        absl::StrFormat("the tensors need %d bytes of host memory (%.1f GB), and %d are available",
-                        bytes, 1e-9 * static_cast<double>(bytes), available));
-  }
+  const size_t bytes = operands->shelf_ * problem.nv * sizeof(double);
+  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (data == MAP_FAILED) return NoRoomFor(bytes, AvailableHostBytes());
   madvise(data, bytes, MADV_HUGEPAGE);
   operands->data_ = static_cast<double*>(data);
-  InParallel(length / PageDoubles(), bytes, [&, size = PageDoubles()](int64_t page, int64_t end) {
-    for (; page < end; ++page) operands->data_[page * size] = 0;
-  });
+  RETURN_IF_ERROR(operands->ClaimShelves());
   return operands;
+}
+
+void Operands::ReleaseShelves() const { madvise(data_, shelves().size_bytes(), MADV_DONTNEED); }
+
+// The pages are touched under a lock, or ranks that ask at once would all be promised the same.
+absl::Status Operands::ClaimShelves() const {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  const uint64_t bytes = shelves().size_bytes(), available = AvailableHostBytes();
+  if (bytes > available) return NoRoomFor(bytes, available);
+  const int64_t size = PageDoubles();
+  InParallel(std::ssize(shelves()) / size, bytes, [&](int64_t page, int64_t end) {
+    for (; page < end; ++page) data_[page * size] = 0;
+  });
+  return absl::OkStatus();
 }
 
 uint64_t Operands::LengthOf(Tensor tensor) const {

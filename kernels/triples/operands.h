@@ -42,6 +42,10 @@ class Operands {
   // Whether all tensors are whole, and no denominator can vanish.
   absl::Status CheckComplete() const;
 
+  // While a device has the shelves, their pages can go. Claiming them again gives zeros.
+  void ReleaseShelves() const;
+  absl::Status ClaimShelves() const;
+
   const Layout& layout() const { return layout_; }
   const std::vector<double>& ei() const { return ei_; }
   std::span<double> shelves() const { return {data_, static_cast<size_t>(shelf_ * layout_.nv)}; }

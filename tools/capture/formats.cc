@@ -64,7 +64,10 @@ std::filesystem::path PlainName(const std::filesystem::path& path) {
 Capture ReadCapture(const std::filesystem::path& path) {
   std::string bytes = EndsIn(path, ".xz") ? Decompress(ReadFile(path)) : ReadFile(path);
   if (EndsIn(PlainName(path), ".task")) return ParseTaskFile(bytes);
+  return ParseCapture(std::move(bytes));
+}
 
+Capture ParseCapture(std::string bytes) {
   const auto file = std::make_shared<const Safetensors>(std::move(bytes));
   if (const std::string version = file->Metadata("rankmux_capture", kVersion);
       version != kVersion) {

@@ -18,6 +18,9 @@ Capture ReadCapture(const std::filesystem::path& path);
 GridCapture ReadGridCapture(const std::filesystem::path& path);
 MultiplyCapture ReadMultiplyCapture(const std::filesystem::path& path);
 
+// The bytes of a safetensors file.
+Capture ParseCapture(std::string bytes);
+
 // The name of the file when it is not compressed.
 std::filesystem::path PlainName(const std::filesystem::path& path);
 

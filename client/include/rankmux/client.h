@@ -278,6 +278,13 @@ class Client {
     return {session_, array};
   }
 
+  // `values` must stay as they are while the result lives unchanged.
+  Array CreatePack(std::span<const double> values) const {
+    rankmux_array array = 0;
+    Check(rankmux_pack_create(get(), values.data(), values.size(), &array));
+    return {session_, array};
+  }
+
   // Fills in desc.size.
   TaskList CreateTaskList(rankmux_task_list_desc desc) const {
     desc.size = sizeof desc;

@@ -2,7 +2,10 @@
  *
  * Indices are zero-based, lengths are in bohr and arrays are in C order. docs/grid.md, multiply.md
  * and triples.md define what is computed. Every function may be called from many threads at once,
- * also on one client. */
+ * also on one client.
+ *
+ * If the daemon is restarted, calls wait for that and are then repeated. Buffers, task lists and
+ * packs stay valid. Other arrays and tensors lose their data. */
 
 #ifndef RANKMUX_RANKMUX_H_
 #define RANKMUX_RANKMUX_H_
@@ -19,11 +22,12 @@ typedef enum rankmux_status {
   RANKMUX_OK = 0,
   RANKMUX_CANCELLED = 1,           /* By rankmux_cancel. */
   RANKMUX_INVALID_ARGUMENT = 3,    /* Nothing was computed or written. */
-  RANKMUX_STALE_HANDLE = 5,        /* Freed, or from another client or daemon. */
+  RANKMUX_STALE_HANDLE = 5,        /* Freed, or from another client. */
   RANKMUX_RESOURCE_EXHAUSTED = 8,  /* Out of memory, or past a limit of the session. */
   RANKMUX_FAILED_PRECONDITION = 9, /* Library and daemon do not fit together. */
-  RANKMUX_INTERNAL = 13,           /* The device has failed; the daemon stops. */
-  RANKMUX_UNAVAILABLE = 14         /* There is no daemon, or it has gone. Connect again. */
+  RANKMUX_INTERNAL = 13,           /* The device has failed, and no restart has helped. */
+  RANKMUX_UNAVAILABLE = 14,        /* There is no daemon. Later calls look for one again. */
+  RANKMUX_DATA_LOST = 15           /* A restart has cost this array or these tensors. Free them. */
 } rankmux_status;
 
 /* Why this thread's last failed call failed. Valid until its next one does. */
@@ -173,6 +177,11 @@ typedef uint64_t rankmux_array;
 /* New elements are zero. An array that is long enough stays as it is. */
 rankmux_status rankmux_array_create(rankmux_client* client, size_t length, rankmux_array* array);
 rankmux_status rankmux_array_grow(rankmux_client* client, rankmux_array array, size_t length);
+
+/* Makes an array of these values. They must stay as they are until it is freed or changed, because
+ * a restarted daemon is given them again. */
+rankmux_status rankmux_pack_create(rankmux_client* client, const double* values, size_t count,
+                                   rankmux_array* array);
 
 rankmux_status rankmux_array_write(rankmux_client* client, rankmux_array array, size_t offset,
                                    const double* values, size_t count);

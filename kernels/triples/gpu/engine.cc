@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_format.h"
 #include "kernels/gpu/arena.h"
 #include "kernels/status.h"
 #include "kernels/triples/gpu/plan.h"
@@ -102,39 +103,21 @@ class Queue {
 
 class GpuCalculator final : public Calculator {
  public:
-  explicit GpuCalculator(const Plan& plan) : plan_(plan) {}
+  GpuCalculator(const Plan& plan, std::vector<Holes> holes)
+      : plan_(plan), holes_(std::move(holes)) {}
 
-  absl::Status Load(const std::shared_ptr<const Operands>& operands,
-                    const std::vector<Holes>& holes) {
+  absl::Status Reload(const std::shared_ptr<const Operands>& operands) override {
+    absl::Status status = Fill(operands);
+    if (!status.ok()) Clear();
+    return status;
+  }
+
+  absl::Status Unload(Operands& operands) override {
     Stream stream(Stream::kBackground);
-    Plane plane = {.layout = plan_.layout,
-                   .panels = operands->panels(),
-                   .ei = memory_.Upload(stream, operands->ei()),
-                   .holes = memory_.Upload(stream, holes),
-                   .num_holes = static_cast<int>(holes.size()),
-                   .partials_per_tuple = plan_.partials_per_tuple};
-    auto* copy = memory_.Allocate<double>(stream, plan_.streamed ? 0 : operands->shelves().size());
+    if (!plan_.streamed)
+      stream.Download(operands.shelves().data(), copy_, operands.shelves().size());
     RETURN_IF_ERROR(stream.Synchronize());
-
-    // Shelf by shelf, so that other work gets at the driver and the bus in between.
-    for (int y = 0; y < plan_.layout.nv; ++y) {
-      const std::span<double> shelf = operands->Shelf(y);
-      std::shared_ptr<void> pin = PinHostMemory(std::as_writable_bytes(shelf));
-      if (plan_.streamed) {
-        pins_.push_back(std::move(pin));
-      } else {
-        stream.Upload(copy + y * shelf.size(), shelf.data(), shelf.size());
-        RETURN_IF_ERROR(stream.Synchronize());
-      }
-    }
-    if (plan_.streamed) {
-      operands_ = operands;
-    } else {
-      plane.panels = operands->PanelsIn(copy);
-    }
-    while (queues_.size() < kQueues) {
-      RETURN_IF_ERROR(queues_.emplace_back(plan_, plane).Synchronize());
-    }
+    Clear();
     return absl::OkStatus();
   }
 
@@ -159,21 +142,66 @@ class GpuCalculator final : public Calculator {
   }
 
  private:
+  absl::Status Fill(const std::shared_ptr<const Operands>& operands) {
+    Stream stream(Stream::kBackground);
+    Plane plane = {.layout = plan_.layout,
+                   .panels = operands->panels(),
+                   .ei = memory_.Upload(stream, operands->ei()),
+                   .holes = memory_.Upload(stream, holes_),
+                   .num_holes = static_cast<int>(holes_.size()),
+                   .partials_per_tuple = plan_.partials_per_tuple};
+    copy_ = memory_.Allocate<double>(stream, plan_.streamed ? 0 : operands->shelves().size());
+    RETURN_IF_ERROR(stream.Synchronize());
+    if (!plan_.streamed) plane.panels = operands->PanelsIn(copy_);
+    while (queues_.size() < kQueues) {
+      RETURN_IF_ERROR(queues_.emplace_back(plan_, plane).Synchronize());
+    }
+    if (operands_ != nullptr) return absl::OkStatus();
+    if (plan_.streamed) operands_ = operands;
+
+    // Shelf by shelf, so that other work gets at the driver and the bus in between.
+    for (int y = 0; y < plan_.layout.nv; ++y) {
+      const std::span<double> shelf = operands->Shelf(y);
+      std::shared_ptr<void> pin = PinHostMemory(std::as_writable_bytes(shelf));
+      if (plan_.streamed) {
+        pins_.push_back(std::move(pin));
+      } else {
+        stream.Upload(copy_ + y * shelf.size(), shelf.data(), shelf.size());
+        RETURN_IF_ERROR(stream.Synchronize());
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  void Clear() {
+    queues_.clear();
+    memory_ = {};
+  }
+
   const Plan plan_;
+  const std::vector<Holes> holes_;
   std::shared_ptr<const Operands> operands_;  // Only if they are streamed.
   std::vector<std::shared_ptr<void>> pins_;
   Arena memory_;
+  double* copy_ = nullptr;
   std::deque<Queue> queues_;
 };
 
 class GpuEngine final : public Engine {
   absl::StatusOr<std::unique_ptr<Calculator>> Load(std::shared_ptr<const Operands> operands,
                                                    uint64_t device_bytes) override {
-    const std::vector<Holes> holes = AllHoles(operands->layout().no);
-    ASSIGN_OR_RETURN(const Plan plan, MakePlan(*operands, static_cast<int>(holes.size()),
-                                               std::min(device_bytes, SpareBytes())));
-    auto calculator = std::make_unique<GpuCalculator>(plan);
-    RETURN_IF_ERROR(calculator->Load(operands, holes));
+    std::vector<Holes> holes = AllHoles(operands->layout().no);
+    const uint64_t available = AvailableBytes();
+    const uint64_t budget = std::min(device_bytes, available / 10 * 9);  // Others need some too.
+    const Plan plan = MakePlan(*operands, static_cast<int>(holes.size()), budget);
+    if (plan.bytes > device_bytes) {
+      return absl::ResourceExhaustedError(
+          absl::StrFormat("the job needs at least %d bytes of device memory, and %d are available",
+                          plan.bytes, device_bytes));
+    }
+    if (plan.bytes > available) return NoRoomFor(plan.bytes);
+    auto calculator = std::make_unique<GpuCalculator>(plan, std::move(holes));
+    RETURN_IF_ERROR(calculator->Reload(operands));
     return calculator;
   }
 };

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <vector>
 
-#include "absl/strings/str_format.h"
 #include "kernels/triples/energy.h"
 #include "kernels/triples/gpu/tuning.h"
 
@@ -27,7 +26,7 @@ int FittingSide(const Layout& layout, int most) {
 
 }  // namespace
 
-absl::StatusOr<Plan> MakePlan(const Operands& operands, int num_holes, uint64_t budget) {
+Plan MakePlan(const Operands& operands, int num_holes, uint64_t budget) {
   const Layout& layout = operands.layout();
   const int partials = std::max(1, (num_holes + kHolesPerPartial - 1) / kHolesPerPartial);
   const double tuples =
@@ -44,20 +43,16 @@ absl::StatusOr<Plan> MakePlan(const Operands& operands, int num_holes, uint64_t 
     consider(std::min({kStreamedDepth, 4 * side - 3, layout.nv}), side, true);
   consider(1, 1, false);
 
-  uint64_t least = UINT64_MAX;
-  for (const Plan& plan : plans) {
+  for (Plan& plan : plans) {
     int64_t doubles = plan.w() + plan.partials();
     for (const Role y : {kA, kB, kC}) {
       for (const Role z : {kA, kB, kC}) doubles += plan.PanelOf(y, z);
     }
-    const uint64_t bytes = (kQueues * doubles + layout.no) * sizeof(double) +
-                           num_holes * sizeof(Holes) +
-                           (plan.streamed ? 0 : operands.shelves().size_bytes());
-    if (bytes <= budget) return plan;
-    least = std::min(least, bytes);
+    plan.bytes = (kQueues * doubles + layout.no) * sizeof(double) + num_holes * sizeof(Holes) +
+                 (plan.streamed ? 0 : operands.shelves().size_bytes());
+    if (plan.bytes <= budget) return plan;
   }
-  return absl::ResourceExhaustedError(absl::StrFormat(
-      "the job needs at least %d bytes of device memory, and %d are available", least, budget));
+  return std::ranges::min(plans, {}, &Plan::bytes);
 }
 
 }  // namespace rankmux::triples::gpu

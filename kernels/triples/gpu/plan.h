@@ -5,7 +5,6 @@
 
 #include <cstdint>
 
-#include "absl/status/statusor.h"
 #include "kernels/triples/operands.h"
 #include "kernels/triples/sweep.h"
 
@@ -26,10 +25,12 @@ struct Plan {
   int partials_per_tuple;
   BoxShape shape;
   bool streamed = false;
+  uint64_t bytes = 0;  // All that it takes of the device.
 };
 
-// Keeps the tensors resident if that leaves room for large boxes, and else streams them.
-absl::StatusOr<Plan> MakePlan(const Operands& operands, int num_holes, uint64_t budget);
+// Keeps the tensors resident if that leaves room for large boxes, and else streams them. If no plan
+// fits the budget, this is the smallest.
+Plan MakePlan(const Operands& operands, int num_holes, uint64_t budget);
 
 }  // namespace rankmux::triples::gpu
 

@@ -1,0 +1,50 @@
+#include "server/resident_array.h"
+
+#include <utility>
+
+#include "kernels/host_memory.h"
+#include "kernels/status.h"
+
+namespace rankmux::server {
+
+absl::Status ResidentArray::Grow(Worker& worker, int64_t length) {
+  if (length <= length_) return absl::OkStatus();
+  const int64_t before = std::exchange(length_, length);
+  absl::Status status = is_loaded() ? worker.multiply->Grow(*array_, length) : Fetch(worker);
+  if (status.ok()) {
+    device_bytes = array_->device_bytes();
+  } else {
+    length_ = before;
+  }
+  least_bytes_ = length_ * sizeof(double);
+  return status;
+}
+
+absl::Status ResidentArray::Load(Worker& worker) {
+  std::unique_ptr<multiply::Array> array = worker.multiply->NewArray();
+  if (length_ > 0) RETURN_IF_ERROR(worker.multiply->Grow(*array, length_));
+  if (!evicted_.empty()) RETURN_IF_ERROR(worker.multiply->Write(*array, 0, evicted_));
+  array_ = std::move(array);
+  evicted_ = std::vector<double>();
+  device_bytes = array_->device_bytes();
+  host_bytes = 0;
+  return absl::OkStatus();
+}
+
+absl::Status ResidentArray::Evict(Worker& worker) {
+  const uint64_t bytes = length_ * sizeof(double);
+  if (const uint64_t available = AvailableHostBytes(); bytes > available) {
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "the device is full, and evicting an array needs %d bytes of host memory, of which %d are "
+        "available",
+        bytes, available));
+  }
+  std::vector<double> values(length_);
+  RETURN_IF_ERROR(worker.multiply->Read(*array_, 0, values));
+  evicted_ = std::move(values);
+  array_ = nullptr;
+  host_bytes = bytes;
+  return absl::OkStatus();
+}
+
+}  // namespace rankmux::server

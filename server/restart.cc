@@ -1,0 +1,30 @@
+#include "server/restart.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+
+#include "spdlog/spdlog.h"
+
+namespace rankmux::server {
+
+void StartAnew(std::vector<std::string> command, const FileDescriptor& promise) {
+  // A driver's descriptors must go, however it has opened them.
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    const int fd = std::stoi(entry.path().filename());
+    if (fd > STDERR_FILENO) fcntl(fd, F_SETFD, fd == promise.get() ? 0 : FD_CLOEXEC);
+  }
+  std::vector<char*> argv;
+  argv.reserve(command.size() + 1);
+  for (std::string& word : command) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  std::fflush(nullptr);
+  execv(std::filesystem::read_symlink("/proc/self/exe").c_str(), argv.data());
+  spdlog::error("cannot restart: {}", std::strerror(errno));
+}
+
+}  // namespace rankmux::server
