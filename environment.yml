@@ -31,10 +31,11 @@ dependencies:
   - cuda-cccl=13.0.85
   - cuda-cudart-static=13.0.96
   - cuda-nvcc-impl=13.0.88
-  # Lint
+  # Lint and fuzzing
   - buildifier=8.5.1
   - clang-22=22.1.0
   - clang-tools=22.1.0
+  - compiler-rt22=22.1.0
   - mypy=2.3.0
   - python=3.11
   - ruff=0.16.9

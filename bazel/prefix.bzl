@@ -44,6 +44,20 @@ cc_library(
 )
 """
 
+# Abseil would change its layout under a sanitizer, and no longer fit the prebuilt libraries.
+_ABSEIL_AS_BUILT = """
+#undef ABSL_HAVE_ADDRESS_SANITIZER
+#undef ABSL_HAVE_THREAD_SANITIZER
+"""
+
+def _copy_abseil(ctx, prefix):
+    ctx.delete("include/absl")
+    result = ctx.execute(["cp", "-RL", prefix + "/include/absl", "include/absl"])
+    if result.return_code:
+        fail("cannot copy Abseil: " + result.stderr)
+    config = "absl/base/config.h"
+    ctx.file("include/" + config, ctx.read(prefix + "/include/" + config) + _ABSEIL_AS_BUILT)
+
 def _pkg_config(ctx, prefix, option, modules):
     if not modules:
         return []
@@ -73,6 +87,7 @@ def _prefix_repository(ctx):
             linkopts = search + ["-pthread", "-Wl,--as-needed"] + libraries if libraries else [],
             deps = deps,
         )
+    _copy_abseil(ctx, prefix)
     ctx.symlink(prefix + "/include/upb", "include/upb")
     ctx.symlink(prefix + "/targets/x86_64-linux/include", "cuda")
     ctx.file("BUILD.bazel", build + _STATIC_LIBRARIES.format(prefix = prefix))

@@ -1,0 +1,130 @@
+// Plays a session through the handlers, their validators and the CPU kernels. An input is a request
+// in protobuf's text format on each line, then a zero byte, and then the first bytes of segment 1.
+// New objects get the handles 2, 3 and so on.
+
+#include <algorithm>
+#include <cstdlib>
+#include <future>
+#include <string>
+#include <utility>
+
+#include "absl/log/globals.h"
+#include "absl/strings/str_split.h"
+#include "google/protobuf/text_format.h"
+#include "hwy/contrib/thread_pool/thread_pool.h"
+#include "kernels/grid/cpu/engine.h"
+#include "kernels/multiply/cpu/engine.h"
+#include "kernels/triples/cpu/engine.h"
+#include "proto/wire.h"
+#include "server/session.h"
+#include "tests/fuzz/target.h"
+
+namespace rankmux::testing {
+namespace {
+
+constexpr uint64_t kSegmentBytes = 1 << 16;
+
+// Refuses the valid lists that would take long.
+class QuickEngine final : public grid::Engine {
+ public:
+  explicit QuickEngine(hwy::ThreadPool& pool) : real_(grid::cpu::NewEngine(pool)) {}
+
+  absl::StatusOr<std::shared_ptr<const grid::Plan>> Prepare(const grid::TaskList& list) override {
+    const auto is_wide = [&](const grid::Task& task) {
+      return task.radius * std::ranges::max(list.lattices()[task.level].steps_per_bohr) > 30;
+    };
+    if (list.grid_points() > 100'000 || std::ranges::any_of(list.problem().tasks, is_wide))
+      return absl::ResourceExhaustedError("too slow");
+    return real_->Prepare(list);
+  }
+  absl::Status Run(std::span<const grid::Work<grid::CollocateCall>> batch) override {
+    return real_->Run(batch);
+  }
+  absl::Status Run(std::span<const grid::Work<grid::IntegrateCall>> batch) override {
+    return real_->Run(batch);
+  }
+
+ private:
+  const std::unique_ptr<grid::Engine> real_;
+};
+
+class QuickBackend final : public Backend {
+  std::string device_name() const override { return "quick"; }
+  Worker NewWorker() override {
+    return {std::make_unique<QuickEngine>(pool_), multiply::cpu::NewEngine(pool_),
+            triples::cpu::NewEngine(pool_)};
+  }
+  absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }
+
+  hwy::ThreadPool pool_{0};
+};
+
+// Likewise for the other kinds. What lies far past a limit is let through.
+bool TakesLong(const v1::Request& request) {
+  const auto large = [](auto value, auto small, auto limit) {
+    return value > small && value <= limit;
+  };
+  const uint64_t length = std::max(request.create_array().length(), request.grow_array().length());
+  return large(request.create_segment().bytes(), kSegmentBytes, uint64_t{1} << 50) ||
+         large(length, kSegmentBytes, uint64_t{multiply::kMaxLength}) ||
+         large(request.multiply().extra_repeats(), 3U, 1000U) ||
+         large(request.create_tensors().no(), 8, triples::kMaxOccupied) ||
+         large(request.create_tensors().nv(), 12, triples::kMaxVirtual);
+}
+
+class Player {
+ public:
+  explicit Player(server::Service& service)
+      : session_(service, wire::kMaxChunkBytes, [this](v1::Reply reply) {
+          std::exchange(reply_, {}).set_value(std::move(reply));
+        }) {}
+
+  // Whether it has succeeded.
+  bool Play(const v1::Request& request) {
+    const v1::Reply reply = Ask(request);
+    if (reply.code() == static_cast<int>(absl::StatusCode::kInternal)) std::abort();
+    if (reply.handle() != 0) {
+      v1::Request rename;
+      rename.mutable_restore()->set_earlier(++handles_);
+      rename.mutable_restore()->set_handle(reply.handle());
+      Ask(rename);
+    }
+    return reply.code() == 0;
+  }
+
+ private:
+  v1::Reply Ask(const v1::Request& request) {
+    std::future<v1::Reply> reply = reply_.get_future();
+    session_.Handle(request, {});
+    return reply.get();
+  }
+
+  std::promise<v1::Reply> reply_;
+  uint64_t handles_ = 0;
+  server::Session session_;
+};
+
+}  // namespace
+
+bool Accepts(std::string_view input) {
+  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);  // The text parser logs its errors.
+  static QuickBackend backend;
+  static server::Service service("quick", backend, {});
+  const auto [script, data] = std::pair<std::string_view, std::string_view>(
+      absl::StrSplit(input, absl::MaxSplits(absl::ByChar('\0'), 1)));
+
+  Player player(service);
+  v1::Request request;
+  request.mutable_create_segment()->set_bytes(kSegmentBytes);
+  player.Play(request);
+  request.mutable_write_segment()->set_segment(1);
+  request.mutable_write_segment()->set_data(data);
+  bool accepted = player.Play(request);
+  for (const std::string_view line : absl::StrSplit(script, '\n', absl::SkipEmpty())) {
+    accepted &= google::protobuf::TextFormat::ParseFromString(line, &request) &&
+                !TakesLong(request) && player.Play(request);
+  }
+  return accepted;
+}
+
+}  // namespace rankmux::testing
