@@ -141,8 +141,8 @@ TEST_P(MultiplyTest, BadCallsNameTheirCause) {
   EXPECT_THAT([&] { c_.Write(Doubles{1, 2}, 1); }, invalid("2 values at offset 1 lie outside"));
   EXPECT_THAT([&] { Download(c_, 2, SIZE_MAX); }, invalid("outside the array, which has 2"));
   EXPECT_THAT([&] { c_.Grow(SIZE_MAX); }, invalid("the limit is 68719476736"));
-  EXPECT_THAT([&] { c_.Grow(size_t{1} << 36); },
-              Fails(RANKMUX_RESOURCE_EXHAUSTED, "549755813888 bytes"));
+  // It needs 2^39 bytes, and on a GPU what the workers hold besides.
+  EXPECT_THAT([&] { c_.Grow(size_t{1} << 36); }, Fails(RANKMUX_RESOURCE_EXHAUSTED, " 54975"));
   EXPECT_THAT([&] { c_.Multiply(1, Connect().CreateArray(4), b_, one_); },
               Fails(RANKMUX_STALE_HANDLE, "a: handle"));
   c_.Grow(1);

@@ -20,6 +20,12 @@ std::string Describe(const Safetensors::Shape& shape) {
   return "[" + absl::StrJoin(shape, ", ", size) + "]";
 }
 
+// The JSON library would cast any number to the integer that is asked for.
+bool RefuseReals(int /*depth*/, nlohmann::json::parse_event_t /*event*/, nlohmann::json& value) {
+  if (value.is_number_float()) throw BadInput("the header is damaged: it holds " + value.dump());
+  return true;
+}
+
 }  // namespace
 
 Safetensors::Safetensors(std::string bytes) : bytes_(std::move(bytes)) {
@@ -37,7 +43,7 @@ Safetensors::Safetensors(std::string bytes) : bytes_(std::move(bytes)) {
 
   std::string place = "the header";
   try {
-    header_ = nlohmann::json::parse(bytes_.substr(sizeof header_bytes, header_bytes));
+    header_ = nlohmann::json::parse(bytes_.substr(sizeof header_bytes, header_bytes), RefuseReals);
     for (const auto& [name, entry] : header_.items()) {
       place = name;
       if (name == kMetadata) {
