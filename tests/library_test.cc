@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_split.h"
 #include "tests/installation.h"
+#include "tests/sanitizer.h"
 
 namespace rankmux::testing {
 namespace {
@@ -32,6 +33,7 @@ TEST(Library, SaysWhereItFoundNoDaemon) {
 }
 
 TEST(Library, NeedsOnlyGlibc) {
+  if (kSanitized) GTEST_SKIP() << "it needs the sanitizers' libraries too";
   for (const std::string library : {"lib/librankmux.so", "lib/librankmux_cp2k.so"}) {
     EXPECT_THAT(
         LinesOf({"ldd", Installed(library)}),

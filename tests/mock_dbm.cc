@@ -50,7 +50,7 @@ int main(int argc, char** argv) {
   const int size = Setting("MOCK_SIZE", 3);
   MockIterator iterator = {3, 0, std::vector<double>(size_t{8} * size * size)};
   std::array<MockShard, 2> shards;
-  shards[0].values() = {size * size, 1, 1, new double(1000)};
+  shards[0].values() = {size * size, 1, 1, new double[1]{1000}};
 
   for (MockPack *a = nullptr, *b = nullptr; dbm_comm_iterator_next(&iterator, &a, &b);) {
     const int tick = iterator.itick;

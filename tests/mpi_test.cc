@@ -1,5 +1,6 @@
 // The MPI example, built with mpicc against the installation and started by mpirun.
 
+#include "tests/sanitizer.h"
 #include "tests/triples_case.h"
 
 namespace rankmux::testing {
@@ -17,7 +18,8 @@ class MpiTest : public ::testing::Test {
     ASSERT_THAT(
         Process({bin_ / "mpicc", "-std=c99", "-Wall", "-Wextra", "-Werror", "-o", program_,
                  Installed("share/rankmux/examples/triples_mpi.c"), "-I" + Installed("include"),
-                 "-L" + Installed("lib"), "-Wl,-rpath," + Installed("lib"), "-lrankmux"},
+                 "-L" + Installed("lib"), "-Wl,-rpath," + Installed("lib"), "-lrankmux",
+                 kSanitized ? "-fsanitize=address,undefined" : "-fno-sanitize=all"},
                 {std::string("OMPI_CC=") + (compiler != nullptr ? compiler : "cc")})
             .Wait(),
         Succeeds());
@@ -28,7 +30,8 @@ class MpiTest : public ::testing::Test {
     return Process(Words{bin_ / "mpirun", "-n", std::to_string(ranks)} + launcher +
                        Words{program_, job.json["no"].dump(), job.json["nv"].dump(),
                              job.json["field"], job.folder},
-                   LocalMpi(program_.parent_path()) + environment)
+                   LocalMpi(program_.parent_path()) + environment +
+                       Words{"LSAN_OPTIONS=detect_leaks=0"})
         .Wait();
   }
 

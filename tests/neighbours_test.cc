@@ -14,6 +14,7 @@
 #include "tests/client_errors.h"
 #include "tests/fork.h"
 #include "tests/installation.h"
+#include "tests/sanitizer.h"
 #include "tools/capture/formats.h"
 #include "tools/mock_rank.h"
 
@@ -96,7 +97,8 @@ class NeighboursTest : public ::testing::Test {
 TEST_F(NeighboursTest, AThousandRanksAreKilledAtAnyStageAndNothingGrows) {
   const auto baseline = Holdings();
   int64_t warm_kilobytes = 0;
-  for (int cycle = 0; cycle < 1000; ++cycle) {
+  // ASan is many times slower, and holds on to freed memory.
+  for (int cycle = 0; cycle < (kSanitized ? 100 : 1000); ++cycle) {
     const Fork doomed([&]() -> int { BeBusy(); });
     usleep(random_() % (250 << cycle % 8));
     Request meanwhile = steady_.list.CollocateAsync(steady_.args);
@@ -107,6 +109,7 @@ TEST_F(NeighboursTest, AThousandRanksAreKilledAtAnyStageAndNothingGrows) {
     if (cycle == 300) warm_kilobytes = PrivateKilobytes();
   }
   EXPECT_TRUE(ReturnsTo(baseline));
+  if (kSanitized) return;
   EXPECT_LT(PrivateKilobytes() - warm_kilobytes, 16 << 10);
 
   const nlohmann::json usage = daemon_.Status()["usage"];
