@@ -21,6 +21,21 @@ TEST(BenchGrid, TimesEveryOperationBesideItsFloor) {
   }
 }
 
+TEST(BenchGrid, TauAndHigherMomentaAddWork) {
+  const auto fmas = [](const Words& flags) {
+    const Outcome outcome = BenchGrid(Words{"--json", SmallCapture("nmr")} + flags);
+    EXPECT_THAT(outcome, Succeeds());
+    const auto report = nlohmann::json::parse(outcome.out);
+    return report["results"][1]["arithmetic_floor_ms"].get<double>() *
+           report["fmas_per_second"].get<double>();
+  };
+  const double few = fmas({"--l", "3", "--l-atoms", "1"}), all = fmas({"--l", "3"});
+  EXPECT_GT(few, 1.01 * fmas({}));
+  EXPECT_GT(all, 1.01 * few);
+  EXPECT_NEAR(fmas({"--l", "2", "--tau"}), all, 1e-9 * all);
+  EXPECT_THAT(BenchGrid({"--l", "8", SmallCapture("nmr")}), Exits(2, "not in range"));
+}
+
 TEST(BenchGrid, ChecksThePeersResults) {
   const auto against_zeros = [](const std::string& capture) {
     return BenchGrid({"--peer", "tests/libzero_peer.so", SmallCapture(capture)});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cmath>
 #include <random>
 
@@ -9,6 +10,7 @@
 #include "tools/capture/formats.h"
 #include "tools/grid_contender.h"
 #include "tools/grid_floor.h"
+#include "tools/grid_workloads.h"
 #include "tools/mock_rank.h"
 #include "tools/operator_calls.h"
 #include "tools/output.h"
@@ -86,22 +88,28 @@ json Time(const Operation& operation, GridContender& contender, int repeats,
 }
 
 json BeRank(const Options& options, const Daemon& daemon, int rank, const Barrier& barrier) {
-  const GridCapture capture = ReadGridCapture(options.FileOf(rank));
-  const auto ours = NewRankmuxContender(daemon.Connect(options.transport), capture);
+  GridCapture capture = ReadGridCapture(options.FileOf(rank));
+  const Client client = daemon.Connect(options.transport);
+  if (options.l) {
+    CreateTaskList(client, capture);  // Checks its indices.
+    SetAngularMomentum(*options.l, options.l_atoms.value_or(INT_MAX), capture);
+  }
+  const auto ours = NewRankmuxContender(client, capture, options.tau);
   json report;
   std::map<std::string, std::vector<Doubles>> outputs;
   for (const Operation& operation : kOperations) {
     const bool creates = operation.kind == Kind::kCreate;
     report[operation.name] = {
         {"rankmux", Time(operation, *ours, options.repeats, barrier)},
-        {"fmas", creates ? 0 : SweepFmas(capture, operation.gradient_degree)},
+        {"fmas",
+         creates ? 0 : SweepFmas(capture, operation.gradient_degree + (options.tau ? 2 : 0))},
         {"bytes", creates ? static_cast<double>(std::span(capture.tasks).size_bytes())
                           : TransferBytes(capture, operation.gradient_degree > 0 ? 2 : 1)}};
     if (!options.peer.empty()) outputs[operation.name] = OutputsOf(operation, ours->arrays());
   }
   if (options.peer.empty()) return report;
 
-  const auto peer = NewPeerContender(options.peer, capture);
+  const auto peer = NewPeerContender(options.peer, capture, options.tau);
   for (const Operation& operation : kOperations) {
     report[operation.name]["peer"] = Time(operation, *peer, options.peer_repeats, barrier);
     const std::vector<Doubles> expected = OutputsOf(operation, peer->arrays());
@@ -189,14 +197,18 @@ int BenchGrid(const Options& options) {
     results.push_back(Summarize(ranks, operation.name, ceilings));
   }
   if (options.json) {
-    Print(ordered_json{{"backend", daemon.backend()},
-                       {"device", daemon.device()},
-                       {"transport", options.transport},
-                       {"files", options.files},
-                       {"ranks", options.total_ranks()},
-                       {"fmas_per_second", ceilings.fmas_per_second},
-                       {"bus_bytes_per_second", ceilings.bus_bytes_per_second},
-                       {"results", results}});
+    Print(
+        ordered_json{{"backend", daemon.backend()},
+                     {"device", daemon.device()},
+                     {"transport", options.transport},
+                     {"files", options.files},
+                     {"ranks", options.total_ranks()},
+                     {"tau", options.tau},
+                     {"l", options.l ? ordered_json(*options.l) : ordered_json()},
+                     {"l_atoms", options.l_atoms ? ordered_json(*options.l_atoms) : ordered_json()},
+                     {"fmas_per_second", ceilings.fmas_per_second},
+                     {"bus_bytes_per_second", ceilings.bus_bytes_per_second},
+                     {"results", results}});
   } else {
     absl::PrintF("%s\n\n", daemon.Describe(options.total_ranks(), options.transport));
     Print(Tabulate(results));

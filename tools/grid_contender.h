@@ -36,14 +36,14 @@ class GridContender {
   Arrays arrays_;
 };
 
-// Both keep a reference to the capture.
-std::unique_ptr<GridContender> NewRankmuxContender(const Client& client,
-                                                   const GridCapture& capture);
+// Both keep a reference to the capture. With `tau` they work on the kinetic energy density.
+std::unique_ptr<GridContender> NewRankmuxContender(const Client& client, const GridCapture& capture,
+                                                   bool tau);
 
 // Loads a library that exports CP2K's grid API, for good. The library trusts its input, so the
 // capture must have been accepted by the daemon.
 std::unique_ptr<GridContender> NewPeerContender(const std::string& library,
-                                                const GridCapture& capture);
+                                                const GridCapture& capture, bool tau);
 
 }  // namespace rankmux::tools
 

@@ -6,6 +6,7 @@
 #include "CLI/CLI.hpp"
 #include "absl/log/initialize.h"
 #include "proto/wire.h"
+#include "tools/grid_workloads.h"
 #include "tools/output.h"
 #include "tools/ranks.h"
 #include "tools/verbs.h"
@@ -106,6 +107,14 @@ int Main(int argc, char** argv) {
       ->type_name("LIB");
   grid->add_option("--peer-repeats", options.peer_repeats, "The same for the peer")
       ->check(CLI::Range(1, 10000));
+  grid->add_flag("--tau", options.tau, "Time the kinetic energy density instead of the density");
+  CLI::Option* l =
+      grid->add_option("--l", options.l, "Give every set one shell of this angular momentum")
+          ->check(CLI::Range(0, kMaxAngularMomentum));
+  grid->add_option("--l-atoms", options.l_atoms, "Only the sets of the first N atoms")
+      ->type_name("N")
+      ->check(CLI::PositiveNumber)
+      ->needs(l);
 
   multiply->add_option("FILE", options.files, "Multiply captures, whose batches are also streamed")
       ->default_str("");

@@ -40,8 +40,8 @@ std::vector<T> Flatten(const std::vector<Item>& items, Field Item::* field) {
 
 class PeerContender final : public GridContender {
  public:
-  PeerContender(const std::string& library, const GridCapture& capture)
-      : library_(library), capture_(capture) {
+  PeerContender(const std::string& library, const GridCapture& capture, bool tau)
+      : library_(library), capture_(capture), tau_(tau) {
     if (library_.Has("offload_init")) library_.Call("offload_init");
     if (library_.Has("offload_set_chosen_device")) library_.Call("offload_set_chosen_device", 0);
     if (library_.Has("grid_library_init")) library_.Call("grid_library_init");
@@ -75,14 +75,15 @@ class PeerContender final : public GridContender {
   }
 
   void Collocate() override {
-    library_.Call("grid_collocate_task_list", list_, int{RANKMUX_FUNC_DENSITY}, Size(grids_),
+    library_.Call("grid_collocate_task_list", list_,
+                  int{tau_ ? RANKMUX_FUNC_TAU : RANKMUX_FUNC_DENSITY}, Size(grids_),
                   npts_local_.data(), pab_, grids_.data());
   }
 
   void Integrate(int gradient_degree) override {
-    library_.Call("grid_integrate_task_list", list_, /*compute_tau=*/false, Size(atom_kinds_),
-                  Size(grids_), npts_local_.data(), gradient_degree > 0 ? pab_ : nullptr,
-                  grids_.data(), hab_, gradient_degree > 0 ? forces_.data() : nullptr,
+    library_.Call("grid_integrate_task_list", list_, tau_, Size(atom_kinds_), Size(grids_),
+                  npts_local_.data(), gradient_degree > 0 ? pab_ : nullptr, grids_.data(), hab_,
+                  gradient_degree > 0 ? forces_.data() : nullptr,
                   gradient_degree > 1 ? virial_.data() : nullptr);
   }
 
@@ -96,6 +97,7 @@ class PeerContender final : public GridContender {
 
   const Library library_;
   const GridCapture& capture_;
+  const bool tau_;
   std::vector<void*> bases_;
   void* list_ = nullptr;
   OffloadBuffer* pab_ = nullptr;
@@ -129,8 +131,8 @@ class PeerContender final : public GridContender {
 }  // namespace
 
 std::unique_ptr<GridContender> NewPeerContender(const std::string& library,
-                                                const GridCapture& capture) {
-  return std::make_unique<PeerContender>(library, capture);
+                                                const GridCapture& capture, bool tau) {
+  return std::make_unique<PeerContender>(library, capture, tau);
 }
 
 }  // namespace rankmux::tools

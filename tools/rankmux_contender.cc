@@ -8,8 +8,11 @@ namespace {
 
 class RankmuxContender final : public GridContender {
  public:
-  RankmuxContender(Client client, const GridCapture& capture)
-      : client_(std::move(client)), capture_(capture), list_(CreateTaskList(client_, capture)) {
+  RankmuxContender(Client client, const GridCapture& capture, bool tau)
+      : client_(std::move(client)),
+        capture_(capture),
+        tau_(tau),
+        list_(CreateTaskList(client_, capture)) {
     const auto allocate = [&](size_t size) -> std::span<double> {
       return buffers_.emplace_back(client_.Allocate(size));
     };
@@ -25,10 +28,15 @@ class RankmuxContender final : public GridContender {
 
   void Create() override { list_ = CreateTaskList(client_, capture_, tasks_); }
 
-  void Collocate() override { list_.Collocate({.pab = arrays_.pab, .grids = arrays_.grids}); }
+  void Collocate() override {
+    list_.Collocate({.func = tau_ ? RANKMUX_FUNC_TAU : RANKMUX_FUNC_DENSITY,
+                     .pab = arrays_.pab,
+                     .grids = arrays_.grids});
+  }
 
   void Integrate(int gradient_degree) override {
-    list_.Integrate({.grids = {arrays_.grids.begin(), arrays_.grids.end()},
+    list_.Integrate({.compute_tau = tau_,
+                     .grids = {arrays_.grids.begin(), arrays_.grids.end()},
                      .hab = arrays_.hab,
                      .pab = arrays_.pab,
                      .forces = gradient_degree > 0 ? arrays_.forces : std::span<double>(),
@@ -38,6 +46,7 @@ class RankmuxContender final : public GridContender {
  private:
   const Client client_;
   const GridCapture& capture_;
+  const bool tau_;
   TaskList list_;
   std::vector<Buffer> buffers_;
   rankmux_task* tasks_;  // In shared memory, where the CP2K shim builds them too.
@@ -45,9 +54,9 @@ class RankmuxContender final : public GridContender {
 
 }  // namespace
 
-std::unique_ptr<GridContender> NewRankmuxContender(const Client& client,
-                                                   const GridCapture& capture) {
-  return std::make_unique<RankmuxContender>(client, capture);
+std::unique_ptr<GridContender> NewRankmuxContender(const Client& client, const GridCapture& capture,
+                                                   bool tau) {
+  return std::make_unique<RankmuxContender>(client, capture, tau);
 }
 
 }  // namespace rankmux::tools

@@ -3,6 +3,7 @@
 #ifndef RANKMUX_TOOLS_VERBS_H_
 #define RANKMUX_TOOLS_VERBS_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,10 @@ struct Options {
   int repeats = 15;  // Of the benchmarks.
   int peer_repeats = 5;
   std::string peer;
+
+  bool tau = false;  // Of bench grid.
+  std::optional<int> l;
+  std::optional<int> l_atoms;
 
   std::vector<std::string> workloads = {"deep", "shallow", "libsmm_acc"};  // Of bench multiply.
   std::vector<std::string> shapes = {"4x4x4",    "5x5x5",    "13x13x13",    "23x23x23",

@@ -77,6 +77,8 @@ __device__ __forceinline__ uint32_t WarpOr(uint32_t bits) {
   return __reduce_or_sync(kAllLanes, bits);
 }
 
+__device__ __forceinline__ int WarpMax(int number) { return __reduce_max_sync(kAllLanes, number); }
+
 template <class T>
 __device__ __forceinline__ T Load(const T* pointer) {
   if constexpr (std::is_arithmetic_v<T>) {
@@ -164,7 +166,7 @@ __device__ __forceinline__ void Prefetch(const void* pointer) {
   asm volatile("prefetch.global.L1 [%0];" ::"l"(pointer));
 }
 
-// The inner loops of the sweeps are made of these two. From C++ each takes twice the instructions.
+// The inner loops of the sweeps are made of these. From C++ each takes more instructions.
 __device__ __forceinline__ double LoadIf(bool wanted, const double* base, int32_t index) {
   double value;
   asm("{ .reg .pred p; .reg .b64 a; setp.ne.b32 p, %1, 0; mad.wide.s32 a, %3, 8, %2;"
@@ -174,12 +176,31 @@ __device__ __forceinline__ double LoadIf(bool wanted, const double* base, int32_
   return value;
 }
 
-__device__ __forceinline__ double MuteUnless(uint32_t bits, int bit, double value) {
-  asm("{ .reg .pred p; .reg .b32 t, low, high; and.b32 t, %1, %2; setp.ne.b32 p, t, 0;"
-      "  mov.b64 {low, high}, %0; selp.b32 high, high, 0, p; mov.b64 %0, {low, high}; }"
+__device__ __forceinline__ void ReloadIf(bool wanted, double& value, const double* pointer) {
+  asm("{ .reg .pred p; setp.ne.b32 p, %1, 0; @p ld.global.nc.f64 %0, [%2]; }"
       : "+d"(value)
-      : "r"(bits), "r"(1u << bit));
-  return value;
+      : "r"(static_cast<int>(wanted)), "l"(pointer));
+}
+
+// ptxas turns a predicated multiply-add into one and two selections, but a branch around it into a
+// predicate. Two in a row on one bit stay a branch.
+__device__ __forceinline__ void FmaIf(uint32_t bit, double a, double b, double& sum) {
+  asm volatile(
+      "{ .reg .pred p; setp.eq.b32 p, %1, 0; @p bra done; fma.rn.f64 %0, %2, %3, %0; done: }"
+      : "+d"(sum)
+      : "r"(bit), "d"(a), "d"(b));
+}
+
+__device__ __forceinline__ void ScaleIf(uint32_t bit, double& value, double factor) {
+  asm volatile("{ .reg .pred p; setp.eq.b32 p, %1, 0; @p bra done; mul.rn.f64 %0, %0, %2; done: }"
+               : "+d"(value)
+               : "r"(bit), "d"(factor));
+}
+
+__device__ __forceinline__ uint32_t BitRange(uint32_t first, uint32_t end) {
+  uint32_t bits;
+  asm("bmsk.clamp.b32 %0, %1, %2;" : "=r"(bits) : "r"(first), "r"(end - first));
+  return bits;
 }
 
 }  // namespace rankmux::gpu

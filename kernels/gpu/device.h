@@ -9,12 +9,15 @@
 //                                          compiler may move a Load above it, but no other access.
 //   SyncWarp(), ShuffleXor(value, mask)    for all lanes of a warp together
 //   Shuffle(value, lane), WarpOr(bits)     likewise
+//   WarpMax(number)                        likewise
 //   Load(pointer)                          of global memory that the kernel does not write
 //   Prefetch(pointer)                      a hint that such a load will follow
 //   LoadAt(base, index)                    such a load
 //   LoadIf(wanted, base, index)            such a load, or else zero
-//   MuteUnless(bits, bit, value)           the value if the bit is set, or else less than 1e-313:
-//                                          clearing one word of a double is cheaper than both
+//   ReloadIf(wanted, value, pointer)       such a load into value, or else nothing
+//   FmaIf(bit, a, b, sum)                  sum += a b unless the bit is zero, in one instruction
+//   ScaleIf(bit, value, factor)            likewise value *= factor
+//   BitRange(first, end)                   a word with those of these bits set that it has
 //   LoadFresh(pointer)                     of what another thread block may have written
 //   Arrive(counter, last)                  atomicInc that releases and acquires memory
 //   AddIf(wanted, pointer, value)          adds to global memory without waiting for it

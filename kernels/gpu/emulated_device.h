@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -97,6 +98,11 @@ inline uint32_t WarpOr(uint32_t bits) {
   return bits;
 }
 
+inline int WarpMax(int number) {
+  const double* values = ShareWithWarp(number);
+  return static_cast<int>(*std::max_element(values, values + kWarpSize));
+}
+
 template <class T>
 T Load(const T* pointer) {
   return *pointer;
@@ -136,10 +142,21 @@ inline double LoadIf(bool wanted, const double* base, int32_t index) {
   return wanted ? base[index] : 0;
 }
 
-inline double MuteUnless(uint32_t bits, int bit, double value) {
-  return (bits >> bit & 1) != 0
-             ? value
-             : std::bit_cast<double>(std::bit_cast<uint64_t>(value) & UINT32_MAX);
+inline void ReloadIf(bool wanted, double& value, const double* pointer) {
+  if (wanted) value = *pointer;
+}
+
+inline void FmaIf(uint32_t bit, double a, double b, double& sum) {
+  if (bit != 0) sum = std::fma(a, b, sum);
+}
+
+inline void ScaleIf(uint32_t bit, double& value, double factor) {
+  if (bit != 0) value *= factor;
+}
+
+inline uint32_t BitRange(uint32_t first, uint32_t end) {
+  const auto below = [](uint32_t n) { return n < 32 ? (1U << n) - 1 : UINT32_MAX; };
+  return below(end) & ~below(first);
 }
 
 }  // namespace rankmux::gpu

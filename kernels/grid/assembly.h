@@ -3,24 +3,46 @@
 #ifndef RANKMUX_KERNELS_GRID_ASSEMBLY_H_
 #define RANKMUX_KERNELS_GRID_ASSEMBLY_H_
 
+#include "kernels/grid/shape_order.h"
 #include "kernels/grid/tables.h"
 #include "kernels/grid/transform.h"
 #include "kernels/host_device.h"
 
 namespace rankmux::grid {
 
+// A task as its block of hab sees it. Its arrays go by the block's first and second atom.
+struct alignas(16) Summand {
+  int64_t first_cab;
+  int32_t task;  // In the order by shape.
+  std::array<int16_t, 2> strides;
+  std::array<int32_t, 2> by_function;
+  std::array<int16_t, 2> first_sgf, nsgf;
+};
+
+RANKMUX_HOST_DEVICE Summand SummandOf(const Tables& tables, const ByShape& by_shape, Slot slot) {
+  Summand summand = {.first_cab = by_shape.FirstCab(slot), .task = by_shape.Index(slot)};
+  const Pair& pair = by_shape.pairs[summand.task];
+  for (int place = 0; place < 2; ++place) {
+    const bool is_b = pair.swapped == (place == 0);
+    const Primitive& primitive = tables.primitives[is_b ? pair.b : pair.a];
+    summand.strides[place] = is_b ? 1 : tables.primitives[pair.b].momenta.size();
+    summand.by_function[place] = primitive.by_function;
+    summand.first_sgf[place] = primitive.first_sgf;
+    summand.nsgf[place] = primitive.nsgf;
+  }
+  return summand;
+}
+
 // What a task adds to the element of its block that pairs function `first` of the block's first
 // atom with function `second` of the other.
-RANKMUX_HOST_DEVICE double HabElement(const Tables& tables, const Pair& pair, const double* cab,
-                                      int first, int second) {
-  const Primitive& a = tables.primitives[pair.a];
-  const Primitive& b = tables.primitives[pair.b];
-  const int mu = (pair.swapped ? second : first) - a.first_sgf;
-  const int nu = (pair.swapped ? first : second) - b.first_sgf;
-  if (mu < 0 || mu >= a.nsgf || nu < 0 || nu >= b.nsgf) return 0;
-  const int nb = b.momenta.size();
-  return tables.Contract(a.by_function + mu, b.by_function + nu,
-                         [&](int i, int j) { return cab[i * nb + j]; });
+RANKMUX_HOST_DEVICE double HabElement(const Tables& tables, const Summand& summand,
+                                      const double* all_cab, int first, int second) {
+  const int mu = first - summand.first_sgf[0], nu = second - summand.first_sgf[1];
+  if (mu < 0 || mu >= summand.nsgf[0] || nu < 0 || nu >= summand.nsgf[1]) return 0;
+  const double* cab = all_cab + summand.first_cab;
+  return tables.Contract(
+      summand.by_function[0] + mu, summand.by_function[1] + nu,
+      [&](int i, int j) { return cab[i * summand.strides[0] + j * summand.strides[1]]; });
 }
 
 // The elements of a Gradient, numbered for threads: forces first, then the virial.

@@ -21,12 +21,19 @@ constexpr int CartesianIndex(int i, int j, int k) {
 }
 constexpr int CartesianIndex(const Int3& p) { return CartesianIndex(p[0], p[1], p[2]); }
 
+// j + k, from PlanarIndex(j, k).
+constexpr int PlanarDegree(int index) {
+  if (index < NumPlanar(3)) return (index > 0 ? 1 : 0) + (index > 2 ? 1 : 0) + (index > 5 ? 1 : 0);
+  int jk = 4;
+  while (index >= NumPlanar(jk)) ++jk;
+  return jk;
+}
+
 constexpr Int3 PowersOf(int index) {
   int l = 0;
   while (index >= NumPlanar(l)) index -= NumPlanar(l++);
-  int jk = 0;
-  while (index > jk) index -= ++jk;
-  return {l - jk, jk - index, index};
+  const int jk = PlanarDegree(index), k = index - NumPlanar(jk - 1);
+  return {l - jk, jk - k, k};
 }
 
 constexpr int DegreeOf(const Int3& powers) { return powers[0] + powers[1] + powers[2]; }

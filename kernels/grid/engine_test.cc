@@ -200,6 +200,18 @@ TEST_P(EngineTest, SteepAndFlatExponents) {
   ExpectLikeReference(problem, {100}, {{false, 0}});
 }
 
+TEST_P(EngineTest, AMatrixThatIsCutInTwo) {
+  for (const Int3& points : {Int3{12, 7, 17}, Int3{66, 50, 80}}) {
+    Problem problem = Make({.max_l = 3, .points = points});
+    for (int64_t& offset : problem.block_offsets) offset *= 4000;
+    for (size_t i = 0; i < problem.tasks.size(); i += 3) problem.tasks[i].border_mask = 5;
+    const auto list = TaskList::Create(problem).value();
+    ASSERT_GT(list->front_length(), 0);
+    ASSERT_LT(list->front_length(), list->matrix_length());
+    ExpectLikeReference(problem, {100}, {{false, 2}});
+  }
+}
+
 TEST_P(EngineTest, DroppedTasksGiveZeros) {
   const Case tested(*engine_, Make({.max_radius = 0.1}));
   for (const Arrays& outputs : {tested.Collocate(100), tested.Integrate(false, 2)}) {

@@ -3,24 +3,38 @@
 #include <algorithm>
 
 namespace rankmux::grid {
+namespace {
 
-ShapeOrder::ShapeOrder(const TaskList& list) : group_of_shape(Shape::kNumIds) {
+// Leaves a few threads of a GPU's team to each task.
+constexpr int kLongestRun = 64;
+
+}  // namespace
+
+ShapeOrder::ShapeOrder(const TaskList& list) : group_of_id(kNumGroupIds) {
   int first_task = 0;
-  for (const auto& [shape, tasks] : list.shapes()) {
+  for (const auto& [part, shape, tasks] : list.groups()) {
     const auto group = static_cast<int32_t>(groups.size());
-    group_of_shape[shape.id()] = group;
+    group_of_id[GroupId(part, shape)] = group;
     groups.push_back({shape, first_task, cab_size, coefficients_size});
     first_task += tasks;
     cab_size += int64_t{tasks} * shape.size();
     for (int extra = 0; extra <= kMaxExtraDegree; ++extra) {
       coefficients_size[extra] += int64_t{tasks} * NumCartesians(shape.degree() + extra);
     }
-    const int length = kMaxScratchPerTask / ScratchPerTask(shape);
+    const int length = std::clamp(kScratchSize / ScratchLayout(shape, {}).size, 1, kLongestRun);
     for (int rank = 0; rank < tasks; rank += length) {
       runs.push_back({{group, rank}, std::min(length, tasks - rank)});
     }
+    if (part == kFront) front_runs = static_cast<int>(runs.size());
   }
   std::ranges::reverse(runs);
+}
+
+int ShapeOrder::ScratchPerTask(const Quantity& quantity) const {
+  int most = 0;
+  for (const Group& group : groups)
+    most = std::max(most, ScratchLayout(group.shape, quantity).size);
+  return most;
 }
 
 }  // namespace rankmux::grid

@@ -1,4 +1,4 @@
-// The order in which the basis transforms take the tasks of a list: by shape, in runs.
+// The order in which the basis transforms take the tasks of a list: by group, in runs.
 
 #ifndef RANKMUX_KERNELS_GRID_SHAPE_ORDER_H_
 #define RANKMUX_KERNELS_GRID_SHAPE_ORDER_H_
@@ -14,7 +14,10 @@
 
 namespace rankmux::grid {
 
-// The tasks of one shape, and where their arrays start.
+// The doubles of fast memory that a team has. It holds one task up to l = 4, or 3 with derivatives.
+inline constexpr int kScratchSize = 4096;
+
+// The tasks of one part and shape, and where their arrays start.
 struct Group {
   Shape shape;
   int32_t first_task;
@@ -28,7 +31,7 @@ struct Slot {
   int32_t rank;
 };
 
-// Tasks of a group whose scratch tables fit in kMaxScratchPerTask together.
+// Tasks of a group for one team. For the plain density they fit its fast memory together.
 struct TaskRun {
   Slot first;
   int32_t count;
@@ -36,9 +39,9 @@ struct TaskRun {
 
 // The arrays of a Run, for all tasks of a call.
 struct TaskArrays {
-  double* cab;
-  double* cartesian;
   double* gridded;
+  double* cab;
+  Gradient* gradients;
 };
 
 // Finds the data of a task. The pointers lead to host or to device memory.
@@ -58,27 +61,30 @@ struct ByShape {
            int64_t{slot.rank} * NumCartesians(group.shape.degree() + extra_degree);
   }
 
-  RANKMUX_HOST_DEVICE Run RunOf(TaskRun run, int extra_degree, const TaskArrays& arrays,
-                                double* scratch) const {
-    const Shape shape = groups[run.first.group].shape;
-    const int64_t first_coefficient = FirstCoefficient(run.first, extra_degree);
-    return {.shape = shape,
-            .count = run.count,
-            .degree = shape.degree() + extra_degree,
-            .pairs = pairs + Index(run.first),
-            .cab = arrays.cab + FirstCab(run.first),
-            .cartesian = arrays.cartesian + first_coefficient,
-            .gridded = arrays.gridded + first_coefficient,
-            .scratch = scratch};
+  RANKMUX_HOST_DEVICE Run RunOf(TaskRun run, const Quantity& quantity,
+                                const TaskArrays& arrays) const {
+    return {
+        .shape = groups[run.first.group].shape,
+        .count = run.count,
+        .pairs = pairs + Index(run.first),
+        .gridded = arrays.gridded + FirstCoefficient(run.first, quantity.extra_degree()),
+        .cab = arrays.cab != nullptr ? arrays.cab + FirstCab(run.first) : nullptr,
+        .gradients = quantity.gradient_degree > 0 ? arrays.gradients + Index(run.first) : nullptr};
   }
 };
 
 struct ShapeOrder {
   explicit ShapeOrder(const TaskList& list);
 
+  // The most that one task needs.
+  int ScratchPerTask(const Quantity& quantity) const;
+
   std::vector<Group> groups;
-  std::vector<int32_t> group_of_shape;  // By Shape::id.
-  std::vector<TaskRun> runs;            // High angular momenta, which take longest, come first.
+  std::vector<int32_t> group_of_id;
+
+  // The back, then the front. In each the high angular momenta, which take longest, come first.
+  std::vector<TaskRun> runs;
+  int front_runs = 0;
 
   // The doubles in TaskArrays.
   int64_t cab_size = 0;

@@ -37,20 +37,22 @@ struct Shape {
   constexpr int id() const { return a.id() * Momenta::kNumIds + b.id(); }
 };
 
-// An element of sphi that is not zero. A spherical function has few of them.
-struct Weight {
-  double value;
-  int32_t index;
+// An element of sphi that is not zero. A spherical function has few of them, and most have one, so
+// each row is a chain whose first link lies at the row's own index. An empty row has a zero there.
+struct alignas(16) Weight {
+  double value = 0;
+  int32_t index = 0;
+  int32_t next = 0;  // Zero at the end.
 };
 
-// One exponent of a set, with its part of sphi in compressed rows and in compressed columns.
+// One exponent of a set, with its part of sphi by rows and by columns.
 struct Primitive {
   double zet;
   Momenta momenta;
   int32_t first_sgf, nsgf;
   int32_t atom_nsgf;
-  int32_t by_cartesian;  // Into weight_starts; the weights index the atom's functions.
-  int32_t by_function;   // Into weight_starts; the weights index the primitive's Cartesians.
+  int32_t by_cartesian;  // Into weights, which index the atom's functions.
+  int32_t by_function;   // Into weights, which index the primitive's Cartesians.
 };
 
 // A block of pab and hab that tasks refer to. The functions of its first atom run fastest.
@@ -63,6 +65,15 @@ struct Block {
 
   constexpr int size() const { return nsgf[0] * nsgf[1]; }
 };
+
+// A large matrix is cut in two, so that one part can cross the bus while the tasks of the other
+// are swept. The front is about a fifth. A small matrix is all back.
+enum Part : uint8_t { kFront, kBack };
+inline constexpr int kNumParts = 2;
+
+// The tasks of one part and one shape form a group.
+inline constexpr int kNumGroupIds = kNumParts * Shape::kNumIds;
+constexpr int GroupId(Part part, const Shape& shape) { return part * Shape::kNumIds + shape.id(); }
 
 // A task as the basis transforms see it.
 struct Pair {
@@ -88,12 +99,12 @@ struct Tables {
 
   bool orthorhombic;
   int32_t monomials_per_level;
+  int64_t least_back_offset;
   const Lattice* lattices;
   const Vec3* atom_positions;
   const int32_t* first_set;        // By atom, into first_primitive.
   const int32_t* first_primitive;  // By set, into primitives.
   const Primitive* primitives;
-  const int32_t* weight_starts;
   const Weight* weights;
   const Block* blocks;
   const int32_t* first_atom_block;  // By atom, into atom_blocks.
@@ -118,20 +129,34 @@ struct Tables {
   // The sum of matrix(i, j) times weight i of one row and weight j of another.
   template <class Matrix>
   RANKMUX_HOST_DEVICE double Contract(int row_a, int row_b, Matrix matrix) const {
-    const int first_b = weight_starts[row_b], end_b = weight_starts[row_b + 1];
+    const Weight first_a = weights[row_a], first_b = weights[row_b];
+    if (first_a.value == 0 || first_b.value == 0) return 0;
     double sum = 0;
-    for (int i = weight_starts[row_a]; i < weight_starts[row_a + 1]; ++i) {
+    for (Weight a = first_a;; a = weights[a.next]) {
       double line = 0;
-      for (int j = first_b; j < end_b; ++j) {
-        line = std::fma(weights[j].value, matrix(weights[i].index, weights[j].index), line);
+      for (Weight b = first_b;; b = weights[b.next]) {
+        line = std::fma(b.value, matrix(a.index, b.index), line);
+        if (b.next == 0) break;
       }
-      sum = std::fma(weights[i].value, line, sum);
+      sum = std::fma(a.value, line, sum);
+      if (a.next == 0) break;
     }
     return sum;
   }
 
   RANKMUX_HOST_DEVICE Shape ShapeOf(const Task& task) const {
     return {primitives[IndexOfA(task)].momenta, primitives[IndexOfB(task)].momenta};
+  }
+
+  RANKMUX_HOST_DEVICE Part PartOf(const Block& block) const {
+    return block.offset < least_back_offset ? kFront : kBack;
+  }
+  RANKMUX_HOST_DEVICE int GroupIdOf(const Task& task) const {
+    return GroupId(PartOf(blocks[task.block]), ShapeOf(task));
+  }
+
+  RANKMUX_HOST_DEVICE bool FollowsSphereRule(const Task& task) const {
+    return !orthorhombic || task.border_mask != 0;
   }
 
   RANKMUX_HOST_DEVICE Footprint FootprintOf(const Task& task) const {

@@ -8,6 +8,12 @@
 #include "kernels/status.h"
 
 namespace rankmux::grid {
+namespace {
+
+// The copy of a smaller matrix takes no longer than the launches that a cut adds.
+constexpr int64_t kLeastCutOffset = 1 << 20;
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<const TaskList>> TaskList::Create(Problem problem) {
   RETURN_IF_ERROR(Validate(problem));
@@ -44,21 +50,23 @@ void TaskList::AddPrimitive(const Basis& basis, int set_index, int pgf) {
   const Set& set = basis.sets[set_index];
   const Momenta momenta = {set.lmin, set.lmax};
   const int first_column = pgf * NumCartesians(set.lmax) + momenta.first();
-  const auto add = [&](int function, int cartesian, int index) {
-    const double value =
-        basis.sphi[(set.first_sgf + function) * basis.maxco + first_column + cartesian];
-    if (value != 0) weights_.push_back({value, index});
+  const auto first_row = static_cast<int32_t>(weights_.size());
+  weights_.resize(first_row + momenta.size() + set.nsgf);
+  const auto add = [&](int row, double value, int index) {
+    Weight link = {value, index};
+    if (const Weight head = weights_[first_row + row]; head.value != 0) {
+      link.next = static_cast<int32_t>(weights_.size());
+      weights_.push_back(head);
+    }
+    weights_[first_row + row] = link;
   };
-  const auto end_row = [&] { weight_starts_.push_back(static_cast<int32_t>(weights_.size())); };
-
-  const auto first_row = static_cast<int32_t>(weight_starts_.size() - 1);
-  for (int c = 0; c < momenta.size(); ++c) {
-    for (int f = 0; f < set.nsgf; ++f) add(f, c, set.first_sgf + f);
-    end_row();
-  }
   for (int f = 0; f < set.nsgf; ++f) {
-    for (int c = 0; c < momenta.size(); ++c) add(f, c, c);
-    end_row();
+    for (int c = 0; c < momenta.size(); ++c) {
+      const double value = basis.sphi[(set.first_sgf + f) * basis.maxco + first_column + c];
+      if (value == 0) continue;
+      add(c, value, set.first_sgf + f);
+      add(momenta.size() + f, value, c);
+    }
   }
   primitives_.push_back({.zet = basis.zet[set_index * basis.maxpgf + pgf],
                          .momenta = momenta,
@@ -70,25 +78,23 @@ void TaskList::AddPrimitive(const Basis& basis, int set_index, int pgf) {
 }
 
 [[gnu::flatten]] absl::Status TaskList::SurveyTasks() {
-  tasks_by_level_.resize(num_levels());
-  shapes_.resize(Shape::kNumIds);
+  groups_.resize(kNumGroupIds);
   blocks_.resize(problem_.block_offsets.size());
   first_stencil_.resize(lattices_.size() * Tables::kStencilsPerLevel, -1);
+  for (const int64_t offset : problem_.block_offsets) {
+    if (offset >= kLeastCutOffset) least_back_offset_ = std::max(least_back_offset_, offset / 5);
+  }
 
   const Tables bases = tables();
   for (const Task& task : problem_.tasks) {
     RETURN_IF_ERROR(AddToBlock(task));
-    ++tasks_by_level_[task.level];
-    const Shape shape = bases.ShapeOf(task);
-    if (shapes_[shape.id()].tasks++ == 0) {
-      shapes_[shape.id()].shape = shape;
-      max_degree_ = std::max(max_degree_, shape.degree());
+    if (GroupCount& group = groups_[bases.GroupIdOf(task)]; group.tasks++ == 0) {
+      group.part = bases.PartOf(blocks_[task.block]);
+      group.shape = bases.ShapeOf(task);
+      max_degree_ = std::max(max_degree_, group.shape.degree());
     }
 
-    if (!problem_.orthorhombic || task.border_mask != 0) {
-      has_spheres_ = true;
-      continue;
-    }
+    if (bases.FollowsSphereRule(task)) continue;
     const int steps = lattices_[task.level].RadiusInSteps(task.radius);
     int32_t& stencil = first_stencil_[task.level * Tables::kStencilsPerLevel + steps];
     if (stencil < 0) {
@@ -96,7 +102,10 @@ void TaskList::AddPrimitive(const Basis& basis, int set_index, int pgf) {
       AddStencil(lattices_[task.level], steps);
     }
   }
-  std::erase_if(shapes_, [](const ShapeCount& count) { return count.tasks == 0; });
+  std::erase_if(groups_, [](const GroupCount& group) { return group.tasks == 0; });
+  std::ranges::stable_sort(groups_, {}, [](const GroupCount& group) {
+    return std::pair(group.part, group.shape.degree());
+  });
   return absl::OkStatus();
 }
 
@@ -156,6 +165,7 @@ absl::Status TaskList::LayOutBlocks() {
     }
     has_gaps_ |= offset > matrix_length_;
     matrix_length_ = offset + blocks_[i].size();
+    if (offset < least_back_offset_) front_length_ = matrix_length_;
     previous = i;
   }
 

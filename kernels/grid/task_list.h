@@ -14,7 +14,8 @@ namespace rankmux::grid {
 // A valid Problem with its tables. Immutable, and the daemon's own copy: kernels trust it.
 class TaskList {
  public:
-  struct ShapeCount {
+  struct GroupCount {
+    Part part = kFront;
     Shape shape;
     int32_t tasks = 0;
   };
@@ -28,20 +29,16 @@ class TaskList {
   int num_atoms() const { return static_cast<int>(problem_.atom_kinds.size()); }
   const std::vector<Lattice>& lattices() const { return lattices_; }
   const std::vector<Block>& blocks() const { return blocks_; }
-  const std::vector<int32_t>& tasks_by_level() const { return tasks_by_level_; }
 
-  // Only the shapes that occur, by rising id.
-  const std::vector<ShapeCount>& shapes() const { return shapes_; }
-
-  // The highest degree of a product, without derivatives.
-  int max_degree() const { return max_degree_; }
-
-  // Whether any task follows the sphere rule.
-  bool has_spheres() const { return has_spheres_; }
+  // Only the groups that occur, by part and then by rising degree.
+  const std::vector<GroupCount>& groups() const { return groups_; }
 
   // The doubles of pab and hab up to the end of the last block in use, and those of all grids.
   int64_t matrix_length() const { return matrix_length_; }
   int64_t grid_points() const { return lattices_.back().first_point + lattices_.back().points(); }
+
+  // Where the front of the matrix ends.
+  int64_t front_length() const { return front_length_; }
 
   // Whether some of those doubles of pab and hab belong to no block in use.
   bool has_gaps() const { return has_gaps_; }
@@ -51,12 +48,12 @@ class TaskList {
   Tables PlaceTables(Place place) const {
     return {.orthorhombic = problem_.orthorhombic,
             .monomials_per_level = FirstMonomial(max_degree_ + kMaxExtraDegree + 1),
+            .least_back_offset = least_back_offset_,
             .lattices = place(lattices_),
             .atom_positions = place(problem_.atom_positions),
             .first_set = place(first_set_),
             .first_primitive = place(first_primitive_),
             .primitives = place(primitives_),
-            .weight_starts = place(weight_starts_),
             .weights = place(weights_),
             .blocks = place(blocks_),
             .first_atom_block = place(first_atom_block_),
@@ -81,19 +78,18 @@ class TaskList {
   void AddGridMonomials(const Lattice& lattice);
 
   Problem problem_;
-  std::vector<int32_t> tasks_by_level_;
-  std::vector<ShapeCount> shapes_;
-  int max_degree_ = 0;
+  std::vector<GroupCount> groups_;
+  int max_degree_ = 0;  // Of a product, without derivatives.
   int64_t matrix_length_ = 0;
+  int64_t front_length_ = 0;
   bool has_gaps_ = false;
-  bool has_spheres_ = false;
 
   // Described in Tables.
+  int64_t least_back_offset_ = 0;
   std::vector<Lattice> lattices_;
   std::vector<int32_t> first_set_;
   std::vector<int32_t> first_primitive_;
   std::vector<Primitive> primitives_;
-  std::vector<int32_t> weight_starts_ = {0};
   std::vector<Weight> weights_;
   std::vector<Block> blocks_;
   std::vector<int32_t> first_atom_block_;

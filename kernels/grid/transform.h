@@ -3,16 +3,19 @@
 // Whatever is done to the two functions of a task, their product is one Gaussian times a
 // polynomial in u, the position relative to the product's centre. Collocate needs that polynomial:
 //
-//   pab  -sphi->  cab, over pairs of Cartesians  -products->  polynomial in u  -dh->  in grid steps
+//   Decontract   pab becomes cab, over pairs of Cartesian functions
+//   Apply        the operator makes it a matrix over monomials about A and about B
+//   Recentre     a Taylor shift of its rows and columns makes both monomials of u
+//   Fold         the elements whose powers add up alike make one coefficient
+//   Regrid       the coordinates become grid steps
 //
-// Integrate goes back the same way from the moments of the grid values. "Products" are small tables
-// that expand, for each axis, a power on A times a power on B in powers of u. Derivatives are
-// taken in those tables, so all funcs share one code.
+// Integrate takes the transposed steps backwards, from the moments of the grid values.
 //
-// A team of threads transforms a run of tasks of one shape, and each thread computes whole output
-// elements. On a GPU the team is a thread block; on the CPU it is one thread. A Team offers
+// A team of threads transforms a run of tasks of one shape, in scratch memory. Each thread computes
+// whole elements or rows. On a GPU the team is a thread block; on the CPU it is one thread.
 //
-//   ForEach(n, m, f)   calls f(i, j) for all i < n and j < m, then waits for the whole team.
+//   Team(count)          for so many tasks
+//   team.ForEach(n, f)   calls f(task, i) for all tasks and all i < n, then waits for the team
 
 #ifndef RANKMUX_KERNELS_GRID_TRANSFORM_H_
 #define RANKMUX_KERNELS_GRID_TRANSFORM_H_
@@ -34,298 +37,333 @@ struct Gradient {
   Mat3 virial;
 };
 
-// The doubles of fast memory that one task of a run needs.
-constexpr int ScratchPerTask(const Shape& shape) {
-  const int na = shape.a.max + 1, nb = shape.b.max + 1;
-  return 3 * (na * (na + 2) + nb * (nb + 2) + na * nb * (shape.degree() + kMaxExtraDegree + 1));
-}
-inline constexpr int kMaxScratchPerTask = ScratchPerTask({{0, kMaxL}, {0, kMaxL}});
+// What a call asks for. A gradient_degree of 1 stands for forces, and 2 for the virial too.
+struct Quantity {
+  Operator op;
+  int8_t gradient_degree = 0;
+
+  // What the polynomials and moments have beyond the degree of their shape.
+  constexpr int extra_degree() const { return op.Degree() + gradient_degree; }
+};
+
+// Where the arrays of a task start in its scratch memory, after cab.
+struct ScratchLayout {
+  int la, lb;   // The degrees of the matrix's rows and columns.
+  int degree;   // Of the density.
+  int matrix;   // [NumCartesians(la)][NumCartesians(lb)]
+  int in_u;     // The polynomial or the moments.
+  int density;  // For gradients: [NumCartesians(degree)][the coefficient and three slopes]
+  int size;
+
+  constexpr ScratchLayout(const Shape& shape, const Quantity& quantity)
+      : la(shape.a.max + quantity.op.DegreeOf(&Term::a)),
+        lb(shape.b.max + quantity.op.DegreeOf(&Term::b)),
+        degree(shape.degree() + quantity.op.Degree()),
+        matrix(shape.size()),
+        in_u(matrix + NumCartesians(la) * NumCartesians(lb)),
+        density(in_u + NumCartesians(degree + quantity.gradient_degree)),
+        size(density + (quantity.gradient_degree > 0 ? 4 * NumCartesians(degree) : 0)) {}
+};
 
 // Tasks of one shape, with their arrays.
 struct Run {
   Shape shape;
   int count;
-  int degree;  // Of the polynomials and moments: that of the shape, plus derivatives.
   const Pair* pairs;
-  double* cab;        // [count][a][b]
-  double* cartesian;  // [count][NumCartesians(degree)], in powers of u.
-  double* gridded;    // The same in powers of grid steps, for the sweeps.
-  double* scratch;    // [count][ScratchPerTask(shape)]
+  double* gridded;      // [count][monomial]: polynomials or moments, in powers of grid steps.
+  double* cab;          // [count][a][b]: the integrals.
+  Gradient* gradients;  // [count]
 };
 
+// Transforms the tasks of a run from `first` on, as many as fit the scratch memory.
 template <class Team>
 class Transform {
  public:
-  RANKMUX_HOST_DEVICE Transform(const Tables& tables, const Run& run)
-      : tables_(tables), run_(run), size_(NumCartesians(run.degree)) {}
+  RANKMUX_HOST_DEVICE Transform(const Tables& tables, const Quantity& quantity, const Run& run,
+                                int first, double* scratch, int scratch_size)
+      : tables_(tables),
+        op_(quantity.op),
+        gradient_degree_(quantity.gradient_degree),
+        run_(run),
+        layout_(run.shape, quantity),
+        first_(first),
+        count_(std::min(run.count - first, scratch_size / layout_.size)),
+        team_(count_),
+        scratch_(scratch) {}
+
+  RANKMUX_HOST_DEVICE int count() const { return count_; }
 
   // Leaves the polynomials of op(a, b) in `gridded`.
-  RANKMUX_HOST_DEVICE void ToPolynomials(const Operator& op, const double* pab) const {
-    Decontract(pab);
-    Expand(op, -1, run_.cartesian);
-    ChangeCoordinates</*kMoments=*/false>(run_.cartesian, run_.gridded);
+  RANKMUX_HOST_DEVICE void ToPolynomials(const double* pab) const {
+    Expand(pab);
+    team_.ForEach(NumCoefficients(), [&](int task, int t) {
+      double sum = 0;
+      Fold(task, PowersOf(t), [&](const Int3& /*a*/, double element) { sum += element; });
+      InU(task, t) = sum;
+    });
+    team_.ForEach(NumCoefficients(), [&](int task, int t) {
+      Gridded(task)[t] = Regrid</*kMoments=*/false>(task, t, [&](int i) { return InU(task, i); });
+    });
   }
 
-  // Takes the moments in `gridded` and leaves the integrals of op(a, b) in `cab`. With a
-  // gradient_degree of 1 it also computes forces from pab, and with 2 the virial too.
-  RANKMUX_HOST_DEVICE void FromMoments(const Operator& op, int gradient_degree, const double* pab,
-                                       Gradient* gradients) const {
-    ChangeCoordinates</*kMoments=*/true>(run_.gridded, run_.cartesian);
-    if (gradient_degree > 0) {
-      Decontract(pab);
-      Differentiate(op, gradient_degree > 1, gradients);
+  // From the moments in `gridded` to the integrals of op(a, b) in `cab`, and to `gradients`.
+  RANKMUX_HOST_DEVICE void FromMoments(const double* pab) const {
+    team_.ForEach(NumCoefficients(), [&](int task, int t) {
+      InU(task, t) = Regrid</*kMoments=*/true>(task, t, [&](int i) { return Gridded(task)[i]; });
+    });
+    if (gradient_degree_ > 0) {
+      Expand(pab);
+      Differentiate();
     }
-    Integrate(op);
+    team_.ForEach(NumRows() * NumColumns(), [&](int task, int ab) {
+      const Int3 a = PowersOf(ab / NumColumns()), b = PowersOf(ab % NumColumns());
+      At(task, layout_.matrix + ab) = Moment(task, {a[0] + b[0], a[1] + b[1], a[2] + b[2]});
+    });
+    Recentre</*kMoments=*/true>();
+    const Momenta &la = run_.shape.a, &lb = run_.shape.b;
+    team_.ForEach(run_.shape.size(), [&](int task, int ab) {
+      run_.cab[(first_ + task) * run_.shape.size() + ab] =
+          Apply</*kEnding=*/false>(task, la.first() + ab / lb.size(), lb.first() + ab % lb.size(),
+                                   [&](int a, int b) { return Element(task, a, b); });
+    });
   }
 
  private:
-  // Scratch holds the factors of side a, then those of side b, then the products.
-  RANKMUX_HOST_DEVICE int Powers(bool b) const { return (b ? run_.shape.b : run_.shape.a).max + 1; }
-  RANKMUX_HOST_DEVICE int FactorsSize(bool b) const { return 3 * Powers(b) * (Powers(b) + 2); }
-  RANKMUX_HOST_DEVICE double* Factor(int task, bool b, int axis, int power) const {
-    return run_.scratch + (task * ScratchPerTask(run_.shape) + (b ? FactorsSize(false) : 0) +
-                           (axis * Powers(b) + power) * (Powers(b) + 2));
+  RANKMUX_HOST_DEVICE int NumRows() const { return NumCartesians(layout_.la); }
+  RANKMUX_HOST_DEVICE int NumColumns() const { return NumCartesians(layout_.lb); }
+  RANKMUX_HOST_DEVICE int NumCoefficients() const { return layout_.density - layout_.in_u; }
+  RANKMUX_HOST_DEVICE const Pair& PairOf(int task) const { return run_.pairs[first_ + task]; }
+  RANKMUX_HOST_DEVICE double* Gridded(int task) const {
+    return &run_.gridded[(first_ + task) * NumCoefficients()];
   }
-  RANKMUX_HOST_DEVICE double* Product(int task, int axis, int a, int b) const {
-    return run_.scratch +
-           (task * ScratchPerTask(run_.shape) + FactorsSize(false) + FactorsSize(true) +
-            ((axis * Powers(false) + a) * Powers(true) + b) * (run_.degree + 1));
-  }
-  RANKMUX_HOST_DEVICE double* Cab(int task) const { return &run_.cab[task * run_.shape.size()]; }
 
-  // cab = weight overlap sphi^T pab sphi
+  // Tasks run fastest, so that neighbouring threads take the same branches and different banks.
+  RANKMUX_HOST_DEVICE double& At(int task, int i) const { return scratch_[i * count_ + task]; }
+  RANKMUX_HOST_DEVICE double& Element(int task, int a, int b) const {
+    return At(task, layout_.matrix + a * NumColumns() + b);
+  }
+  RANKMUX_HOST_DEVICE double& InU(int task, int t) const { return At(task, layout_.in_u + t); }
+  RANKMUX_HOST_DEVICE double Moment(int task, const Int3& powers) const {
+    return InU(task, CartesianIndex(powers));
+  }
+
+  // Leaves the matrix over two monomials of u.
+  RANKMUX_HOST_DEVICE void Expand(const double* pab) const {
+    Decontract(pab);
+    const Momenta &la = run_.shape.a, &lb = run_.shape.b;
+    team_.ForEach(NumRows() * NumColumns(), [&](int task, int ab) {
+      At(task, layout_.matrix + ab) =
+          Apply</*kEnding=*/true>(task, ab / NumColumns(), ab % NumColumns(), [&](int a, int b) {
+            a -= la.first(), b -= lb.first();
+            const bool in_cab = 0 <= a && a < la.size() && 0 <= b && b < lb.size();
+            return in_cab ? At(task, a * lb.size() + b) : 0;
+          });
+    });
+    Recentre</*kMoments=*/false>();
+  }
+
+  // cab = weight sphi^T pab sphi
   RANKMUX_HOST_DEVICE void Decontract(const double* pab) const {
     const int nb = run_.shape.b.size();
-    Team::ForEach(run_.count, run_.shape.size(), [&](int task, int ab) {
-      const Pair& pair = run_.pairs[task];
+    team_.ForEach(run_.shape.size(), [&](int task, int ab) {
+      const Pair& pair = PairOf(task);
       const Primitive& a = tables_.primitives[pair.a];
       const Primitive& b = tables_.primitives[pair.b];
       const int stride_a = pair.swapped ? b.atom_nsgf : 1;
       const int stride_b = pair.swapped ? 1 : a.atom_nsgf;
       const double* block = pab + pair.block_offset;
-      const double sum =
-          tables_.Contract(a.by_cartesian + ab / nb, b.by_cartesian + ab % nb,
-                           [&](int mu, int nu) { return block[mu * stride_a + nu * stride_b]; });
-      Cab(task)[ab] = pair.weight * pair.overlap * sum;
+      At(task, ab) = pair.weight * tables_.Contract(a.by_cartesian + ab / nb,
+                                                    b.by_cartesian + ab % nb, [&](int mu, int nu) {
+                                                      return block[mu * stride_a + nu * stride_b];
+                                                    });
     });
   }
 
-  // Writes the polynomial in u that goes with the Gaussian when `side` acts on (u + shift)^power.
-  static RANKMUX_HOST_DEVICE void ExpandFactor(const Side& side, int axis, int power, double shift,
-                                               double zet, double* f) {
-    int degree = 0;
-    f[0] = 1;
-    // f = scale (u + shift) f + slope df/du
-    const auto raise = [&](double scale, double slope) {
-      double below = 0;
-      for (int t = 0; t <= degree; ++t) {
-        const double derivative = t < degree ? (t + 1) * f[t + 1] : 0;
-        const double old = f[t];
-        f[t] = std::fma(scale, std::fma(shift, old, below), slope * derivative);
-        below = old;
-      }
-      f[++degree] = scale * below;
-    };
-    for (int i = 0; i < power; ++i) raise(1, 0);
-    for (int i = 0; i < side.derivatives[axis]; ++i) raise(-2 * zet, 1);
-    if (side.factor_axis == axis) raise(1, 0);
-    for (int t = 0; t < degree && side.slope_axis == axis; ++t) f[t] = (t + 1) * f[t + 1];
-  }
-
-  // Product(task, axis, a, b) gets a + b + term.Degree(axis) + 1 coefficients.
-  RANKMUX_HOST_DEVICE void TabulateProducts(const Term& term) const {
-    const int na = Powers(false), nb = Powers(true);
-    Team::ForEach(3 * run_.count, na + nb, [&](int row, int power) {
-      const int task = row / 3, axis = row % 3;
-      const Pair& pair = run_.pairs[task];
-      const bool b = power >= na;
-      if (b) power -= na;
-      ExpandFactor(b ? term.b : term.a, axis, power, (b ? pair.from_b : pair.from_a)[axis],
-                   b ? pair.zb : pair.za, Factor(task, b, axis, power));
-    });
-    Team::ForEach(3 * run_.count, na * nb, [&](int row, int ab) {
-      const int task = row / 3, axis = row % 3, a = ab / nb, b = ab % nb;
-      const double* fa = Factor(task, false, axis, a);
-      const double* fb = Factor(task, true, axis, b);
-      const int da = a + term.a.Degree(axis), db = b + term.b.Degree(axis);
-      double* product = Product(task, axis, a, b);
-      for (int t = 0; t <= da + db; ++t) {
-        double sum = 0;
-        for (int i = std::max(0, t - db); i <= std::min(t, da); ++i) {
-          sum = std::fma(fa[i], fb[t - i], sum);
-        }
-        product[t] = sum;
-      }
-    });
-  }
-
-  // The coefficient of u^t in the sum of cab(a, b) term(a, b).
-  RANKMUX_HOST_DEVICE double Coefficient(const Term& term, int task, const Int3& t) const {
-    const Momenta& la = run_.shape.a;
-    const Momenta& lb = run_.shape.b;
-    // The least that the powers on A and B must add up to, along each axis.
-    const Int3 least = {std::max(0, t[0] - term.Degree(0)), std::max(0, t[1] - term.Degree(1)),
-                        std::max(0, t[2] - term.Degree(2))};
-    const int nb = lb.size(), stride = run_.degree + 1;
-    const double* cab = Cab(task);
+  // The weighted sum of other(a, b) over all pairs of monomials that op links this pair to.
+  template <bool kEnding, class Matrix>
+  RANKMUX_HOST_DEVICE double Apply(int task, int row, int column, Matrix other) const {
+    const Pair& pair = PairOf(task);
+    if (op_.Degree() == 0) return pair.overlap * other(row, column);
+    const Int3 powers_a = PowersOf(row), powers_b = PowersOf(column);
     double sum = 0;
-    for (int ax = 0; ax <= la.max; ++ax) {
-      for (int ay = 0; ax + ay <= la.max; ++ay) {
-        for (int az = std::max(0, la.min - ax - ay); ax + ay + az <= la.max; ++az) {
-          const int bx0 = std::max(0, least[0] - ax);
-          const int by0 = std::max(0, least[1] - ay);
-          const int bz0 = std::max(0, least[2] - az);
-          const int row = (CartesianIndex(ax, ay, az) - la.first()) * nb - lb.first();
-          const double* x = Product(task, 0, ax, 0) + t[0];
-          const double* y = Product(task, 1, ay, 0) + t[1];
-          const double* z = Product(task, 2, az, 0) + t[2];
-          for (int bx = bx0; bx + by0 + bz0 <= lb.max; ++bx) {
-            for (int by = by0; bx + by + bz0 <= lb.max; ++by) {
-              double line = 0;
-              for (int bz = std::max(bz0, lb.min - bx - by); bx + by + bz <= lb.max; ++bz) {
-                line = std::fma(cab[row + CartesianIndex(bx, by, bz)], z[bz * stride], line);
-              }
-              sum = std::fma(x[bx * stride] * y[by * stride], line, sum);
-            }
-          }
+    for (int i = 0; i < op_.num_terms; ++i) {
+      const Term& term = op_.terms[i];
+      term.a.ForEachLink<kEnding>(powers_a, pair.za, [&](const Int3& a, double wa) {
+        term.b.ForEachLink<kEnding>(powers_b, pair.zb, [&](const Int3& b, double wb) {
+          sum = std::fma(term.weight * wa * wb, other(CartesianIndex(a), CartesianIndex(b)), sum);
+        });
+      });
+    }
+    return pair.overlap * (op_.times_exponent_a ? pair.za * sum : sum);
+  }
+
+  template <bool kMoments>
+  RANKMUX_HOST_DEVICE void Recentre() const {
+    if (layout_.lb > 0) {
+      team_.ForEach(NumRows(), [&](int task, int a) {
+        Shift<kMoments>(&Element(task, a, 0), count_, layout_.lb, PairOf(task).from_b);
+      });
+    }
+    if (layout_.la > 0) {
+      team_.ForEach(NumColumns(), [&](int task, int b) {
+        Shift<kMoments>(&Element(task, 0, b), count_ * NumColumns(), layout_.la,
+                        PairOf(task).from_a);
+      });
+    }
+  }
+
+  // Takes a polynomial from powers of u + shift to powers of u by synthetic division, or moments
+  // the other way.
+  template <bool kMoments>
+  static RANKMUX_HOST_DEVICE void Shift(double* values, int stride, int degree, const Vec3& shift) {
+    const auto along = [&](int axis, int p, int q) {
+      const auto at = [&](int power) -> double& {
+        return values[stride * (axis == 0   ? CartesianIndex(power, p, q)
+                                : axis == 1 ? CartesianIndex(p, power, q)
+                                            : CartesianIndex(p, q, power))];
+      };
+      const int n = degree - p - q;
+      for (int pass = 0; pass < n; ++pass) {
+        const int first = kMoments ? n - 1 - pass : n, last = kMoments ? n : pass;
+        double carried = at(first);
+        for (int i = first; i != last;) {
+          double& value = at(i += kMoments ? 1 : -1);
+          value = carried = std::fma(shift[axis], carried, value);
+        }
+      }
+    };
+    const auto lines = [&](int axis) {
+      for (int p = 0; p < degree; ++p) {
+        for (int q = 0; p + q < degree; ++q) along(axis, p, q);
+      }
+    };
+    lines(0), lines(1), lines(2);
+  }
+
+  // Calls f(powers of its row, element) for the elements of the matrix that multiply u^t.
+  template <class F>
+  RANKMUX_HOST_DEVICE void Fold(int task, const Int3& t, F f) const {
+    const int least = DegreeOf(t) - layout_.lb, most = layout_.la;
+    for (int x = 0; x <= std::min(t[0], most); ++x) {
+      for (int y = 0; y <= std::min(t[1], most - x); ++y) {
+        for (int z = std::max(0, least - x - y); z <= std::min(t[2], most - x - y); ++z) {
+          f(Int3{x, y, z},
+            Element(task, CartesianIndex(x, y, z), CartesianIndex(t[0] - x, t[1] - y, t[2] - z)));
         }
       }
     }
-    return sum;
   }
 
-  // The sum of cab(a, b) op(a, b) as a polynomial in u, with this Side::slope_axis on a. Returns
-  // the number of coefficients.
-  RANKMUX_HOST_DEVICE int Expand(const Operator& op, int slope_axis, double* polynomials) const {
-    const int size = NumCartesians(run_.shape.degree() + op.Degree() - (slope_axis >= 0 ? 1 : 0));
-    for (int i = 0; i < op.num_terms && size > 0; ++i) {
-      Term term = op.terms[i];
-      term.a.slope_axis = static_cast<int8_t>(slope_axis);
-      TabulateProducts(term);
-      Team::ForEach(run_.count, size, [&](int task, int t) {
-        const double weight = term.weight * (op.times_exponent_a ? run_.pairs[task].za : 1);
-        double& out = polynomials[task * size_ + t];
-        out = std::fma(weight, Coefficient(term, task, PowersOf(t)), i > 0 ? out : 0);
-      });
-    }
-    return size;
-  }
-
-  // cab(a, b) = the integral of op(a, b), from the moments in `cartesian`.
-  RANKMUX_HOST_DEVICE void Integrate(const Operator& op) const {
-    const int nb = run_.shape.b.size();
-    for (int i = 0; i < op.num_terms; ++i) {
-      const Term term = op.terms[i];
-      TabulateProducts(term);
-      Team::ForEach(run_.count, run_.shape.size(), [&](int task, int ab) {
-        const Int3 a = PowersOf(run_.shape.a.first() + ab / nb);
-        const Int3 b = PowersOf(run_.shape.b.first() + ab % nb);
-        const double* x = Product(task, 0, a[0], b[0]);
-        const double* y = Product(task, 1, a[1], b[1]);
-        const double* z = Product(task, 2, a[2], b[2]);
-        const double* moments = &run_.cartesian[task * size_];
-        double sum = 0;
-        for (int tx = 0; tx <= a[0] + b[0] + term.Degree(0); ++tx) {
-          for (int ty = 0; ty <= a[1] + b[1] + term.Degree(1); ++ty) {
-            double line = 0;
-            for (int tz = 0; tz <= a[2] + b[2] + term.Degree(2); ++tz) {
-              line = std::fma(z[tz], moments[CartesianIndex(tx, ty, tz)], line);
-            }
-            sum = std::fma(x[tx] * y[ty], line, sum);
-          }
-        }
-        double& out = Cab(task)[ab];
-        out = std::fma(term.weight * run_.pairs[task].overlap, sum, i > 0 ? out : 0);
-      });
-    }
-  }
-
-  // Contracts with the density first, so that only polynomials are differentiated. With rho the
-  // task's density, rho_j the same with slope_axis j on a, and <> the sum over the grid:
+  // The density is contracted first, so that only polynomials are differentiated. With rho the
+  // task's density, rho_j the same with d_j of a's polynomial, and <> the sum over the grid:
   //
   //   force on A   F_j = 2 za <(r - A)_j rho> - <rho_j>
   //   force on B   G_j = -<d_j rho> - F_j
   //   virial           = -<u_i d_j rho> + (P - A)_i F_j + (P - B)_i G_j
-  RANKMUX_HOST_DEVICE void Differentiate(const Operator& op, bool virial, Gradient* out) const {
-    double* const rho = run_.gridded;  // Free, as the moments have moved on.
-    for (int j = 0; j < 3; ++j) {
-      const int size = Expand(op, j, rho);
-      Team::ForEach(run_.count, 1, [&](int task, int) {
-        double sum = 0;
-        for (int t = task * size_; t < task * size_ + size; ++t) {
-          sum = std::fma(rho[t], run_.cartesian[t], sum);
-        }
-        out[task].forces[0][j] = sum;
+  RANKMUX_HOST_DEVICE void Differentiate() const {
+    team_.ForEach(NumCartesians(layout_.degree), [&](int task, int t) {
+      std::array<double, 4> sums = {};
+      Fold(task, PowersOf(t), [&](const Int3& a, double element) {
+        for (int j = 0; j < 3; ++j) sums[j] = std::fma(a[j], element, sums[j]);
+        sums[3] += element;
       });
-    }
-
-    Expand(op, -1, rho);
-    const int degree = run_.shape.degree() + op.Degree();
-    Team::ForEach(run_.count, 3, [&](int task, int j) {
-      const Pair& pair = run_.pairs[task];
-      const auto [plain, raised, slope] = Weigh(task, degree, -1, j);
-      const double f =
-          2 * pair.za * std::fma(pair.from_a[j], plain, raised) - out[task].forces[0][j];
-      const double g = -slope - f;
-      out[task].forces[0][j] = pair.swapped ? g : f;
-      out[task].forces[1][j] = pair.swapped ? f : g;
-      for (int i = 0; i < 3; ++i) {
-        out[task].virial[i][j] =
-            virial ? pair.from_a[i] * f + pair.from_b[i] * g - Weigh(task, degree, i, j)[2] : 0;
+      for (int j = 0; j < 4; ++j) At(task, layout_.density + 4 * t + j) = sums[j];
+    });
+    team_.ForEach(gradient_degree_ > 1 ? 12 : 3, [&](int task, int item) {
+      const Pair& pair = PairOf(task);
+      Gradient& out = run_.gradients[first_ + task];
+      const int i = item / 3 - 1, j = item % 3;
+      const Weighed sums = Weigh(task, i, j);
+      const double slope = sums.lowered - 2 * (pair.za + pair.zb) * sums.raised;
+      if (i >= 0) {
+        out.virial[i][j] = -slope;
+        return;
       }
+      const double f = 2 * pair.za * std::fma(pair.from_a[j], sums.plain, sums.raised) - sums.of_a;
+      out.forces[pair.swapped ? 1 : 0][j] = f;
+      out.forces[pair.swapped ? 0 : 1][j] = -slope - f;
+    });
+    team_.ForEach(9, [&](int task, int ij) {
+      const Pair& pair = PairOf(task);
+      Gradient& out = run_.gradients[first_ + task];
+      const int i = ij / 3, j = ij % 3, a = pair.swapped ? 1 : 0;
+      out.virial[i][j] = gradient_degree_ > 1
+                             ? out.virial[i][j] + pair.from_a[i] * out.forces[a][j] +
+                                   pair.from_b[i] * out.forces[1 - a][j]
+                             : 0;
     });
   }
 
-  // <w rho>, <w u_j rho> and <w d_j rho>, where w is u_i, or 1 if i is negative.
-  RANKMUX_HOST_DEVICE Vec3 Weigh(int task, int degree, int i, int j) const {
-    const double* rho = &run_.gridded[task * size_];
-    const double* moments = &run_.cartesian[task * size_];
-    double plain = 0, raised = 0, lowered = 0;
-    for (int l = 0; l <= degree; ++l) {
+  // Sums over the grid, with the weight u_i, or 1 if i is negative.
+  struct Weighed {
+    double plain = 0;    // Of rho.
+    double raised = 0;   // Of u_j rho.
+    double lowered = 0;  // Of rho with d_j of its polynomial.
+    double of_a = 0;     // Of rho_j.
+  };
+
+  RANKMUX_HOST_DEVICE Weighed Weigh(int task, int i, int j) const {
+    Weighed sums;
+    for (int l = 0, at = layout_.density; l <= layout_.degree; ++l) {
       for (int yz = 0; yz <= l; ++yz) {
-        for (int z = 0; z <= yz; ++z, ++rho) {
+        for (int z = 0; z <= yz; ++z, at += 4) {
           const Int3 weighted = Raised({l - yz, yz - z, z}, i);
           const int power = j == 0 ? l - yz : j == 1 ? yz - z : z;
-          plain = std::fma(*rho, moments[CartesianIndex(weighted)], plain);
-          raised = std::fma(*rho, moments[CartesianIndex(Raised(weighted, j))], raised);
+          const double rho = At(task, at + 3);
+          sums.plain = std::fma(rho, Moment(task, weighted), sums.plain);
+          sums.raised = std::fma(rho, Moment(task, Raised(weighted, j)), sums.raised);
           if (power == 0) continue;
-          lowered =
-              std::fma(power * *rho, moments[CartesianIndex(Raised(weighted, j, -1))], lowered);
+          const double below = Moment(task, Raised(weighted, j, -1));
+          sums.lowered = std::fma(power * rho, below, sums.lowered);
+          sums.of_a = std::fma(At(task, at + j), below, sums.of_a);
         }
       }
     }
-    return {plain, raised, lowered - 2 * (run_.pairs[task].za + run_.pairs[task].zb) * raised};
+    return sums;
   }
 
-  // Takes polynomials from u to grid steps, or moments from grid steps to u: the transpose.
-  template <bool kMoments>
-  RANKMUX_HOST_DEVICE void ChangeCoordinates(const double* from, double* to) const {
-    Team::ForEach(run_.count, size_, [&](int task, int t) {
-      const int level = run_.pairs[task].level;
-      const Int3 powers = PowersOf(t);
-      const double* in = &from[task * size_];
-      double sum = 0;
-      if (tables_.orthorhombic) {
-        const Mat3& dh = tables_.lattices[level].dh;
-        sum = in[t] * Power(dh[0][0], powers[0]) * Power(dh[1][1], powers[1]) *
-              Power(dh[2][2], powers[2]);
-      } else {
-        const int l = DegreeOf(powers), n = NumPlanar(l), first = NumCartesians(l - 1);
-        const double* matrix =
-            &tables_.grid_monomials[level * tables_.monomials_per_level + FirstMonomial(l)];
-        for (int k = 0; k < n; ++k) {
-          const int element = kMoments ? (t - first) * n + k : k * n + (t - first);
-          sum = std::fma(matrix[element], in[first + k], sum);
-        }
-      }
-      to[task * size_ + t] = sum;
-    });
+  // Element t of a polynomial taken from u to grid steps, or of moments taken the other way.
+  template <bool kMoments, class Values>
+  RANKMUX_HOST_DEVICE double Regrid(int task, int t, Values from) const {
+    const int level = PairOf(task).level;
+    const Int3 powers = PowersOf(t);
+    if (tables_.orthorhombic) {
+      const Mat3& dh = tables_.lattices[level].dh;
+      return from(t) * Power(dh[0][0], powers[0]) * Power(dh[1][1], powers[1]) *
+             Power(dh[2][2], powers[2]);
+    }
+    const int l = DegreeOf(powers), n = NumPlanar(l), first = NumCartesians(l - 1);
+    const double* matrix =
+        &tables_.grid_monomials[level * tables_.monomials_per_level + FirstMonomial(l)];
+    double sum = 0;
+    for (int k = 0; k < n; ++k) {
+      const int element = kMoments ? (t - first) * n + k : k * n + (t - first);
+      sum = std::fma(matrix[element], from(first + k), sum);
+    }
+    return sum;
   }
 
   const Tables& tables_;
-  const Run run_;
-  const int size_;
+  const Operator& op_;
+  const int gradient_degree_;
+  const Run& run_;
+  const ScratchLayout layout_;
+  const int first_, count_;
+  const Team team_;
+  double* const scratch_;
 };
+
+// Takes a whole run to polynomials, or from moments. The scratch memory must hold one task.
+template <class Team, bool kFromMoments>
+RANKMUX_HOST_DEVICE void TransformRun(const Tables& tables, const Quantity& quantity,
+                                      const Run& run, const double* pab, double* scratch,
+                                      int scratch_size) {
+  for (int first = 0; first < run.count;) {
+    const Transform<Team> transform(tables, quantity, run, first, scratch, scratch_size);
+    kFromMoments ? transform.FromMoments(pab) : transform.ToPolynomials(pab);
+    first += transform.count();
+  }
+}
 
 }  // namespace rankmux::grid
 

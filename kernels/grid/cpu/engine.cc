@@ -71,29 +71,14 @@ class CpuEngine final : public Engine {
     pool_.Run(0, size, [&](uint64_t i, size_t /*thread*/) { f(static_cast<int>(i)); });
   }
 
-  TaskArrays ReserveArrays(const ShapeOrder& order, int extra_degree) {
-    const int64_t coefficients = order.coefficients_size[extra_degree];
-    double* values = task_values_.Reserve(2 * coefficients + order.cab_size);
-    return {values + 2 * coefficients, values + coefficients, values};
-  }
-
-  // Calls f(run, index of its first task by shape).
-  template <class F>
-  void ForEachRun(const CpuPlan& plan, int extra_degree, const TaskArrays& arrays, F f) {
-    ParallelFor(plan.order.runs.size(), [&](int r) {
-      std::array<double, kMaxScratchPerTask> scratch;
-      const TaskRun run = plan.order.runs[r];
-      f(plan.by_shape().RunOf(run, extra_degree, arrays, scratch.data()),
-        plan.by_shape().Index(run.first));
-    });
-  }
-
   void Compute(const TaskList& list, const CpuPlan& plan, const CollocateCall& call) {
     const Tables tables = list.tables();
-    const Operator op = OperatorOf(call.func).value();
-    const TaskArrays arrays = ReserveArrays(plan.order, op.Degree());
-    ForEachRun(plan, op.Degree(), arrays, [&](const grid::Run& run, int /*first*/) {
-      ToPolynomials(tables, run, op, call.pab.data());
+    const Quantity quantity = {OperatorOf(call.func).value()};
+    const int extra_degree = quantity.extra_degree();
+    const TaskArrays arrays = {task_values_.Reserve(plan.order.coefficients_size[extra_degree])};
+    ParallelFor(plan.order.runs.size(), [&](int r) {
+      ToPolynomials(tables, quantity, plan.by_shape().RunOf(plan.order.runs[r], quantity, arrays),
+                    call.pab.data());
     });
 
     double* copies = grid_values_.Reserve(plan.share_values);
@@ -110,8 +95,8 @@ class CpuEngine final : public Engine {
       for (int n = share.tasks.first; n <= share.tasks.last; ++n) {
         const int i = plan.slabs[share.slab].tasks[n];
         const Footprint footprint = tables.FootprintOf(list.problem().tasks[i]);
-        Collocate(tables, footprint, footprint.degree + op.Degree(),
-                  arrays.gridded + plan.by_shape().FirstCoefficient(plan.slots[i], op.Degree()),
+        Collocate(tables, footprint, footprint.degree + extra_degree,
+                  arrays.gridded + plan.by_shape().FirstCoefficient(plan.slots[i], extra_degree),
                   copy);
       }
     });
@@ -157,10 +142,14 @@ class CpuEngine final : public Engine {
   void Compute(const TaskList& list, const CpuPlan& plan, const IntegrateCall& call) {
     const Tables tables = list.tables();
     const ByShape by_shape = plan.by_shape();
-    const Operator op = OperatorOf(call.func()).value();
     const int gradient_degree = call.gradient_degree();
-    const int extra_degree = op.Degree() + gradient_degree;
-    const TaskArrays arrays = ReserveArrays(plan.order, extra_degree);
+    const Quantity quantity = {OperatorOf(call.func()).value(),
+                               static_cast<int8_t>(gradient_degree)};
+    const int extra_degree = quantity.extra_degree();
+    const auto by_task = std::make_unique_for_overwrite<Gradient[]>(list.num_tasks());
+    double* values =
+        task_values_.Reserve(plan.order.cab_size + plan.order.coefficients_size[extra_degree]);
+    const TaskArrays arrays = {values + plan.order.cab_size, values, by_task.get()};
 
     const std::vector<Strips> levels = Rearrange(list, call);
     ParallelFor(list.num_tasks(), [&](int i) {
@@ -170,9 +159,9 @@ class CpuEngine final : public Engine {
                 levels[footprint.level]);
     });
 
-    const auto by_task = std::make_unique_for_overwrite<Gradient[]>(list.num_tasks());
-    ForEachRun(plan, extra_degree, arrays, [&](const grid::Run& run, int first) {
-      FromMoments(tables, run, op, gradient_degree, call.pab.data(), &by_task[first]);
+    ParallelFor(plan.order.runs.size(), [&](int r) {
+      FromMoments(tables, quantity, by_shape.RunOf(plan.order.runs[r], quantity, arrays),
+                  call.pab.data());
     });
 
     std::fill_n(call.hab.data(), list.matrix_length(), 0.0);
@@ -181,11 +170,10 @@ class CpuEngine final : public Engine {
       const Block& block = list.blocks()[b];
       for (const Slot slot :
            std::span(plan.block_tasks).subspan(block.first_task, block.num_tasks)) {
-        const int i = by_shape.Index(slot);
-        AddToBlock(tables, plan.pairs[i], arrays.cab + by_shape.FirstCab(slot),
-                   call.hab.data() + block.offset);
+        const Summand summand = SummandOf(tables, by_shape, slot);
+        AddToBlock(tables, summand, arrays.cab, block, call.hab.data());
         for (int e = 0; e < kGradientElements && gradient_degree > 0; ++e) {
-          ElementOf(by_block[b], e) += ElementOf(by_task[i], e);
+          ElementOf(by_block[b], e) += ElementOf(by_task[summand.task], e);
         }
       }
     });

@@ -16,17 +16,19 @@ constexpr int kWantedShares = 256;
 // A share visits at least this many points for each value that it has to zero and add up.
 constexpr int kLeastVisitsPerValue = 32;
 
-constexpr int kTasksPerPart = 1024;
+constexpr int kTasksPerPortion = 1024;
 
-int NumParts(const TaskList& list) { return DivideRoundingUp(list.num_tasks(), kTasksPerPart); }
+int NumPortions(const TaskList& list) {
+  return DivideRoundingUp(list.num_tasks(), kTasksPerPortion);
+}
 
-// Calls f(part, its tasks) in parallel.
+// Calls f(portion, its tasks) in parallel.
 template <class F>
-void ForEachPart(const TaskList& list, hwy::ThreadPool& pool, F f) {
-  pool.Run(0, NumParts(list), [&](uint64_t index, size_t /*thread*/) {
-    const auto part = static_cast<int>(index);
-    f(part,
-      Range{part * kTasksPerPart, std::min((part + 1) * kTasksPerPart, list.num_tasks()) - 1});
+void ForEachPortion(const TaskList& list, hwy::ThreadPool& pool, F f) {
+  pool.Run(0, NumPortions(list), [&](uint64_t index, size_t /*thread*/) {
+    const auto portion = static_cast<int>(index);
+    f(portion, Range{portion * kTasksPerPortion,
+                     std::min((portion + 1) * kTasksPerPortion, list.num_tasks()) - 1});
   });
 }
 
@@ -41,11 +43,11 @@ CpuPlan::CpuPlan(const TaskList& list, hwy::ThreadPool& pool)
   std::vector<int32_t> in_group(order.groups.size()), in_block(list.blocks().size());
   slots.reserve(tasks.size());
   for (const Task& task : tasks) {
-    const int group = order.group_of_shape[tables.ShapeOf(task).id()];
+    const int group = order.group_of_id[tables.GroupIdOf(task)];
     slots.push_back({group, in_group[group]++});
     block_tasks[list.blocks()[task.block].first_task + in_block[task.block]++] = slots.back();
   }
-  ForEachPart(list, pool, [&](int /*part*/, Range range) {
+  ForEachPortion(list, pool, [&](int /*portion*/, Range range) {
     for (int i = range.first; i <= range.last; ++i)
       pairs[by_shape().Index(slots[i])] = tables.PairOf(tasks[i]);
   });
@@ -67,10 +69,10 @@ std::vector<double> CpuPlan::FillSlabs(const TaskList& list, hwy::ThreadPool& po
     int32_t task, slab, visits;
   };
   const Tables tables = list.tables();
-  std::vector<std::vector<Touch>> touches(NumParts(list));
-  ForEachPart(list, pool, [&](int part, Range range) {
+  std::vector<std::vector<Touch>> touches(NumPortions(list));
+  ForEachPortion(list, pool, [&](int portion, Range range) {
     std::vector<Touch> found;
-    found.reserve(size_t{4} * kTasksPerPart);
+    found.reserve(size_t{4} * kTasksPerPortion);
     for (int i = range.first; i <= range.last; ++i) {
       const Footprint footprint = tables.FootprintOf(list.problem().tasks[i]);
       const int section = footprint.box[1].size() * footprint.box[2].size();
@@ -81,12 +83,12 @@ std::vector<double> CpuPlan::FillSlabs(const TaskList& list, hwy::ThreadPool& po
         }
       });
     }
-    touches[part] = std::move(found);
+    touches[portion] = std::move(found);
   });
 
   std::vector<double> visits(slabs.size());
-  for (const std::vector<Touch>& part : touches) {
-    for (const Touch& touch : part) {
+  for (const std::vector<Touch>& portion : touches) {
+    for (const Touch& touch : portion) {
       std::vector<int32_t>& tasks = slabs[touch.slab].tasks;
       if (tasks.empty() || tasks.back() != touch.task) tasks.push_back(touch.task);
       visits[touch.slab] += touch.visits;

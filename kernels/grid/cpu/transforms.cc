@@ -2,7 +2,8 @@
 
 #include "kernels/grid/cpu/transforms.h"
 
-#include "kernels/grid/assembly.h"
+#include <memory>
+
 #include "kernels/highway_targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -14,23 +15,44 @@
 HWY_BEFORE_NAMESPACE();
 namespace rankmux::grid::cpu::HWY_NAMESPACE {
 
-HWY_FLATTEN void ToPolynomials(const Tables& tables, const Run& run, const Operator& op,
+// The tasks of a run take the same branches, so with tasks innermost the processor predicts them.
+struct OneThread {
+  explicit OneThread(int count) : count(count) {}
+
+  template <class F>
+  void ForEach(int n, F f) const {
+    for (int i = 0; i < n; ++i) {
+      for (int task = 0; task < count; ++task) f(task, i);
+    }
+  }
+
+  int count;
+};
+
+template <bool kFromMoments>
+void TransformAlone(const Tables& tables, const Quantity& quantity, const Run& run,
+                    const double* pab) {
+  const int size = run.count * ScratchLayout(run.shape, quantity).size;
+  const auto scratch = std::make_unique_for_overwrite<double[]>(size);
+  TransformRun<OneThread, kFromMoments>(tables, quantity, run, pab, scratch.get(), size);
+}
+
+HWY_FLATTEN void ToPolynomials(const Tables& tables, const Quantity& quantity, const Run& run,
                                const double* pab) {
-  Transform<OneThread>(tables, run).ToPolynomials(op, pab);
+  TransformAlone<false>(tables, quantity, run, pab);
 }
 
-HWY_FLATTEN void FromMoments(const Tables& tables, const Run& run, const Operator& op,
-                             int gradient_degree, const double* pab, Gradient* gradients) {
-  Transform<OneThread>(tables, run).FromMoments(op, gradient_degree, pab, gradients);
+HWY_FLATTEN void FromMoments(const Tables& tables, const Quantity& quantity, const Run& run,
+                             const double* pab) {
+  TransformAlone<true>(tables, quantity, run, pab);
 }
 
-HWY_FLATTEN void AddToBlock(const Tables& tables, const Pair& pair, const double* cab,
-                            double* block) {
-  const Primitive& first = tables.primitives[pair.swapped ? pair.b : pair.a];
-  const Primitive& second = tables.primitives[pair.swapped ? pair.a : pair.b];
-  for (int j = second.first_sgf; j < second.first_sgf + second.nsgf; ++j) {
-    for (int i = first.first_sgf; i < first.first_sgf + first.nsgf; ++i) {
-      block[j * first.atom_nsgf + i] += HabElement(tables, pair, cab, i, j);
+HWY_FLATTEN void AddToBlock(const Tables& tables, const Summand& summand, const double* all_cab,
+                            const Block& block, double* hab) {
+  for (int j = summand.first_sgf[1]; j < summand.first_sgf[1] + summand.nsgf[1]; ++j) {
+    for (int i = summand.first_sgf[0]; i < summand.first_sgf[0] + summand.nsgf[0]; ++i) {
+      hab[block.offset + int64_t{j} * block.nsgf[0] + i] +=
+          HabElement(tables, summand, all_cab, i, j);
     }
   }
 }
@@ -45,17 +67,19 @@ HWY_EXPORT(ToPolynomials);
 HWY_EXPORT(FromMoments);
 HWY_EXPORT(AddToBlock);
 
-void ToPolynomials(const Tables& tables, const Run& run, const Operator& op, const double* pab) {
-  HWY_DYNAMIC_DISPATCH(ToPolynomials)(tables, run, op, pab);
+void ToPolynomials(const Tables& tables, const Quantity& quantity, const Run& run,
+                   const double* pab) {
+  HWY_DYNAMIC_DISPATCH(ToPolynomials)(tables, quantity, run, pab);
 }
 
-void FromMoments(const Tables& tables, const Run& run, const Operator& op, int gradient_degree,
-                 const double* pab, Gradient* gradients) {
-  HWY_DYNAMIC_DISPATCH(FromMoments)(tables, run, op, gradient_degree, pab, gradients);
+void FromMoments(const Tables& tables, const Quantity& quantity, const Run& run,
+                 const double* pab) {
+  HWY_DYNAMIC_DISPATCH(FromMoments)(tables, quantity, run, pab);
 }
 
-void AddToBlock(const Tables& tables, const Pair& pair, const double* cab, double* block) {
-  HWY_DYNAMIC_DISPATCH(AddToBlock)(tables, pair, cab, block);
+void AddToBlock(const Tables& tables, const Summand& summand, const double* all_cab,
+                const Block& block, double* hab) {
+  HWY_DYNAMIC_DISPATCH(AddToBlock)(tables, summand, all_cab, block, hab);
 }
 
 }  // namespace rankmux::grid::cpu

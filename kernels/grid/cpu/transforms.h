@@ -3,27 +3,18 @@
 #ifndef RANKMUX_KERNELS_GRID_CPU_TRANSFORMS_H_
 #define RANKMUX_KERNELS_GRID_CPU_TRANSFORMS_H_
 
+#include "kernels/grid/assembly.h"
 #include "kernels/grid/transform.h"
 
 namespace rankmux::grid::cpu {
 
-// The tasks of a run take the same branches, so with tasks innermost the processor predicts them.
-struct OneThread {
-  template <class F>
-  static void ForEach(int n, int m, F f) {
-    for (int j = 0; j < m; ++j) {
-      for (int i = 0; i < n; ++i) f(i, j);
-    }
-  }
-};
-
-void ToPolynomials(const Tables& tables, const Run& run, const Operator& op, const double* pab);
-
-void FromMoments(const Tables& tables, const Run& run, const Operator& op, int gradient_degree,
-                 const double* pab, Gradient* gradients);
+void ToPolynomials(const Tables& tables, const Quantity& quantity, const Run& run,
+                   const double* pab);
+void FromMoments(const Tables& tables, const Quantity& quantity, const Run& run, const double* pab);
 
 // Adds the integrals of a task to its block of hab.
-void AddToBlock(const Tables& tables, const Pair& pair, const double* cab, double* block);
+void AddToBlock(const Tables& tables, const Summand& summand, const double* all_cab,
+                const Block& block, double* hab);
 
 }  // namespace rankmux::grid::cpu
 

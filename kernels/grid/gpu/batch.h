@@ -21,60 +21,82 @@ struct Job {
   const ResidentList* list;
   double* pab;
   double* grids;  // All levels, end to end.
-  TaskArrays arrays;
 
-  // Collocate: the private copies of tiles, by share.
-  // Integrate: the gradients by task, those by block, and the virials by atom.
-  double* partial_sums;
-  double* results;  // Integrate: the forces, the virial, then hab.
+  // Collocate: the private copies of tiles, by share. Integrate: the grids as bricks.
+  double* copies;
 
-  Operator op;
-  int8_t gradient_degree;
-  int8_t extra_degree;  // Of op and the gradient together.
+  double* gridded;  // As in TaskArrays.
+  double* results;  // Integrate: see IntegrateLayout.
+  double* spill;    // Scratch memory for each transforming block, if shared memory is too small.
+  int32_t spill_size;
+
+  Quantity quantity;
+  int8_t extra_degree;  // That of the quantity.
 };
 
 // Passed to kernels by value, which saves a copy.
 using Jobs = std::array<Job, Engine::kMaxBatch>;
-static_assert(sizeof(Jobs) + sizeof(Range) <= 4096, "the limit on a kernel's arguments");
+static_assert(sizeof(Jobs) + sizeof(Band) + sizeof(Range) < 4096,
+              "the limit on a kernel's arguments");
 
-// Where integrate keeps its sums in Job::partial_sums and Job::results, in doubles.
+constexpr int TransformBlocks(const ResidentList& list, const Job& job, Part part) {
+  const int runs = list.part_runs[part].size();
+  return job.spill_size > 0 ? std::min(runs, +kSpillingBlocks) : runs;
+}
+
+// Where the arrays of integrate start in Job::results, after the forces.
 struct IntegrateLayout {
-  int64_t block_gradients, atom_virials, partial_sums;
-  int64_t virial, hab;
+  int64_t virial, hab, cab, task_gradients, block_gradients, atom_virials, size;
 
   constexpr explicit IntegrateLayout(const ResidentList& list)
-      : block_gradients(int64_t{kGradientElements} * list.level_tasks.total()),
+      : virial(int64_t{3} * list.num_atoms),
+        hab(virial + 9),
+        cab(hab + list.matrix_length),
+        task_gradients(cab + list.cab_size),
+        block_gradients(task_gradients + int64_t{kGradientElements} * list.num_tasks),
         atom_virials(block_gradients + int64_t{kGradientElements} * list.num_blocks),
-        partial_sums(atom_virials + int64_t{9} * list.num_atoms),
-        virial(int64_t{3} * list.num_atoms),
-        hab(virial + 9) {}
+        size(atom_virials + int64_t{9} * list.num_atoms) {}
 };
 
 struct Batch {
   Jobs jobs = {};
   std::vector<const ResidentList*> lists;  // The host's copies.
-  int max_degree = 0;                      // With derivatives.
-  int max_gradient_degree = 0;
-  bool has_spheres = false;
 
-  bool skewed() const { return !lists.front()->tables.orthorhombic; }
+  // The largest of f(list, job).
+  template <class F>
+  int Max(F f) const {
+    int most = 0;
+    for (size_t i = 0; i < lists.size(); ++i) most = std::max<int>(most, f(*lists[i], jobs[i]));
+    return most;
+  }
 
   // The launch that gives each job blocks_for(its list) blocks.
   template <class Count>
   rankmux::gpu::Blocks Cover(Count blocks_for) const {
-    rankmux::gpu::Blocks blocks = {0, static_cast<int>(lists.size())};
-    for (const ResidentList* list : lists) blocks.x = std::max(blocks.x, blocks_for(*list));
-    return blocks;
+    return {Max([&](const ResidentList& list, const Job&) { return blocks_for(list); }),
+            static_cast<int>(lists.size())};
+  }
+
+  // With derivatives.
+  int MaxDegree(Band band) const {
+    return Max([&](const ResidentList& list, const Job& job) {
+      return list.max_degree[band.id()] + job.extra_degree;
+    });
   }
 };
 
-// Collocate: from pab to polynomials, and from those to the grids of some levels.
-void LaunchToPolynomials(Stream& stream, const Batch& batch);
-void LaunchCollocate(Stream& stream, const Batch& batch, Range levels);
+// Collocate: from pab to polynomials, from those to copies of tiles, and from those to the grids.
+void LaunchToPolynomials(Stream& stream, const Batch& batch, Part part);
+void LaunchCollocate(Stream& stream, const Batch& batch, Band band, Range levels);
+void LaunchAddCopies(Stream& stream, const Batch& batch, Range levels);
 
-// Integrate: from the grids of some levels to moments, and from all those to the results.
-void LaunchIntegrate(Stream& stream, const Batch& batch, Range levels);
-void LaunchFromMoments(Stream& stream, const Batch& batch);
+// Integrate: from the grids to bricks, from either to moments, from those to hab and the gradients
+// of blocks, and from all those to the forces and the virial.
+void LaunchLayBricks(Stream& stream, const Batch& batch, Range levels);
+void LaunchIntegrateStencils(Stream& stream, const Batch& batch, Band band, Range levels);
+void LaunchIntegrateSpheres(Stream& stream, const Batch& batch, Band band, Range levels);
+void LaunchFromMoments(Stream& stream, const Batch& batch, Part part);
+void LaunchSumGradients(Stream& stream, const Batch& batch);
 
 }  // namespace rankmux::grid::gpu
 

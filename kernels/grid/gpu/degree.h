@@ -38,15 +38,12 @@ __device__ __forceinline__ void WithDegree(int degree, F&& f) {
   }
 }
 
-// Returns Kernel<flag, a bound on max_degree>::Get().
-template <template <bool, int> class Kernel>
-auto SweepFor(bool flag, int max_degree) {
-  const auto pick = [&](auto constant) {
-    return max_degree <= 4                    ? Kernel<constant, 4>::Get()
-           : max_degree <= kMaxUnrolledDegree ? Kernel<constant, kMaxUnrolledDegree>::Get()
-                                              : Kernel<constant, kMaxDegree>::Get();
-  };
-  return flag ? pick(std::true_type()) : pick(std::false_type());
+// Calls f(a constant that bounds max_degree).
+template <class F>
+void WithMaxDegree(int max_degree, F f) {
+  if (max_degree <= kMaxLowDegree) return f(std::integral_constant<int, kMaxLowDegree>());
+  if (max_degree <= kMaxUnrolledDegree) return f(std::integral_constant<int, kMaxUnrolledDegree>());
+  f(std::integral_constant<int, kMaxDegree>());
 }
 
 }  // namespace rankmux::grid::gpu

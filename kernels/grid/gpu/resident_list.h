@@ -1,5 +1,5 @@
 // A task list as it lies on the device. Its tasks are kept in three orders: by place for the
-// sweeps, by shape for the basis transforms, and by block for the sums into hab.
+// sweeps, by group for the basis transforms, and by block for the sums into hab.
 
 #ifndef RANKMUX_KERNELS_GRID_GPU_RESIDENT_LIST_H_
 #define RANKMUX_KERNELS_GRID_GPU_RESIDENT_LIST_H_
@@ -7,13 +7,16 @@
 #include <array>
 #include <cstdint>
 
+#include "kernels/grid/assembly.h"
+#include "kernels/grid/gpu/band.h"
+#include "kernels/grid/gpu/bricks.h"
 #include "kernels/grid/gpu/tuning.h"
 #include "kernels/grid/shape_order.h"
 #include "kernels/grid/tables.h"
 
 namespace rankmux::grid::gpu {
 
-struct PlacedTask {
+struct alignas(16) PlacedTask {
   Footprint footprint;
   Slot slot;
 };
@@ -36,7 +39,7 @@ struct Tile {
   int32_t num_shares;
 };
 
-// Consecutive visits of one tile, which one warp sums into a private copy of it.
+// Consecutive visits of one tile and band, which one warp sums into a private copy of it.
 struct Share {
   int32_t tile;
   int32_t copy;  // Its place among the shares in the order of their tiles.
@@ -50,32 +53,44 @@ constexpr Int3 TilesOf(const Level& level) {
           DivideRoundingUp(level.npts_local[2], kTileDepth)};
 }
 
-// Where each level starts in an array that is sorted by level. Unused levels start at its end.
-struct LevelStarts {
-  std::array<int32_t, kMaxLevels + 1> starts;
-
-  constexpr Range Of(Range levels) const {
-    return {starts[levels.first], starts[levels.last + 1] - 1};
-  }
-  constexpr int total() const { return starts.back(); }
+// Up to kSumThreads elements of a block of hab.
+struct Piece {
+  int32_t block;
+  int32_t first_element;
 };
 
 struct ResidentList {
+  constexpr Range Tiles(Range levels) const {
+    return {first_tile[levels.first], first_tile[levels.last + 1] - 1};
+  }
+
   Tables tables;
+  int32_t num_tasks;
   int32_t num_atoms;
   int32_t num_blocks;
-  int32_t num_runs;
-  LevelStarts level_tasks;
-  LevelStarts level_tiles;
-  LevelStarts level_shares;
+  int64_t matrix_length;
+  int64_t cab_size;
+  int64_t brick_points;  // Zero in a skewed cell.
+
+  // By level. Those that the list does not have are empty.
+  std::array<int32_t, kMaxLevels + 1> first_tile;
+  std::array<Bricks, kMaxLevels> bricks;
+
+  // By part.
+  std::array<Range, kNumParts> part_runs, part_pieces;
+
+  // By band.
+  std::array<int8_t, Band::kNumIds> max_degree;
+  BandStarts band_tasks, band_shares;
 
   ByShape by_shape;
   const TaskRun* runs;
-  const Slot* block_tasks;   // By block.
-  const PlacedTask* placed;  // By level and place.
-  const Visit* visits;       // By tile, then in the order of `placed`.
+  const Piece* pieces;
+  const Summand* summands;   // By block.
+  const PlacedTask* placed;  // By band, level and place.
+  const Visit* visits;       // By tile, band and degree.
   const Tile* tiles;
-  const Share* shares;  // By level, the long ones first.
+  const Share* shares;  // By band and level, the long ones first.
 };
 
 }  // namespace rankmux::grid::gpu

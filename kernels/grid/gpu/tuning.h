@@ -18,25 +18,41 @@ inline constexpr int kTilePoints = kTileEdge * kTileEdge * kTileDepth;
 
 // The visits of a tile are split into shares, one for each warp. A list is cut into about
 // kWantedShares, within these bounds on the visits in a share.
-inline constexpr int kWantedShares = 12288;
+inline constexpr int kWantedShares = 24000;
 inline constexpr int kMinShare = 96;
 inline constexpr int kMaxShare = 1024;
+inline constexpr int kShareStep = 32;  // A round of staging.
 
 // The blocks that a multiprocessor should hold, which bounds their registers.
 constexpr int CollocateBlocks(int max_degree) { return max_degree <= 8 ? 16 : 8; }
 
-// Integrate: a warp sweeps a task in strips of this width.
+// Integrate: the warps of a block take neighbouring tasks, which read the same grid values.
+constexpr int StencilThreads(int max_degree) { return max_degree <= 8 ? 512 : 384; }
+inline constexpr int kStencilsPerWarp = 8;
+
+// Up to this many powers of z leave registers for the loads of two planes of a stencil.
+inline constexpr int kMaxPowersInPairs = 3;
+
+constexpr int SphereThreads(int max_degree) { return max_degree <= 8 ? 128 : 64; }
+constexpr int SphereBlocks(int max_degree) { return max_degree <= 4 ? 5 : max_degree <= 8 ? 3 : 4; }
+inline constexpr int kSpheresPerWarp = 2;
+
+// Warps take one task each until a launch has twice this many.
+inline constexpr int kWarpsToFill = 4096;
+
+// A warp sweeps a sphere in strips of this width.
 inline constexpr int kStripWidth = 8;
 inline constexpr int kPlanesAtOnce = 4;  // Their loads are in flight together.
 
-// The warps of a block take neighbouring tasks, which read the same grid values.
-inline constexpr int kIntegrateThreads = 128;
-inline constexpr int kIntegrateTasksPerBlock = 8;
-constexpr int IntegrateBlocks(bool sphere, int max_degree) {
-  return max_degree <= 4 ? (sphere ? 5 : 6) : max_degree <= 8 ? 3 : 4;
-}
-
 inline constexpr int kTransformThreads = 256;
+inline constexpr int kTransformBlocks = 4;
+inline constexpr int kSumThreads = 128;
+
+// If a call has tasks too large for shared memory, so many blocks get room in global memory.
+inline constexpr int kSpillingBlocks = 512;
+
+// Products of up to two d functions.
+inline constexpr int kMaxLowDegree = 4;
 
 // Higher degrees are rounded up to one of two loops that are not fully unrolled.
 inline constexpr int kMaxUnrolledDegree = 8;

@@ -1,0 +1,189 @@
+// The collocate sweep under the stencil rule. The Gaussian is a product of three tables, and the
+// length of a column is looked up. A stencil always fits the window, but for points beyond the
+// grid, which are never written.
+
+#ifndef RANKMUX_KERNELS_GRID_GPU_COLLOCATE_STENCILS_H_
+#define RANKMUX_KERNELS_GRID_GPU_COLLOCATE_STENCILS_H_
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "kernels/grid/gpu/collocate_lines.h"
+
+namespace rankmux::grid::gpu {
+
+class StencilRule {
+ public:
+  // Up to this degree a visit is too short to wait for its coefficients, so they are staged.
+  static constexpr int kMaxStagedDegree = 2;
+
+  // One load. Bit fields would be taken apart into bytes.
+  struct alignas(8) Heading {
+    int32_t stencil;
+    int32_t bits;
+
+    constexpr int chunks() const { return bits; }  // With more above them.
+    constexpr int degree() const { return bits >> 8 & 31; }
+    constexpr int pitch() const { return bits >> 13 & 511; }
+    constexpr int z() const { return bits >> 22; }  // The offset of the tile's origin.
+  };
+  static_assert(kTileChunks <= 8 && kMaxDegree < 32 && kMaxRadiusSteps + 2 + kTileDepth < 512);
+
+  struct alignas(16) Staged {
+    double gaussian_x[kTileEdge], gaussian_y[kTileEdge], gaussian_z[kTileDepth];
+    union {
+      double coefficients[NumCartesians(kMaxStagedDegree)];
+      const double* polynomial;
+    };
+    uint16_t folded_x[kTileEdge], folded_y[kTileEdge];
+    Vec3 origin;
+    Heading heading;
+  };
+
+  __device__ __forceinline__ StencilRule(const Tables& tables, const Tile& tile)
+      : metric_(tables.lattices[tile.level].metric), stencils_(tables.stencils) {}
+
+  __device__ __forceinline__ void Stage(const Arrival& visit, Staged& out) const {
+    const Outline& outline = visit.footprint.outline;
+    StagePolynomial(visit, out);
+    out.origin = visit.origin;
+    out.heading = {outline.stencil,
+                   visit.offsets[2] << 22 | outline.pitch << 13 | visit.degree << 8 | visit.chunks};
+#pragma unroll
+    for (int i = 0; i < kTileEdge; ++i) {
+      out.folded_x[i] = std::min(Folded(visit.offsets[0] + i), outline.pitch - 1);
+      out.folded_y[i] = std::min(Folded(visit.offsets[1] + i), outline.pitch - 1);
+    }
+    double exponent = 0;  // At the nearest point. The last table takes it for all three.
+    Tabulate(visit, 0, exponent, out.gaussian_x);
+    Tabulate(visit, 1, exponent, out.gaussian_y);
+    Tabulate(visit, 2, exponent, out.gaussian_z);
+  }
+
+  // Visits come sorted by degree. The lookups for each are made while the one before is added.
+  template <int kMax>
+  __device__ __forceinline__ void AddAll(const Staged* visit, const Staged* end,
+                                         ColumnSums& sums) const {
+    Sight next = Look(*visit);
+    while (visit != end) {
+      WithDegree<kMax>(next.heading.degree(), [&](auto degree) {
+        do {
+          const Sight sight = next;
+          const Staged& current = *visit++;
+          next = Look(visit != end ? *visit : current);
+          Add(degree, current, sight, sums);
+        } while (visit != end && next.heading.degree() == degree());
+      });
+    }
+  }
+
+ private:
+  struct Sight {
+    Heading heading;
+    int reach[kColumns];
+  };
+
+  // A linear one is taken from the tile's origin, which makes all coordinates constants. At higher
+  // degrees that would cost digits.
+  static __device__ __forceinline__ void StagePolynomial(const Arrival& visit, Staged& out) {
+    if (visit.degree > kMaxStagedDegree) {
+      out.polynomial = visit.polynomial;
+      return Prefetch(visit.polynomial);
+    }
+    double values[NumCartesians(kMaxStagedDegree)];
+#pragma unroll
+    for (int t = 0; t < NumCartesians(kMaxStagedDegree); ++t) {
+      values[t] = LoadIf(t < NumCartesians(visit.degree), visit.polynomial, t);
+    }
+#pragma unroll
+    for (int d = 0; d < 3; ++d) {
+      if (visit.degree == 1) values[0] = std::fma(values[1 + d], visit.origin[d], values[0]);
+    }
+#pragma unroll
+    for (int t = 0; t < NumCartesians(kMaxStagedDegree); ++t) out.coefficients[t] = values[t];
+  }
+
+  // The recurrence starts at the point nearest to the centre and runs outwards, so that its errors
+  // fall on small values and nothing can overflow.
+  template <int kSize>
+  __device__ __forceinline__ void Tabulate(const Arrival& visit, int axis, double& exponent,
+                                           double (&out)[kSize]) const {
+    const int nearest = std::clamp(static_cast<int>(0.5 - visit.origin[axis]), 0, kSize - 1);
+    const double u = visit.origin[axis] + nearest,
+                 width = visit.footprint.zetp * metric_[axis][axis];
+    const double damping = std::exp(-2 * width);
+    exponent += width * u * u;
+    double up = axis == 2 ? std::exp(-exponent) : 1, down = up;
+    double ratio_up = std::exp(-width * (1 + 2 * u));
+    double ratio_down = std::exp(-width * (1 - 2 * u));
+    out[nearest] = up;
+#pragma unroll
+    for (int step = 1; step < kSize; ++step) {
+      up *= ratio_up;
+      down *= ratio_down;
+      ratio_up *= damping;
+      ratio_down *= damping;
+      if (nearest + step < kSize) out[nearest + step] = up;
+      if (nearest - step >= 0) out[nearest - step] = down;
+    }
+  }
+
+  __device__ __forceinline__ Sight Look(const Staged& visit) const {
+    Sight sight = {visit.heading};
+    const int first = sight.heading.stencil + visit.folded_x[LaneX()];
+#pragma unroll
+    for (int c = 0; c < kColumns; ++c) {
+      sight.reach[c] =
+          Load(stencils_ + (first + visit.folded_y[LaneY() + c] * sight.heading.pitch()));
+    }
+    return sight;
+  }
+
+  template <int kBound>
+  static __device__ __forceinline__ void Add(Degree<kBound> degree, const Staged& visit,
+                                             const Sight& sight, ColumnSums& sums) {
+    const auto at = [&](int axis, int index) {
+      return kBound == 1 ? index : visit.origin[axis] + index;
+    };
+    uint32_t inside[kColumns];  // A bit for each point.
+    double y[kColumns];
+#pragma unroll
+    for (int c = 0; c < kColumns; ++c) {
+      const Range zs = Unfolded(sight.reach[c]) - sight.heading.z();
+      inside[c] = BitRange(std::max(zs.first, 0), std::max(zs.last + 1, 0));
+      y[c] = c == 0 ? at(1, LaneY()) : y[0] + c;
+    }
+    const auto coefficient = [&](int t) {
+      return kBound <= kMaxStagedDegree ? visit.coefficients[t] : Load(visit.polynomial + t);
+    };
+    Lines<kBound> lines(degree, coefficient, at(0, LaneX()), y);
+#pragma unroll
+    for (int c = 0; c < kColumns; ++c) {
+      const double gaussian = visit.gaussian_x[LaneX()] * visit.gaussian_y[LaneY() + c];
+#pragma unroll
+      for (int k = 0; k <= kBound; ++k) lines.of[c][k] *= gaussian;
+    }
+    const double first_z = visit.origin[2];
+    const auto z = [&](int n) { return kBound == 1 ? n : first_z + n; };
+    lines.ForEachChunk(sight.heading.chunks(), z, [&](int first, const ChunkValues& values) {
+      double gaussian[kChunkDepth];
+#pragma unroll
+      for (int n = 0; n < kChunkDepth; ++n) gaussian[n] = visit.gaussian_z[first + n];
+#pragma unroll
+      for (int c = 0; c < kColumns; ++c) {
+#pragma unroll
+        for (int n = 0; n < kChunkDepth; ++n) {
+          FmaIf(inside[c] & 1U << (first + n), values[c][n], gaussian[n], sums[c][first + n]);
+        }
+      }
+    });
+  }
+
+  const Mat3& metric_;
+  const int16_t* const stencils_;
+};
+
+}  // namespace rankmux::grid::gpu
+
+#endif  // RANKMUX_KERNELS_GRID_GPU_COLLOCATE_STENCILS_H_

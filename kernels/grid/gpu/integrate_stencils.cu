@@ -1,0 +1,354 @@
+// The integrate sweep of stencils. A warp owns a task.
+//
+// With the weight w(n), the Gaussian times the n-th power along one axis, the moments take three
+// sums:
+//
+//   line[x][y][k]     = sum over z of  grid[x][y][z]  wz(k)     in each lane, for its columns
+//   strip[x][(j, k)]  = sum over y of  line[x][y][k]  wy(j)     on the tensor cores
+//   moment[i][(j, k)] = sum over x of  strip[x][(j, k)]  wx(i)  likewise
+//
+// The lanes of a warp have a patch of kSpan x kDepth columns, so their lines are a fragment as they
+// stand. One pass over the grid serves all pairs (j, k) up to degree 4.
+//
+// A stencil is symmetric, so one comparison decides for eight mirror images. A warp walks each
+// patch from the outermost plane inwards: a lane's values are zero until its column begins, and are
+// loaded from then on. Each point is one load, and the L1 cache's throughput bounds the sweep.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "kernels/gpu/device.h"
+#include "kernels/grid/gpu/batch.h"
+#include "kernels/grid/gpu/degree.h"
+#include "kernels/grid/gpu/warp_tasks.h"
+
+namespace rankmux::grid::gpu {
+namespace {
+
+// A larger task is swept in cubes of so many folded distances.
+constexpr int kCubeEdge = 16;
+static_assert(kCubeEdge % kSpan == 0 && 2 * kCubeEdge <= kWarpSize);
+
+// For the two offsets that have one folded distance: the lower, then the upper.
+template <class T>
+struct alignas(2 * sizeof(T)) Mirrored {
+  T side[2];
+};
+
+// All that the sweep of one cube looks up. Registers are kept for the grid values.
+template <int kMax>
+struct Cube {
+  const double* bricks;
+  const int16_t* stencil;
+  int32_t first_z;
+  uint32_t period;  // Along z, in the bricks.
+
+  // By axis. A point lies at the sum of its positions, and a column at that of its entries.
+  Mirrored<uint32_t> positions[3][kCubeEdge];
+  int32_t entries[2][kCubeEdge];
+
+  Mirrored<double> gaussians[2][kCubeEdge], coordinates[2][kCubeEdge];  // Along x and y.
+  Mirrored<double> z_weights[kCubeEdge][kMax + 1];
+  Mirrored<double> strip[kSpan][kSpan + 1];  // By (j, k) and x.
+};
+
+template <int kMax>
+class StencilSweep {
+ public:
+  __device__ __forceinline__ StencilSweep(const Job& job, int degree, Cube<kMax>& cube)
+      : job_(job), degree_(degree), cube_(cube) {}
+
+  __device__ __forceinline__ void Run(const Footprint& footprint, double* moments) {
+    const Box& box = footprint.box;
+    if (box[0].empty()) {
+      for (int t = Lane(); t < NumCartesians(degree_); t += kWarpSize) moments[t] = 0;
+      return;
+    }
+    for (int x = 0; x < box[0].last; x += kCubeEdge) {
+      for (int y = 0; y < box[1].last; y += kCubeEdge) {
+        const int depth = StencilColumn(footprint.outline, job_.list->tables.stencils, -x, -y).last;
+        for (int z = 0; z < depth; z += kCubeEdge) {
+          Tabulate(footprint, {x, y, z});
+          for (int first = 0; first < NumPlanar(degree_); first += kPassPairs) {
+            Pass({first, std::min(first + kPassPairs, NumPlanar(degree_)) - 1},
+                 /*overwrite=*/(x | y | z) == 0, moments);
+          }
+        }
+      }
+    }
+  }
+
+ private:
+  // The pairs (j, k) are numbered by falling k, and then by j. So the pairs of a pass never have
+  // more values of k than those of the first.
+  static constexpr int kPassDegree = 4;
+  static constexpr int kPassPairs = NumPlanar(kPassDegree);
+  static constexpr int kPairFragments = DivideRoundingUp(kPassPairs, kSpan);
+  static constexpr int kPowerFragments = DivideRoundingUp(kMax + 1, kSpan);
+
+  // For the cube whose least folded distances are `origin`.
+  __device__ __forceinline__ void Tabulate(const Footprint& footprint, const Int3& origin) {
+    const Lattice& lattice = job_.list->tables.lattices[footprint.level];
+    const Bricks& bricks = job_.list->bricks[footprint.level];
+    const Outline& outline = footprint.outline;
+    const int distance = Lane() / 2, side = Lane() % 2;
+    SyncWarp();
+    if (Lane() == 0) {
+      cube_.stencil = job_.list->tables.stencils + outline.stencil;
+      cube_.bricks = job_.copies + bricks.first_point;
+      cube_.first_z = origin[2];
+      cube_.period = bricks.Position(2, lattice.npts_global[2]);
+    }
+#pragma unroll
+    for (int axis = 0; axis < 3 && distance < kCubeEdge; ++axis) {
+      const Range offsets = Unfolded(origin[axis] + distance);
+      const int offset = side == 0 ? offsets.first : offsets.last;
+      const int index = WrapNearby(footprint.corner[axis] + offset, lattice.npts_global[axis]);
+      const double u = offset - outline.centre[axis];
+      double weight = std::exp(-footprint.zetp * lattice.metric[axis][axis] * u * u);
+      cube_.positions[axis][distance].side[side] = bricks.Position(axis, index);
+      if (axis < 2) {
+        if (side == 0)
+          cube_.entries[axis][distance] =
+              std::min(Folded(offset), outline.pitch - 1) * (axis == 1 ? outline.pitch : 1);
+        cube_.gaussians[axis][distance].side[side] = weight;
+        cube_.coordinates[axis][distance].side[side] = u;
+        continue;
+      }
+#pragma unroll 1
+      for (int k = 0; k <= degree_; ++k, weight *= u)
+        cube_.z_weights[distance][k].side[side] = weight;
+    }
+    SyncWarp();
+  }
+
+  // Wrap, but without a division where the index is within a period of the grid.
+  static __device__ __forceinline__ int WrapNearby(int index, int period) {
+    index += index < 0 ? period : index >= period ? -period : 0;
+    return 0 <= index && index < period ? index : Wrap(index, period);
+  }
+
+  __device__ __forceinline__ Mirrored<double> Weights(int axis, int distance, int power) const {
+    Mirrored<double> weights = cube_.gaussians[axis][distance];
+    const Mirrored<double> u = cube_.coordinates[axis][distance];
+#pragma unroll 1
+    for (int n = 0; n < degree_; ++n) {
+      for (int side = 0; side < 2; ++side)
+        ScaleIf(n < power ? 1 : 0, weights.side[side], u.side[side]);
+    }
+    return weights;
+  }
+
+  struct Powers {
+    int j, k;
+  };
+  __device__ __forceinline__ Powers PowersAt(int pair) const {
+    const int row = PlanarDegree(pair);
+    return {pair - NumPlanar(row - 1), degree_ - row};
+  }
+
+  // What the patches of a pass have in common.
+  struct Pairs {
+    int count, first_k;
+    Powers mine[kPairFragments];  // The pair of this lane's row in each fragment.
+  };
+  using Strip = Sums<2, 1>;  // For the pairs of one fragment, by the side along x.
+
+  // Adds this cube to the moments of some pairs.
+  __device__ __forceinline__ void Pass(Range range, bool overwrite, double* moments) {
+    Pairs pairs = {range.size(), PowersAt(range.last).k};
+#pragma unroll
+    for (int p = 0; p < kPairFragments; ++p) {
+      pairs.mine[p] = PowersAt(std::min(range.first + p * kSpan + FragmentRow(), range.last));
+    }
+    const int last_k = PowersAt(range.first).k - pairs.first_k;
+    Sums<kPowerFragments, 1> sums[kPairFragments] = {};
+#pragma unroll 1
+    for (int x = 0; x < kCubeEdge; x += kSpan) {
+      Strip strips[kPairFragments] = {};
+      int y = 0;
+      WithDegree<kPassDegree>(last_k, [&]<int kLast>(Degree<kLast>) {
+#pragma unroll 1
+        while (y < kCubeEdge &&
+               AddPatch<kLast + 1>(x + FragmentRow(), y + FragmentColumn(), pairs, strips))
+          y += kDepth;
+      });
+      if (y == 0) break;
+#pragma unroll
+      for (int p = 0; p < kPairFragments; ++p) {
+        if (p * kSpan < range.size()) AddStrip(x, strips[p], sums[p]);
+      }
+    }
+#pragma unroll
+    for (int p = 0; p < kPairFragments; ++p)
+      Store(sums[p], {range.first + p * kSpan, range.last}, overwrite, moments);
+  }
+
+  __device__ __forceinline__ void Store(const Sums<kPowerFragments, 1>& sums, Range pairs,
+                                        bool overwrite, double* moments) const {
+#pragma unroll
+    for (int s = 0; s < kSumsPerLane; ++s) {
+      if (SumColumn(s) >= pairs.size()) continue;
+      const auto [j, k] = PowersAt(pairs.first + SumColumn(s));
+#pragma unroll
+      for (int f = 0; f < kPowerFragments; ++f) {
+        const int i = f * kSpan + SumRow(s);
+        if (i + j + k > degree_) continue;
+        double& moment = moments[CartesianIndex(i, j, k)];
+        moment = overwrite ? sums[f][0][s] : moment + sums[f][0][s];
+      }
+    }
+  }
+
+  // This lane has the columns at distances x and y. Returns false if the whole patch lies outside
+  // the stencil.
+  template <int kCount>
+  __device__ __forceinline__ bool AddPatch(int x, int y, const Pairs& pairs,
+                                           Strip (&strips)[kPairFragments]) const {
+    const int reach =
+        Load(cube_.stencil + (cube_.entries[0][x] + cube_.entries[1][y])) - cube_.first_z;
+    const int last_plane = std::min(kCubeEdge - 1, WarpMax(reach));
+    if (last_plane < 0) return false;
+
+    double lines[kCount][2][2] = {};  // By k, and the side along y and x.
+    SumColumns(x, y, reach, last_plane, pairs.first_k, lines);
+#pragma unroll
+    for (int p = 0; p < kPairFragments; ++p) {
+      if (p * kSpan >= pairs.count) break;
+      const Powers mine = pairs.mine[p];
+      const Mirrored<double> wy = Weights(1, y, mine.j);
+#pragma unroll
+      for (int n = 0; n < 2 * kCount; ++n) {
+        const double weight[1] = {pairs.first_k + n / 2 == mine.k ? wy.side[n % 2] : 0};
+        MultiplyAdd(lines[n / 2][n % 2], weight, strips[p]);
+      }
+    }
+    return true;
+  }
+
+  template <int kCount>
+  __device__ __forceinline__ void SumColumns(int x, int y, int reach, int last_plane, int first_k,
+                                             double (&lines)[kCount][2][2]) const {
+    const Mirrored<uint32_t> xs = cube_.positions[0][x], ys = cube_.positions[1][y];
+    const double* const bricks = cube_.bricks;
+    const uint32_t period = cube_.period;
+
+    constexpr int kPlanes = kCount <= kMaxPowersInPairs ? 2 : 1;
+    const int top = last_plane | (kPlanes - 1);
+    Mirrored<uint32_t> plane = cube_.positions[2][top];
+    double values[kPlanes][8] = {};  // By the side along z, y and x.
+#pragma unroll 1
+    for (int z = top; z >= 0; z -= kPlanes) {
+#pragma unroll
+      for (int p = 0; p < kPlanes; ++p) {
+#pragma unroll
+        for (int n = 0; n < 8; ++n) {
+          const uint32_t position = plane.side[n / 4] + ys.side[n / 2 % 2] + xs.side[n % 2];
+          ReloadIf(z - p <= reach, values[p][n], bricks + static_cast<int32_t>(position));
+        }
+        // Of an unsigned position and its image one period away, the lesser lies in the grid.
+        const uint32_t lower = plane.side[0] + Bricks::kPoints,
+                       upper = plane.side[1] - Bricks::kPoints;
+        plane = {{std::min(lower, lower - period), std::min(upper, upper + period)}};
+      }
+#pragma unroll
+      for (int p = 0; p < kPlanes; ++p) {
+#pragma unroll
+        for (int k = 0; k < kCount; ++k) {
+          const Mirrored<double> wz = cube_.z_weights[z - p][first_k + k];
+#pragma unroll
+          for (int n = 0; n < 8; ++n) {
+            double& line = lines[k][n / 2 % 2][n % 2];
+            line = std::fma(values[p][n], wz.side[n / 4], line);
+          }
+        }
+      }
+    }
+  }
+
+  // The sums of the first product pass through shared memory to become a factor of the second.
+  __device__ __forceinline__ void AddStrip(int first_x, const Strip& strip,
+                                           Sums<kPowerFragments, 1>& sums) {
+#pragma unroll
+    for (int s = 0; s < kSumsPerLane; ++s) {
+      cube_.strip[SumColumn(s)][SumRow(s)] = {{strip[0][0][s], strip[1][0][s]}};
+    }
+    SyncWarp();
+#pragma unroll
+    for (int step = 0; step < kSpan; step += kDepth) {
+      const int x = step + FragmentColumn();
+      const Mirrored<double> values = cube_.strip[FragmentRow()][x];
+      double wx[2][kPowerFragments];
+#pragma unroll
+      for (int f = 0; f < kPowerFragments; ++f) {
+        const int i = f * kSpan + FragmentRow();
+        const Mirrored<double> weights = Weights(0, first_x + x, i <= degree_ ? i : 0);
+        wx[0][f] = weights.side[0], wx[1][f] = weights.side[1];
+      }
+#pragma unroll
+      for (int side = 0; side < 2; ++side) {
+        const double value[1] = {values.side[side]};
+        MultiplyAdd(wx[side], value, sums);
+      }
+    }
+    SyncWarp();
+  }
+
+  const Job& job_;
+  const int degree_;
+  Cube<kMax>& cube_;
+};
+
+template <int kMax>
+using BlockMemory = std::array<Cube<kMax>, StencilThreads(kMax) / kWarpSize>;
+
+template <int kMax>
+__global__ void __launch_bounds__(StencilThreads(kMax), 1)
+    SweepStencils(const RANKMUX_GRID_CONSTANT Jobs jobs, Portions portions) {
+  const Job& job = jobs[BlockY()];
+  Cube<kMax>& cube = LargeSharedMemory<BlockMemory<kMax>>()[Warp()];
+  ForEachTask(job, portions, [&](const Footprint& footprint, int degree, double* moments) {
+    StencilSweep<kMax>(job, degree, cube).Run(footprint, moments);
+  });
+}
+
+// A block for each tile.
+__global__ void LayBricks(const RANKMUX_GRID_CONSTANT Jobs jobs, Range levels) {
+  const Job& job = jobs[BlockY()];
+  const ResidentList& list = *job.list;
+  if (list.brick_points == 0 || BlockX() >= list.Tiles(levels).size()) return;
+  const Tile tile = list.tiles[list.Tiles(levels).first + BlockX()];
+  const Bricks bricks = list.bricks[tile.level];
+  const Int3 n = list.tables.lattices[tile.level].npts_local;
+  const double* grid = job.grids + list.tables.lattices[tile.level].first_point;
+  const int x = tile.origin[0] + Thread() % kTileEdge;
+  const int y = tile.origin[1] + Thread() / kTileEdge % kTileEdge;
+  double* column = job.copies + bricks.first_point + bricks.Position(0, x) + bricks.Position(1, y);
+#pragma unroll
+  for (int chunk = 0; chunk < kTileChunks; ++chunk) {
+    const int z = tile.origin[2] + chunk * kChunkDepth + Thread() / (kTileEdge * kTileEdge);
+    if (x >= n[0] || y >= n[1] || z >= n[2]) return;
+    column[bricks.Position(2, z)] = Load(grid + (int64_t{z} * n[1] + y) * n[0] + x);
+  }
+}
+
+}  // namespace
+
+void LaunchLayBricks(Stream& stream, const Batch& batch, Range levels) {
+  const auto tiles = [&](const ResidentList& list) {
+    return list.brick_points > 0 ? list.Tiles(levels).size() : 0;
+  };
+  Launch(stream, LayBricks, batch.Cover(tiles), kTilePoints / kTileChunks, batch.jobs, levels);
+}
+
+void LaunchIntegrateStencils(Stream& stream, const Batch& batch, Band band, Range levels) {
+  WithMaxDegree(batch.MaxDegree(band), [&](auto max) {
+    const int threads = StencilThreads(max());
+    const Portions portions = PortionsOf(batch, band, levels, threads, kStencilsPerWarp);
+    LaunchWith<BlockMemory<max()>>(stream, SweepStencils<max()>, BlocksFor(batch, portions),
+                                   threads, batch.jobs, portions);
+  });
+}
+
+}  // namespace rankmux::grid::gpu

@@ -1,0 +1,45 @@
+#include "kernels/grid/gpu/tiling.h"
+
+#include <algorithm>
+#include <array>
+
+namespace rankmux::grid::gpu {
+
+Tiling CutTilesIntoShares(std::span<const Lattice> lattices, std::span<const int32_t> first_visit) {
+  const int longest = std::clamp(first_visit.back() / kWantedShares, kMinShare, kMaxShare);
+  Tiling tiling;
+  std::array<std::vector<Share>, size_t{Band::kNumIds} * kMaxLevels> sections;
+  int copies = 0;
+  for (int level = 0; level < std::ssize(lattices); ++level) {
+    const Int3 n = TilesOf(lattices[level]);
+    for (int i = 0; i < n[0] * n[1] * n[2]; ++i) {
+      const auto tile = static_cast<int32_t>(tiling.tiles.size());
+      const int first_copy = copies;
+      for (int band = 0; band < Band::kNumIds; ++band) {
+        int visit = first_visit[tile * Band::kNumIds + band];
+        const int end = first_visit[tile * Band::kNumIds + band + 1];
+        while (visit < end) {
+          // Equal shares, but of whole rounds of staging.
+          const int equal = (end - visit) / DivideRoundingUp(end - visit, longest);
+          const int length =
+              std::min(end - visit, DivideRoundingUp(equal, kShareStep) * kShareStep);
+          sections[band * kMaxLevels + level].push_back({tile, copies++, visit, length});
+          visit += length;
+        }
+      }
+      const Int3 origin = {i % n[0] * kTileEdge, i / n[0] % n[1] * kTileEdge,
+                           i / (n[0] * n[1]) * kTileDepth};
+      tiling.tiles.push_back({level, origin, first_copy, copies - first_copy});
+    }
+  }
+
+  for (size_t s = 0; s < sections.size(); ++s) {
+    std::ranges::stable_partition(
+        sections[s], [&](const Share& share) { return 4 * share.num_visits > 3 * longest; });
+    tiling.shares.insert(tiling.shares.end(), sections[s].begin(), sections[s].end());
+    tiling.band_shares.starts[s + 1] = static_cast<int32_t>(tiling.shares.size());
+  }
+  return tiling;
+}
+
+}  // namespace rankmux::grid::gpu
