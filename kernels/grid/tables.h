@@ -67,7 +67,7 @@ struct Block {
 };
 
 // A large matrix is cut in two, so that one part can cross the bus while the tasks of the other
-// are swept. The front is about a fifth. A small matrix is all back.
+// are swept. The front is about a third. A small matrix is all back.
 enum Part : uint8_t { kFront, kBack };
 inline constexpr int kNumParts = 2;
 

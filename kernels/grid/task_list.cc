@@ -82,7 +82,7 @@ void TaskList::AddPrimitive(const Basis& basis, int set_index, int pgf) {
   blocks_.resize(problem_.block_offsets.size());
   first_stencil_.resize(lattices_.size() * Tables::kStencilsPerLevel, -1);
   for (const int64_t offset : problem_.block_offsets) {
-    if (offset >= kLeastCutOffset) least_back_offset_ = std::max(least_back_offset_, offset / 5);
+    if (offset >= kLeastCutOffset) least_back_offset_ = std::max(least_back_offset_, offset / 3);
   }
 
   const Tables bases = tables();

@@ -8,7 +8,7 @@
 //   moment[i][(j, k)] = sum over x of  strip[x][(j, k)]  wx(i)  likewise
 //
 // The lanes of a warp have a patch of kSpan x kDepth columns, so their lines are a fragment as they
-// stand. One pass over the grid serves all pairs (j, k) up to degree 4.
+// stand. One pass over the grid serves all pairs (j, k) up to a certain degree.
 //
 // A stencil is symmetric, so one comparison decides for eight mirror images. A warp walks each
 // patch from the outermost plane inwards: a lane's values are zero until its column begins, and are
@@ -53,7 +53,7 @@ struct Cube {
   Mirrored<double> strip[kSpan][kSpan + 1];  // By (j, k) and x.
 };
 
-template <int kMax>
+template <int kMax, int kPassDegree>
 class StencilSweep {
  public:
   __device__ __forceinline__ StencilSweep(const Job& job, int degree, Cube<kMax>& cube)
@@ -82,7 +82,6 @@ class StencilSweep {
  private:
   // The pairs (j, k) are numbered by falling k, and then by j. So the pairs of a pass never have
   // more values of k than those of the first.
-  static constexpr int kPassDegree = 4;
   static constexpr int kPassPairs = NumPlanar(kPassDegree);
   static constexpr int kPairFragments = DivideRoundingUp(kPassPairs, kSpan);
   static constexpr int kPowerFragments = DivideRoundingUp(kMax + 1, kSpan);
@@ -233,35 +232,27 @@ class StencilSweep {
     const Mirrored<uint32_t> xs = cube_.positions[0][x], ys = cube_.positions[1][y];
     const double* const bricks = cube_.bricks;
     const uint32_t period = cube_.period;
+    Mirrored<uint32_t> plane = cube_.positions[2][last_plane];
 
-    constexpr int kPlanes = kCount <= kMaxPowersInPairs ? 2 : 1;
-    const int top = last_plane | (kPlanes - 1);
-    Mirrored<uint32_t> plane = cube_.positions[2][top];
-    double values[kPlanes][8] = {};  // By the side along z, y and x.
+    double values[8] = {};  // By the side along z, y and x.
 #pragma unroll 1
-    for (int z = top; z >= 0; z -= kPlanes) {
+    for (int z = last_plane; z >= 0; --z) {
 #pragma unroll
-      for (int p = 0; p < kPlanes; ++p) {
+      for (int n = 0; n < 8; ++n) {
+        const uint32_t position = plane.side[n / 4] + ys.side[n / 2 % 2] + xs.side[n % 2];
+        ReloadIf(z <= reach, values[n], bricks + static_cast<int32_t>(position));
+      }
+      // Of an unsigned position and its image one period away, the lesser lies in the grid.
+      const uint32_t lower = plane.side[0] + Bricks::kPoints,
+                     upper = plane.side[1] - Bricks::kPoints;
+      plane = {{std::min(lower, lower - period), std::min(upper, upper + period)}};
+#pragma unroll
+      for (int k = 0; k < kCount; ++k) {
+        const Mirrored<double> wz = cube_.z_weights[z][first_k + k];
 #pragma unroll
         for (int n = 0; n < 8; ++n) {
-          const uint32_t position = plane.side[n / 4] + ys.side[n / 2 % 2] + xs.side[n % 2];
-          ReloadIf(z - p <= reach, values[p][n], bricks + static_cast<int32_t>(position));
-        }
-        // Of an unsigned position and its image one period away, the lesser lies in the grid.
-        const uint32_t lower = plane.side[0] + Bricks::kPoints,
-                       upper = plane.side[1] - Bricks::kPoints;
-        plane = {{std::min(lower, lower - period), std::min(upper, upper + period)}};
-      }
-#pragma unroll
-      for (int p = 0; p < kPlanes; ++p) {
-#pragma unroll
-        for (int k = 0; k < kCount; ++k) {
-          const Mirrored<double> wz = cube_.z_weights[z - p][first_k + k];
-#pragma unroll
-          for (int n = 0; n < 8; ++n) {
-            double& line = lines[k][n / 2 % 2][n % 2];
-            line = std::fma(values[p][n], wz.side[n / 4], line);
-          }
+          double& line = lines[k][n / 2 % 2][n % 2];
+          line = std::fma(values[n], wz.side[n / 4], line);
         }
       }
     }
@@ -300,55 +291,41 @@ class StencilSweep {
   Cube<kMax>& cube_;
 };
 
-template <int kMax>
-using BlockMemory = std::array<Cube<kMax>, StencilThreads(kMax) / kWarpSize>;
+template <int kMax, int kPassDegree>
+using BlockMemory = std::array<Cube<kMax>, StencilThreads(kMax, kPassDegree) / kWarpSize>;
 
-template <int kMax>
-__global__ void __launch_bounds__(StencilThreads(kMax), 1)
+template <int kMax, int kPassDegree>
+__global__ void __launch_bounds__(StencilThreads(kMax, kPassDegree), 1)
     SweepStencils(const RANKMUX_GRID_CONSTANT Jobs jobs, Portions portions) {
   const Job& job = jobs[BlockY()];
-  Cube<kMax>& cube = LargeSharedMemory<BlockMemory<kMax>>()[Warp()];
+  Cube<kMax>& cube = LargeSharedMemory<BlockMemory<kMax, kPassDegree>>()[Warp()];
   ForEachTask(job, portions, [&](const Footprint& footprint, int degree, double* moments) {
-    StencilSweep<kMax>(job, degree, cube).Run(footprint, moments);
+    StencilSweep<kMax, kPassDegree>(job, degree, cube).Run(footprint, moments);
   });
 }
 
-// A block for each tile.
-__global__ void LayBricks(const RANKMUX_GRID_CONSTANT Jobs jobs, Range levels) {
-  const Job& job = jobs[BlockY()];
-  const ResidentList& list = *job.list;
-  if (list.brick_points == 0 || BlockX() >= list.Tiles(levels).size()) return;
-  const Tile tile = list.tiles[list.Tiles(levels).first + BlockX()];
-  const Bricks bricks = list.bricks[tile.level];
-  const Int3 n = list.tables.lattices[tile.level].npts_local;
-  const double* grid = job.grids + list.tables.lattices[tile.level].first_point;
-  const int x = tile.origin[0] + Thread() % kTileEdge;
-  const int y = tile.origin[1] + Thread() / kTileEdge % kTileEdge;
-  double* column = job.copies + bricks.first_point + bricks.Position(0, x) + bricks.Position(1, y);
-#pragma unroll
-  for (int chunk = 0; chunk < kTileChunks; ++chunk) {
-    const int z = tile.origin[2] + chunk * kChunkDepth + Thread() / (kTileEdge * kTileEdge);
-    if (x >= n[0] || y >= n[1] || z >= n[2]) return;
-    column[bricks.Position(2, z)] = Load(grid + (int64_t{z} * n[1] + y) * n[0] + x);
-  }
+template <int kMax, int kPassDegree>
+void LaunchSweep(Stream& stream, const Batch& batch, Band band, Range levels) {
+  const int threads = StencilThreads(kMax, kPassDegree);
+  const Portions portions = PortionsOf(batch, band, levels, threads, kStencilsPerWarp);
+  LaunchWith<BlockMemory<kMax, kPassDegree>>(stream, SweepStencils<kMax, kPassDegree>,
+                                             BlocksFor(batch, portions), threads, batch.jobs,
+                                             portions);
 }
 
 }  // namespace
 
-void LaunchLayBricks(Stream& stream, const Batch& batch, Range levels) {
-  const auto tiles = [&](const ResidentList& list) {
-    return list.brick_points > 0 ? list.Tiles(levels).size() : 0;
-  };
-  Launch(stream, LayBricks, batch.Cover(tiles), kTilePoints / kTileChunks, batch.jobs, levels);
-}
-
+// Narrow passes leave registers for more warps, but sweep a higher degree twice or more. The bits
+// are the same.
 void LaunchIntegrateStencils(Stream& stream, const Batch& batch, Band band, Range levels) {
-  WithMaxDegree(batch.MaxDegree(band), [&](auto max) {
-    const int threads = StencilThreads(max());
-    const Portions portions = PortionsOf(batch, band, levels, threads, kStencilsPerWarp);
-    LaunchWith<BlockMemory<max()>>(stream, SweepStencils<max()>, BlocksFor(batch, portions),
-                                   threads, batch.jobs, portions);
+  const int usual_degree = batch.Max([](const ResidentList& list, const Job& job) {
+    return list.usual_degree + job.extra_degree;
   });
+  if (usual_degree <= kNarrowPass && batch.MaxDegree(band) <= kMaxLowDegree) {
+    return LaunchSweep<kMaxLowDegree, kNarrowPass>(stream, batch, band, levels);
+  }
+  WithMaxDegree(batch.MaxDegree(band),
+                [&](auto max) { LaunchSweep<max(), kWidePass>(stream, batch, band, levels); });
 }
 
 }  // namespace rankmux::grid::gpu

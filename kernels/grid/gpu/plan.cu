@@ -213,12 +213,16 @@ class Planner {
     const auto runs = static_cast<int>(order.runs.size()), back_runs = runs - order.front_runs;
     list_.part_runs[kBack] = {0, back_runs - 1};
     list_.part_runs[kFront] = {back_runs, runs - 1};
+    std::array<int, kMaxDegree + 1> tasks_by_degree = {};
     for (const auto& [part, shape, tasks] : source_.groups()) {
+      tasks_by_degree[shape.degree()] += tasks;
       for (const bool spheres : {false, true}) {
         int8_t& most = list_.max_degree[Band{part, spheres, shape.degree() > kMaxLowDegree}.id()];
         most = std::max(most, static_cast<int8_t>(shape.degree()));
       }
     }
+    for (int above = count_; (above -= tasks_by_degree[list_.usual_degree]) > count_ / 8;)
+      ++list_.usual_degree;
   }
 
   void SortTasks() {

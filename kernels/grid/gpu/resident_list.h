@@ -68,6 +68,7 @@ struct ResidentList {
   int32_t num_tasks;
   int32_t num_atoms;
   int32_t num_blocks;
+  int32_t usual_degree;  // The least that at most an eighth of the tasks exceed.
   int64_t matrix_length;
   int64_t cab_size;
   int64_t brick_points;  // Zero in a skewed cell.

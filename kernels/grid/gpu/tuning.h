@@ -27,11 +27,13 @@ inline constexpr int kShareStep = 32;  // A round of staging.
 constexpr int CollocateBlocks(int max_degree) { return max_degree <= 8 ? 16 : 8; }
 
 // Integrate: the warps of a block take neighbouring tasks, which read the same grid values.
-constexpr int StencilThreads(int max_degree) { return max_degree <= 8 ? 512 : 384; }
+// One pass over a stencil serves the moments up to either of these degrees.
+inline constexpr int kNarrowPass = 2;
+inline constexpr int kWidePass = 4;
+constexpr int StencilThreads(int max_degree, int pass) {
+  return pass == kNarrowPass ? 768 : max_degree <= 8 ? 512 : 384;
+}
 inline constexpr int kStencilsPerWarp = 8;
-
-// Up to this many powers of z leave registers for the loads of two planes of a stencil.
-inline constexpr int kMaxPowersInPairs = 3;
 
 constexpr int SphereThreads(int max_degree) { return max_degree <= 8 ? 128 : 64; }
 constexpr int SphereBlocks(int max_degree) { return max_degree <= 4 ? 5 : max_degree <= 8 ? 3 : 4; }

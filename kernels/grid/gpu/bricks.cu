@@ -1,0 +1,42 @@
+// Copies grids into the layout of bricks.h.
+
+#include <cstdint>
+
+#include "kernels/gpu/device.h"
+#include "kernels/grid/gpu/batch.h"
+
+namespace rankmux::grid::gpu {
+namespace {
+
+using namespace rankmux::gpu;
+
+// A block for each tile.
+__global__ void LayBricks(const RANKMUX_GRID_CONSTANT Jobs jobs, Range levels) {
+  const Job& job = jobs[BlockY()];
+  const ResidentList& list = *job.list;
+  if (list.brick_points == 0 || BlockX() >= list.Tiles(levels).size()) return;
+  const Tile tile = list.tiles[list.Tiles(levels).first + BlockX()];
+  const Bricks bricks = list.bricks[tile.level];
+  const Int3 n = list.tables.lattices[tile.level].npts_local;
+  const double* grid = job.grids + list.tables.lattices[tile.level].first_point;
+  const int x = tile.origin[0] + Thread() % kTileEdge;
+  const int y = tile.origin[1] + Thread() / kTileEdge % kTileEdge;
+  double* column = job.copies + bricks.first_point + bricks.Position(0, x) + bricks.Position(1, y);
+#pragma unroll
+  for (int chunk = 0; chunk < kTileChunks; ++chunk) {
+    const int z = tile.origin[2] + chunk * kChunkDepth + Thread() / (kTileEdge * kTileEdge);
+    if (x >= n[0] || y >= n[1] || z >= n[2]) return;
+    column[bricks.Position(2, z)] = Load(grid + (int64_t{z} * n[1] + y) * n[0] + x);
+  }
+}
+
+}  // namespace
+
+void LaunchLayBricks(Stream& stream, const Batch& batch, Range levels) {
+  const auto tiles = [&](const ResidentList& list) {
+    return list.brick_points > 0 ? list.Tiles(levels).size() : 0;
+  };
+  Launch(stream, LayBricks, batch.Cover(tiles), kTilePoints / kTileChunks, batch.jobs, levels);
+}
+
+}  // namespace rankmux::grid::gpu
