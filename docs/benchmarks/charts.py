@@ -64,14 +64,16 @@ def draw(name: str, title: str, legend: list[str], rows: list[Row]) -> None:
         ElementTree.SubElement(svg, "text", place).text = words
 
     box(0, 0, WIDTH, bottom + 24, "white")
-    text(LEFT, 18, title)
+    text(LEFT, 18, f"{title}, on a logarithmic scale")
     for i, entry in enumerate(legend):
         is_bound = i == len(legend) - 1
         box(LEFT + 110 * i, 32, 3 if is_bound else 10, 10, BOUND_COLOUR if is_bound else COLOURS[i])
         text(LEFT + 110 * i + 14, 41, entry)
-    for power in range(low, math.floor(high) + 1):
-        box(x_of(10**power), top - 4, 1, bottom - top, "#ddd")
-        text(x_of(10**power), bottom + 12, f"{10**power:,}", "middle")
+    steps = [1] if high - low > 2 else [1, 2, 5]
+    for tick in (step * 10**power for power in range(low, math.ceil(high)) for step in steps):
+        if tick <= max(numbers):
+            box(x_of(tick), top - 4, 1, bottom - top, "#ddd")
+            text(x_of(tick), bottom + 12, f"{tick:,}", "middle")
     for i, row in enumerate(rows):
         y, height = top + pitch * i, BAR * len(row.values)
         text(LEFT - 8, y + height / 2 + 4, row.label, "end")

@@ -28,7 +28,7 @@ constexpr double DerivativeWeight(int order, int power, int change, double zet) 
 // What is done to one of the two functions of a product: derivatives first, then one factor. It
 // turns a Cartesian Gaussian into a few others with the same exponent, to which it is "linked".
 struct Side {
-  std::array<int8_t, 3> derivatives = {};
+  std::array<uint8_t, 3> derivatives = {};
   int8_t factor_axis = -1;  // Multiplies by this coordinate, taken from the function's centre.
 
   // By how much this raises the degree.
