@@ -9,12 +9,17 @@
 
 namespace rankmux {
 
-// Calls f(begin, end) on pieces of [0, count), with as many threads as moving `bytes` repays. For
-// work outside a back end's pool.
+// The threads that moving so many bytes repays.
+inline int64_t ThreadsFor(uint64_t bytes) {
+  static const uint64_t most = std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
+  return static_cast<int64_t>(std::min(1 + (bytes >> 21), most));
+}
+
+// Calls f(begin, end) on pieces of [0, count), one for each such thread. For work outside a back
+// end's pool.
 template <class F>
 void InParallel(int64_t count, uint64_t bytes, F f) {
-  const uint64_t most = std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
-  const auto pieces = static_cast<int64_t>(std::min(1 + (bytes >> 21), most));
+  const int64_t pieces = ThreadsFor(bytes);
   std::vector<std::future<void>> others;
   for (int64_t i = 1; i < pieces; ++i) {
     others.push_back(std::async(f, count * i / pieces, count * (i + 1) / pieces));

@@ -167,7 +167,8 @@ absl::StatusOr<grid::Problem> Decode(const v1::CreateTaskList& request, const Re
       lease.Copy<int32_t>(from, "atom_kinds", request.atom_kinds(), grid::kMaxAtoms);
   problem.block_offsets =
       lease.Copy<int64_t>(from, "block_offsets", request.block_offsets(), grid::kMaxBlocks);
-  problem.tasks = lease.Copy<grid::Task>(from, "tasks", request.tasks(), grid::kMaxTasks);
+  problem.tasks = lease.Copy<grid::Task, BulkVector<grid::Task>>(from, "tasks", request.tasks(),
+                                                                 grid::kMaxTasks);
   RETURN_IF_ERROR(lease.status());
   return problem;
 }

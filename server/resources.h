@@ -1,6 +1,7 @@
 #ifndef RANKMUX_SERVER_RESOURCES_H_
 #define RANKMUX_SERVER_RESOURCES_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "kernels/in_parallel.h"
 #include "kernels/status.h"
 #include "server/held.h"
 #include "server/segment.h"
@@ -113,13 +115,19 @@ class Lease {
   }
 
   // A private copy, for data that is to be validated.
-  template <class T>
-  std::vector<T> Copy(const Resources& resources, std::string_view field, const v1::Region& region,
-                      size_t max_size) {
+  template <class T, class Vector = std::vector<T>>
+  Vector Copy(const Resources& resources, std::string_view field, const v1::Region& region,
+              size_t max_size) {
     const std::span<const T> view = View<const T>(resources, field, region);
-    if (view.size() <= max_size) return {view.begin(), view.end()};
-    status_ = Invalid("%s has %d elements, and the limit is %d", field, view.size(), max_size);
-    return {};
+    if (view.size() > max_size) {
+      status_ = Invalid("%s has %d elements, and the limit is %d", field, view.size(), max_size);
+      return {};
+    }
+    Vector copy(view.size());
+    InParallel(std::ssize(view), view.size_bytes(), [&](int64_t begin, int64_t end) {
+      std::copy(view.begin() + begin, view.begin() + end, copy.begin() + begin);
+    });
+    return copy;
   }
 
   const absl::Status& status() const { return status_; }

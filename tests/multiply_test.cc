@@ -142,7 +142,14 @@ TEST_P(MultiplyTest, BadCallsNameTheirCause) {
   EXPECT_THAT([&] { Download(c_, 2, SIZE_MAX); }, invalid("outside the array, which has 2"));
   EXPECT_THAT([&] { c_.Grow(SIZE_MAX); }, invalid("the limit is 68719476736"));
   // It needs 2^39 bytes, and on a GPU what the workers hold besides.
-  EXPECT_THAT([&] { c_.Grow(size_t{1} << 36); }, Fails(RANKMUX_RESOURCE_EXHAUSTED, " 54975"));
+  const auto grow = [&] { c_.Grow(size_t{1} << 36); };
+  const auto bytes_named = [](const Error& error) {
+    const std::string text = error.what();
+    return std::stod(text.substr(text.find_first_of("0123456789")));
+  };
+  EXPECT_THAT(grow, Fails(RANKMUX_RESOURCE_EXHAUSTED, " bytes"));
+  EXPECT_THAT(grow, ::testing::Throws<Error>(::testing::ResultOf(
+                        bytes_named, ::testing::DoubleNear(0x1p39 + 0x1p19, 0x1p19))));
   EXPECT_THAT([&] { c_.Multiply(1, Connect().CreateArray(4), b_, one_); },
               Fails(RANKMUX_STALE_HANDLE, "a: handle"));
   c_.Grow(1);

@@ -4,10 +4,12 @@
 #include <cstdlib>
 #include <utility>
 
+#include "kernels/grid/cartesian.h"
+
 namespace rankmux::tools {
 namespace {
 
-constexpr int NumCartesians(int l) { return (l + 1) * (l + 2) * (l + 3) / 6; }
+using grid::NumCartesians;
 
 // One primitive's row of sphi, with the zeros of the real solid harmonic (l, m).
 void AppendHarmonic(int l, int m, Doubles& sphi) {

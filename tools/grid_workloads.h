@@ -7,8 +7,6 @@
 
 namespace rankmux::tools {
 
-inline constexpr int kMaxAngularMomentum = 7;
-
 // Turns every set of the first `atoms` atoms into one shell of angular momentum l, and lays out the
 // matrix anew. Exponents, radii and tasks stay. The daemon must have accepted the capture.
 void SetAngularMomentum(int l, int atoms, GridCapture& capture);

@@ -5,8 +5,8 @@
 
 #include "CLI/CLI.hpp"
 #include "absl/log/initialize.h"
+#include "kernels/grid/problem.h"
 #include "proto/wire.h"
-#include "tools/grid_workloads.h"
 #include "tools/output.h"
 #include "tools/ranks.h"
 #include "tools/verbs.h"
@@ -110,7 +110,7 @@ int Main(int argc, char** argv) {
   grid->add_flag("--tau", options.tau, "Time the kinetic energy density instead of the density");
   CLI::Option* l =
       grid->add_option("--l", options.l, "Give every set one shell of this angular momentum")
-          ->check(CLI::Range(0, kMaxAngularMomentum));
+          ->check(CLI::Range(0, grid::kMaxL));
   grid->add_option("--l-atoms", options.l_atoms, "Only the sets of the first N atoms")
       ->type_name("N")
       ->check(CLI::PositiveNumber)

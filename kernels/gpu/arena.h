@@ -17,8 +17,8 @@ class Arena {
   }
 
   // `host` must stay as it is until the stream is synchronised.
-  template <class T>
-  T* Upload(Stream& stream, const std::vector<T>& host) {
+  template <class T, class Allocator>
+  T* Upload(Stream& stream, const std::vector<T, Allocator>& host) {
     T* device = Allocate<T>(stream, host.size());
     stream.Upload(device, host.data(), host.size());
     return device;

@@ -130,6 +130,18 @@ void Stream::Transfer(void* to, const void* from, size_t bytes, Route route) {
   Check(*this, cudaMemcpyAsync(to, from, bytes, kind, Native(*this)), "a copy");
 }
 
+void Stream::Transfer(const Copies& copies, Route route) {
+  const size_t count = copies.bytes.size();
+  if (!ok() || count == 0) return;
+  if (count == 1) return Transfer(copies.targets[0], copies.sources[0], copies.bytes[0], route);
+  cudaMemcpyAttributes in_order = {.srcAccessOrder = cudaMemcpySrcAccessOrderStream};
+  size_t first = 0;
+  Check(*this,
+        cudaMemcpyBatchAsync(copies.targets.data(), copies.sources.data(), copies.bytes.data(),
+                             count, &in_order, &first, 1, Native(*this)),
+        "a batch of copies");
+}
+
 void Stream::Clear(void* data, size_t bytes) {
   if (!ok() || bytes == 0) return;
   Check(*this, cudaMemsetAsync(data, 0, bytes, Native(*this)), "zeroing");

@@ -32,6 +32,11 @@ void Stream::Transfer(void* to, const void* from, size_t bytes, Route /*route*/)
   if (ok() && bytes > 0) std::memcpy(to, from, bytes);
 }
 
+void Stream::Transfer(const Copies& copies, Route route) {
+  for (size_t i = 0; i < copies.bytes.size(); ++i)
+    Transfer(copies.targets[i], copies.sources[i], copies.bytes[i], route);
+}
+
 void Stream::Clear(void* data, size_t bytes) {
   if (ok() && bytes > 0) std::memset(data, 0, bytes);
 }

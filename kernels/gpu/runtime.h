@@ -41,6 +41,21 @@ struct Blocks {
   int y = 1;
 };
 
+// Copies that all go one way, in any order. Many small ones take far less time together.
+struct Copies {
+  template <class T>
+  void Add(T* target, const T* source, size_t count) {
+    if (count == 0) return;
+    targets.push_back(target);
+    sources.push_back(source);
+    bytes.push_back(count * sizeof(T));
+  }
+
+  std::vector<void*> targets;
+  std::vector<const void*> sources;
+  std::vector<size_t> bytes;
+};
+
 // A queue of device work, for one thread. The first error sticks: later work is skipped, and
 // Synchronize reports it. So a sequence of steps needs one check, at its end.
 class Stream {
@@ -62,6 +77,8 @@ class Stream {
   void Download(T* to, const T* from, size_t count) {
     Transfer(to, from, count * sizeof(T), Route::kToHost);
   }
+  void Upload(const Copies& copies) { Transfer(copies, Route::kToDevice); }
+  void Download(const Copies& copies) { Transfer(copies, Route::kToHost); }
   template <class T>
   void Copy(T* to, const T* from, size_t count) {
     Transfer(to, from, count * sizeof(T), Route::kOnDevice);
@@ -89,6 +106,7 @@ class Stream {
   enum class Route : uint8_t { kToDevice, kToHost, kOnDevice };
 
   void Transfer(void* to, const void* from, size_t bytes, Route route);
+  void Transfer(const Copies& copies, Route route);
   void Clear(void* data, size_t bytes);
 
   void* stream_ = nullptr;

@@ -169,12 +169,9 @@ struct GaussianWalk {
       : value(std::exp(-zetp * std::fma(std::fma(p.a, z, 2 * p.b), z, p.c))),
         ratio(std::exp(-zetp * std::fma(p.a, 2 * z + 1, 2 * p.b))) {}
 
-  static RANKMUX_HOST_DEVICE double Damping(double zetp, const Mat3& metric) {
-    return std::exp(-2 * zetp * metric[2][2]);
-  }
-  RANKMUX_HOST_DEVICE void Step(double damping) {
-    value *= ratio;
-    ratio *= damping;
+  // A step multiplies the value by the ratio, and then the ratio by this.
+  static RANKMUX_HOST_DEVICE double Damping(double zetp, const Mat3& metric, int axis = 2) {
+    return std::exp(-2 * zetp * metric[axis][axis]);
   }
 };
 

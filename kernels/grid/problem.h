@@ -15,6 +15,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "kernels/bulk_vector.h"
+
 namespace rankmux::grid {
 
 inline constexpr int kMaxL = 7;
@@ -91,7 +93,7 @@ struct Problem {
   std::vector<Vec3> atom_positions;
   std::vector<int32_t> atom_kinds;
   std::vector<int64_t> block_offsets;  // Into pab and hab, in doubles.
-  std::vector<Task> tasks;
+  BulkVector<Task> tasks;
 };
 
 }  // namespace rankmux::grid

@@ -159,15 +159,17 @@ struct Tables {
     return !orthorhombic || task.border_mask != 0;
   }
 
+  RANKMUX_HOST_DEVICE int StencilIdOf(const Task& task) const {
+    return task.level * kStencilsPerLevel + lattices[task.level].RadiusInSteps(task.radius);
+  }
+
   RANKMUX_HOST_DEVICE Footprint FootprintOf(const Task& task) const {
     const Lattice& lattice = lattices[task.level];
     Footprint footprint = Place(task, atom_positions[task.iatom], primitives[IndexOfA(task)].zet,
                                 primitives[IndexOfB(task)].zet, lattice, orthorhombic);
     footprint.degree = ShapeOf(task).degree();
-    if (!footprint.outline.is_sphere()) {
-      footprint.outline.stencil =
-          first_stencil[task.level * kStencilsPerLevel + lattice.RadiusInSteps(task.radius)];
-    }
+    if (!footprint.outline.is_sphere())
+      footprint.outline.stencil = first_stencil[StencilIdOf(task)];
     return footprint;
   }
 

@@ -1,10 +1,15 @@
 #include "kernels/grid/task_list.h"
 
 #include <algorithm>
+#include <functional>
+#include <future>
+#include <mutex>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "kernels/grid/validation.h"
+#include "kernels/in_parallel.h"
 #include "kernels/status.h"
 
 namespace rankmux::grid {
@@ -12,6 +17,32 @@ namespace {
 
 // The copy of a smaller matrix takes no longer than the launches that a cut adds.
 constexpr int64_t kLeastCutOffset = 1 << 20;
+
+// The groups and the stencils that some tasks have.
+struct Census {
+  explicit Census(size_t levels) : stencils(levels * Tables::kStencilsPerLevel) {}
+
+  [[gnu::flatten]] void Count(const Tables& tables, std::span<const Task> tasks) {
+    for (const Task& task : tasks) {
+      if (TaskList::GroupCount& group = groups[tables.GroupIdOf(task)]; group.tasks++ == 0) {
+        group.part = tables.PartOf(tables.blocks[task.block]);
+        group.shape = tables.ShapeOf(task);
+      }
+      if (!tables.FollowsSphereRule(task)) stencils[tables.StencilIdOf(task)] = 1;
+    }
+  }
+
+  void Add(const Census& other) {
+    for (size_t i = 0; i < groups.size(); ++i) {
+      const auto& [part, shape, tasks] = other.groups[i];
+      if (tasks > 0) groups[i] = {part, shape, groups[i].tasks + tasks};
+    }
+    std::ranges::transform(stencils, other.stencils, stencils.begin(), std::bit_or());
+  }
+
+  std::vector<TaskList::GroupCount> groups = std::vector<TaskList::GroupCount>(kNumGroupIds);
+  std::vector<int> stencils;
+};
 
 }  // namespace
 
@@ -77,35 +108,41 @@ void TaskList::AddPrimitive(const Basis& basis, int set_index, int pgf) {
                          .by_function = first_row + momenta.size()});
 }
 
-[[gnu::flatten]] absl::Status TaskList::SurveyTasks() {
-  groups_.resize(kNumGroupIds);
-  blocks_.resize(problem_.block_offsets.size());
-  first_stencil_.resize(lattices_.size() * Tables::kStencilsPerLevel, -1);
+absl::Status TaskList::SurveyTasks() {
   for (const int64_t offset : problem_.block_offsets) {
+    blocks_.push_back({offset});
     if (offset >= kLeastCutOffset) least_back_offset_ = std::max(least_back_offset_, offset / 3);
   }
+  const std::span tasks(problem_.tasks);
+  std::future<absl::Status> blocks =
+      std::async(ThreadsFor(tasks.size_bytes()) > 1 ? std::launch::async : std::launch::deferred,
+                 [&] { return FillBlocks(); });
 
-  const Tables bases = tables();
-  for (const Task& task : problem_.tasks) {
-    RETURN_IF_ERROR(AddToBlock(task));
-    if (GroupCount& group = groups_[bases.GroupIdOf(task)]; group.tasks++ == 0) {
-      group.part = bases.PartOf(blocks_[task.block]);
-      group.shape = bases.ShapeOf(task);
-      max_degree_ = std::max(max_degree_, group.shape.degree());
-    }
+  Census census(num_levels());
+  std::mutex mutex;
+  InParallel(num_tasks(), tasks.size_bytes(), [&](int64_t begin, int64_t end) {
+    Census part(num_levels());
+    part.Count(tables(), tasks.subspan(begin, end - begin));
+    const std::lock_guard lock(mutex);
+    census.Add(part);
+  });
 
-    if (bases.FollowsSphereRule(task)) continue;
-    const int steps = lattices_[task.level].RadiusInSteps(task.radius);
-    int32_t& stencil = first_stencil_[task.level * Tables::kStencilsPerLevel + steps];
-    if (stencil < 0) {
-      stencil = static_cast<int32_t>(stencils_.size());
-      AddStencil(lattices_[task.level], steps);
-    }
-  }
-  std::erase_if(groups_, [](const GroupCount& group) { return group.tasks == 0; });
+  std::ranges::copy_if(census.groups, std::back_inserter(groups_),
+                       [](const GroupCount& group) { return group.tasks > 0; });
   std::ranges::stable_sort(groups_, {}, [](const GroupCount& group) {
     return std::pair(group.part, group.shape.degree());
   });
+  for (const GroupCount& group : groups_) max_degree_ = std::max(max_degree_, group.shape.degree());
+  for (int i = 0; i < std::ssize(census.stencils); ++i) {
+    first_stencil_.push_back(static_cast<int32_t>(stencils_.size()));
+    if (census.stencils[i] != 0)
+      AddStencil(lattices_[i / Tables::kStencilsPerLevel], i % Tables::kStencilsPerLevel);
+  }
+  return blocks.get();
+}
+
+[[gnu::flatten]] absl::Status TaskList::FillBlocks() {
+  for (const Task& task : problem_.tasks) RETURN_IF_ERROR(AddToBlock(task));
   return absl::OkStatus();
 }
 
@@ -113,7 +150,6 @@ absl::Status TaskList::AddToBlock(const Task& task) {
   Block& block = blocks_[task.block];
   const auto [low, high] = std::minmax(task.iatom, task.jatom);
   if (block.num_tasks++ == 0) {
-    block.offset = problem_.block_offsets[task.block];
     block.atoms = {low, high};
     block.nsgf = {problem_.kinds[problem_.atom_kinds[low]].nsgf,
                   problem_.kinds[problem_.atom_kinds[high]].nsgf};

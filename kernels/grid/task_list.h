@@ -72,6 +72,7 @@ class TaskList {
   void TabulateBases();
   void AddPrimitive(const Basis& basis, int set_index, int pgf);
   absl::Status SurveyTasks();
+  absl::Status FillBlocks();
   absl::Status AddToBlock(const Task& task);
   void AddStencil(const Lattice& lattice, int radius_in_steps);
   absl::Status LayOutBlocks();

@@ -30,8 +30,8 @@ inline absl::Status InRange(std::string_view field, int64_t value, int64_t first
 
 // Calls check(item) on the items from `first` to before `end`, and says in the error which one
 // failed. Flattening it leaves only comparisons in the loop over tasks.
-template <class T, class Check>
-[[gnu::flatten]] absl::Status Each(std::string_view name, const std::vector<T>& items, Check check,
+template <class Items, class Check>
+[[gnu::flatten]] absl::Status Each(std::string_view name, const Items& items, Check check,
                                    size_t first = 0, size_t end = SIZE_MAX) {
   for (size_t i = first; i < std::min(end, items.size()); ++i) {
     if (const absl::Status status = check(items[i]); !status.ok()) {
@@ -42,8 +42,8 @@ template <class T, class Check>
 }
 
 // The same on a few threads, if there are items enough to pay for starting them.
-template <class T, class Check>
-absl::Status EachInParallel(std::string_view name, const std::vector<T>& items, Check check) {
+template <class Items, class Check>
+absl::Status EachInParallel(std::string_view name, const Items& items, Check check) {
   constexpr size_t kMaxThreads = 8, kLeastPerThread = 8192;
   const size_t parts = std::clamp<size_t>(items.size() / kLeastPerThread, 1, kMaxThreads);
   const auto check_part = [&](size_t part) {

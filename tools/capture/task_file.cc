@@ -15,12 +15,14 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "kernels/grid/problem.h"
 #include "tools/capture/formats.h"
 
 namespace rankmux::tools {
 namespace {
 
-constexpr int kMaxL = 7;
+using grid::kMaxL;
+
 constexpr int kMaxMatrixEdge = 4096;
 constexpr int64_t kMaxPoints = int64_t{1} << 28;
 

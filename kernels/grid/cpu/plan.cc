@@ -39,7 +39,7 @@ CpuPlan::CpuPlan(const TaskList& list, hwy::ThreadPool& pool)
       pairs(std::make_unique_for_overwrite<Pair[]>(list.num_tasks())),
       block_tasks(list.num_tasks()) {
   const Tables tables = list.tables();
-  const std::vector<Task>& tasks = list.problem().tasks;
+  const std::span<const Task> tasks = list.problem().tasks;
   std::vector<int32_t> in_group(order.groups.size()), in_block(list.blocks().size());
   slots.reserve(tasks.size());
   for (const Task& task : tasks) {

@@ -19,6 +19,10 @@ struct Band {
   bool spheres;  // Or stencils.
   bool high;     // Whether the degree without derivatives is above kMaxLowDegree.
 
+  static constexpr Band Of(Part part, bool spheres, const Shape& shape) {
+    return {part, spheres, shape.degree() > kMaxLowDegree};
+  }
+
   constexpr int id() const { return 4 * part + (spheres ? 2 : 0) + (high ? 1 : 0); }
 };
 

@@ -31,7 +31,7 @@ struct Job {
   int32_t spill_size;
 
   Quantity quantity;
-  int8_t extra_degree;  // That of the quantity.
+  int8_t extra_degree;  // That of the quantity, which takes a sweep too long to work out.
 };
 
 // Passed to kernels by value, which saves a copy.
@@ -75,6 +75,12 @@ struct Batch {
   rankmux::gpu::Blocks Cover(Count blocks_for) const {
     return {Max([&](const ResidentList& list, const Job&) { return blocks_for(list); }),
             static_cast<int>(lists.size())};
+  }
+
+  // Whether any matrix has a front.
+  bool IsCut() const {
+    return std::ranges::any_of(
+        lists, [](const ResidentList* list) { return !list->part_runs[kFront].empty(); });
   }
 
   // With derivatives.

@@ -27,6 +27,7 @@ __device__ __forceinline__ Arrival ArrivalOf(const Job& job, Visit visit) {
                         static_cast<int>(visit.z)};
   return {
       .footprint = task.footprint,
+      .damping = task.damping,
       .polynomial = job.gridded + job.list->by_shape.FirstCoefficient(task.slot, job.extra_degree),
       .degree = task.footprint.degree + job.extra_degree,
       .chunks = static_cast<int>(visit.chunks),

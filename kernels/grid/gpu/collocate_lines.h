@@ -25,6 +25,7 @@ __device__ __forceinline__ int LaneY() { return Lane() / kTileEdge * kColumns; }
 // A visit as its lane finds it.
 struct Arrival {
   Footprint footprint;
+  Vec3 damping;
   const double* polynomial;
   int degree;
   int chunks;

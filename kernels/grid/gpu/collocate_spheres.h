@@ -36,7 +36,7 @@ class SphereRule {
     out.outline = footprint.outline;
     out.origin = visit.origin;
     out.zetp = footprint.zetp;
-    out.damping = GaussianWalk::Damping(footprint.zetp, lattice_.metric);
+    out.damping = visit.damping[2];
     out.polynomial = visit.polynomial;
     out.offsets = visit.offsets;
     out.degree = visit.degree, out.chunks = visit.chunks;

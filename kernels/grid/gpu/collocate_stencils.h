@@ -55,10 +55,7 @@ class StencilRule {
       out.folded_x[i] = std::min(Folded(visit.offsets[0] + i), outline.pitch - 1);
       out.folded_y[i] = std::min(Folded(visit.offsets[1] + i), outline.pitch - 1);
     }
-    double exponent = 0;  // At the nearest point. The last table takes it for all three.
-    Tabulate(visit, 0, exponent, out.gaussian_x);
-    Tabulate(visit, 1, exponent, out.gaussian_y);
-    Tabulate(visit, 2, exponent, out.gaussian_z);
+    StageGaussians(visit, out);
   }
 
   // Visits come sorted by degree. The lookups for each are made while the one before is added.
@@ -104,29 +101,50 @@ class StencilRule {
     for (int t = 0; t < NumCartesians(kMaxStagedDegree); ++t) out.coefficients[t] = values[t];
   }
 
-  // The recurrence starts at the point nearest to the centre and runs outwards, so that its errors
-  // fall on small values and nothing can overflow.
-  template <int kSize>
-  __device__ __forceinline__ void Tabulate(const Arrival& visit, int axis, double& exponent,
-                                           double (&out)[kSize]) const {
-    const int nearest = std::clamp(static_cast<int>(0.5 - visit.origin[axis]), 0, kSize - 1);
-    const double u = visit.origin[axis] + nearest,
-                 width = visit.footprint.zetp * metric_[axis][axis];
-    const double damping = std::exp(-2 * width);
-    exponent += width * u * u;
-    double up = axis == 2 ? std::exp(-exponent) : 1, down = up;
-    double ratio_up = std::exp(-width * (1 + 2 * u));
-    double ratio_down = std::exp(-width * (1 - 2 * u));
-    out[nearest] = up;
+  // The tables follow a recurrence from the middle of the tile. It would lose digits on a narrow
+  // Gaussian, which may peak far above its value there, and would underflow on a distant one.
+  __device__ __forceinline__ void StageGaussians(const Arrival& visit, Staged& out) const {
+    constexpr Int3 kMiddle = {kTileEdge / 2, kTileEdge / 2, kTileDepth / 2};
+    constexpr double kMaxRise = 100;
+    Vec3 width, u;
+    double exponent = 0, rise = 0;
 #pragma unroll
-    for (int step = 1; step < kSize; ++step) {
-      up *= ratio_up;
-      down *= ratio_down;
-      ratio_up *= damping;
-      ratio_down *= damping;
-      if (nearest + step < kSize) out[nearest + step] = up;
-      if (nearest - step >= 0) out[nearest - step] = down;
+    for (int d = 0; d < 3; ++d) {
+      width[d] = visit.footprint.zetp * metric_[d][d];
+      u[d] = visit.origin[d] + kMiddle[d];
+      exponent = std::fma(width[d] * u[d], u[d], exponent);
+      rise = rise + width[d] * (kMiddle[d] * kMiddle[d]);
     }
+    if (rise < kMaxRise && exponent < kNegligibleExponent + kMaxRise) {
+      Walk(1, width[0], u[0], visit.damping[0], out.gaussian_x);
+      Walk(1, width[1], u[1], visit.damping[1], out.gaussian_y);
+      Walk(std::exp(-exponent), width[2], u[2], visit.damping[2], out.gaussian_z);
+    } else {
+      Evaluate(width[0], visit.origin[0], out.gaussian_x);
+      Evaluate(width[1], visit.origin[1], out.gaussian_y);
+      Evaluate(width[2], visit.origin[2], out.gaussian_z);
+    }
+  }
+
+  template <int kSize>
+  static __device__ __forceinline__ void Walk(double middle, double width, double u, double damping,
+                                              double (&out)[kSize]) {
+    double up = middle, ratio_up = std::exp(-width * (1 + 2 * u));
+    double down = middle, ratio_down = damping / ratio_up;
+#pragma unroll
+    for (int step = 0; step < kSize / 2; ++step) {
+      out[kSize / 2 + step] = up;
+      up *= ratio_up, ratio_up *= damping;
+      down *= ratio_down, ratio_down *= damping;
+      out[kSize / 2 - 1 - step] = down;
+    }
+  }
+
+  template <int kSize>
+  static __device__ __forceinline__ void Evaluate(double width, double first,
+                                                  double (&out)[kSize]) {
+#pragma unroll 1
+    for (int i = 0; i < kSize; ++i) out[i] = std::exp(-width * (first + i) * (first + i));
   }
 
   __device__ __forceinline__ Sight Look(const Staged& visit) const {

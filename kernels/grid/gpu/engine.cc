@@ -16,6 +16,7 @@
 
 #include "kernels/gpu/carver.h"
 #include "kernels/grid/gpu/batch.h"
+#include "kernels/grid/gpu/cargo.h"
 #include "kernels/grid/gpu/plan.h"
 #include "kernels/status.h"
 
@@ -41,34 +42,29 @@ class GpuEngine final : public Engine {
     }
     carver.Allocate(main_);
 
-    const auto expand = [&](Part part) {
-      ForEachMatrix(works, part, [&](size_t i, int64_t first, int64_t size) {
-        main_.Upload(batch.jobs[i].pab + first, works[i].call.pab.data() + first, size);
-      });
-      if (part == kFront || !IsCut(works)) begun_.Set(main_);
-      LaunchToPolynomials(main_, batch, part);
-    };
     const auto sweep = [&](Stream& stream, Part part, Range levels) {
       for (const Band band : BandsOf(part)) LaunchCollocate(stream, batch, band, levels);
     };
+    const bool cut = batch.IsCut();
     Stream& front = sides_.front();
-    if (IsCut(works)) {
-      expand(kFront);
+    main_.Upload(PabOf(works, batch, cut ? kFront : kBack));
+    begun_.Set(main_);
+    if (cut) {
+      LaunchToPolynomials(main_, batch, kFront);
       front.Follow(main_);
       sweep(front, kFront, kAllLevels);
+      main_.Upload(PabOf(works, batch, kBack));
     }
-    expand(kBack);
+    LaunchToPolynomials(main_, batch, kBack);
     const std::vector<Stage> stages = Fork(works, std::span(sides_).last<kStages>());
     for (const auto& [stream, levels] : stages) {
       sweep(*stream, kBack, levels);
-      if (IsCut(works)) stream->Follow(front);
+      if (cut) stream->Follow(front);
       LaunchAddCopies(*stream, batch, levels);
       ended_[levels.first].Set(*stream);
-      ForEachGrid(works, batch, levels, [&](double* device, double* host, int64_t size) {
-        stream->Download(host, device, size);
-      });
+      stream->Download(GridsOf(works, batch, levels));
     }
-    if (IsCut(works)) main_.Join(front);
+    if (cut) main_.Join(front);
     Join(stages);
     return Finish(stages.size());
   }
@@ -87,59 +83,41 @@ class GpuEngine final : public Engine {
     }
     carver.Allocate(main_);
 
-    const auto hab_of = [&](size_t i) {
-      return batch.jobs[i].results + IntegrateLayout(*batch.lists[i]).hab;
-    };
     const auto sweep = [&](Stream& stream, Part part, Range levels) {
       for (const Band band : BandsOf(part)) {
         (band.spheres ? LaunchIntegrateSpheres : LaunchIntegrateStencils)(stream, batch, band,
                                                                           levels);
       }
     };
-    const auto download = [&](Part part) {
-      ForEachMatrix(works, part, [&](size_t i, int64_t first, int64_t size) {
-        main_.Download(works[i].call.hab.data() + first, hab_of(i) + first, size);
-      });
-    };
+    const bool cut = batch.IsCut();
     Stream& front = sides_.back();
     const std::vector<Stage> stages = Fork(works, std::span(sides_).first<kStages>());
     for (const auto& [stream, levels] : std::views::reverse(stages)) {
-      ForEachGrid(works, batch, levels, [&](double* device, const double* host, int64_t size) {
-        stream->Upload(device, host, size);
-      });
+      stream->Upload(GridsOf(works, batch, levels));
       if (stream == stages.back().stream) begun_.Set(*stream);
       LaunchLayBricks(*stream, batch, levels);
-      if (IsCut(works)) front.Follow(*stream);
+      if (cut) front.Follow(*stream);
       sweep(*stream, kBack, levels);
     }
+    main_.Upload(PabOf(works, batch));
     for (size_t i = 0; i < works.size(); ++i) {
-      const auto& [list, plan, call] = works[i];
-      if (call.gradient_degree() > 0)
-        main_.Upload(batch.jobs[i].pab, call.pab.data(), list.matrix_length());
-      if (list.has_gaps()) main_.Zero(hab_of(i), list.matrix_length());
+      double* hab = batch.jobs[i].results + IntegrateLayout(*batch.lists[i]).hab;
+      if (works[i].list.has_gaps()) main_.Zero(hab, works[i].list.matrix_length());
     }
-    if (IsCut(works)) {
+    if (cut) {
       sweep(front, kFront, kAllLevels);
       front.Follow(main_);
       LaunchFromMoments(front, batch, kFront);
     }
     Join(stages);
     LaunchFromMoments(main_, batch, kBack);
-    if (IsCut(works)) {
-      download(kBack);
+    if (cut) {
+      main_.Download(ResultsOf(works, batch, kBack, /*is_last=*/false));
       main_.Join(front);
     }
-
     LaunchSumGradients(main_, batch);
     ended_[0].Set(main_);
-    download(kFront);
-    if (!IsCut(works)) download(kBack);
-    for (size_t i = 0; i < works.size(); ++i) {
-      const IntegrateCall& call = works[i].call;
-      const int64_t virial = IntegrateLayout(*batch.lists[i]).virial;
-      if (call.forces) main_.Download(call.forces->data(), batch.jobs[i].results, virial);
-      if (call.virial) main_.Download(call.virial->data(), batch.jobs[i].results + virial, 9);
-    }
+    main_.Download(ResultsOf(works, batch, cut ? kFront : kBack, /*is_last=*/true));
     return Finish(1);
   }
 
@@ -173,13 +151,6 @@ class GpuEngine final : public Engine {
     return job;
   }
 
-  template <class Call>
-  static bool IsCut(std::span<const Work<Call>> works) {
-    return std::ranges::any_of(works, [](const Work<Call>& work) {
-      return static_cast<const GpuPlan&>(work.plan).order.front_runs > 0;
-    });
-  }
-
   // The stages of a batch, the finest first, each ready to follow what `main_` holds now.
   template <class Call>
   std::vector<Stage> Fork(std::span<const Work<Call>> works, std::span<Stream, kStages> streams) {
@@ -204,29 +175,6 @@ class GpuEngine final : public Engine {
       kernel_seconds_ = std::max(kernel_seconds_, mark.SecondsSince(begun_));
     }
     return absl::OkStatus();
-  }
-
-  // Calls f(on the device, in the rank's memory, size) for each grid of some levels.
-  template <class Call, class F>
-  static void ForEachGrid(std::span<const Work<Call>> works, const Batch& batch, Range levels,
-                          F f) {
-    for (size_t i = 0; i < works.size(); ++i) {
-      const TaskList& list = works[i].list;
-      for (int level = levels.first; level <= levels.last && level < list.num_levels(); ++level) {
-        const Lattice& lattice = list.lattices()[level];
-        f(batch.jobs[i].grids + lattice.first_point, works[i].call.grids[level].data(),
-          lattice.points());
-      }
-    }
-  }
-
-  // Calls f(index of the call, first element, size) for a part of each matrix.
-  template <class Call, class F>
-  static void ForEachMatrix(std::span<const Work<Call>> works, Part part, F f) {
-    for (size_t i = 0; i < works.size(); ++i) {
-      const int64_t cut = works[i].list.front_length();
-      part == kFront ? f(i, 0, cut) : f(i, cut, works[i].list.matrix_length() - cut);
-    }
   }
 
   // What ends a call or feeds the bus is the most urgent.

@@ -250,9 +250,10 @@ __global__ void __launch_bounds__(SphereThreads(kMax), SphereBlocks(kMax))
   __shared__ WarpMemory<kMax> memory[SphereThreads(kMax) / kWarpSize];
 
   const Job& job = jobs[BlockY()];
-  ForEachTask(job, portions, [&](const Footprint& footprint, int degree, double* moments) {
-    SphereSweep<kMax>(job, footprint, degree, moments, memory[Warp()]).Run();
-  });
+  ForEachTask<SphereThreads(kMax) / kWarpSize * kSpheresPerWarp>(
+      job, portions, [&](const Footprint& footprint, int degree, double* moments) {
+        SphereSweep<kMax>(job, footprint, degree, moments, memory[Warp()]).Run();
+      });
 }
 
 }  // namespace

@@ -299,9 +299,10 @@ __global__ void __launch_bounds__(StencilThreads(kMax, kPassDegree), 1)
     SweepStencils(const RANKMUX_GRID_CONSTANT Jobs jobs, Portions portions) {
   const Job& job = jobs[BlockY()];
   Cube<kMax>& cube = LargeSharedMemory<BlockMemory<kMax, kPassDegree>>()[Warp()];
-  ForEachTask(job, portions, [&](const Footprint& footprint, int degree, double* moments) {
-    StencilSweep<kMax, kPassDegree>(job, degree, cube).Run(footprint, moments);
-  });
+  ForEachTask<StencilThreads(kMax, kPassDegree) / kWarpSize * kStencilsPerWarp>(
+      job, portions, [&](const Footprint& footprint, int degree, double* moments) {
+        StencilSweep<kMax, kPassDegree>(job, degree, cube).Run(footprint, moments);
+      });
 }
 
 template <int kMax, int kPassDegree>

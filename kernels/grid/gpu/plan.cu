@@ -24,8 +24,8 @@ constexpr int kPlaceBits = 24;
 enum class Order : uint8_t { kGroup, kBlock, kPlace };
 
 __device__ Band BandOf(const Tables& tables, const Task& task) {
-  return {tables.PartOf(tables.blocks[task.block]), tables.FollowsSphereRule(task),
-          tables.ShapeOf(task).degree() > kMaxLowDegree};
+  return Band::Of(tables.PartOf(tables.blocks[task.block]), tables.FollowsSphereRule(task),
+                  tables.ShapeOf(task));
 }
 
 // The band and the level, then a Morton code of the corner.
@@ -67,7 +67,12 @@ __global__ void WriteSummands(Tables tables, ByShape by_shape, int count, const 
 __global__ void WritePlaced(Tables tables, const Task* tasks, int count, const uint64_t* by_place,
                             const Slot* slots, PlacedTask* out) {
   const int i = GlobalThread();
-  if (i < count) out[i] = {tables.FootprintOf(tasks[by_place[i]]), slots[by_place[i]]};
+  if (i >= count) return;
+  const Footprint footprint = tables.FootprintOf(tasks[by_place[i]]);
+  const auto damping = [&](int axis) {
+    return GaussianWalk::Damping(footprint.zetp, tables.lattices[footprint.level].metric, axis);
+  };
+  out[i] = {footprint, slots[by_place[i]], {damping(0), damping(1), damping(2)}};
 }
 
 // Calls visit(tile, offset of its origin, offsets that the task may touch in it) along one axis.
@@ -217,7 +222,7 @@ class Planner {
     for (const auto& [part, shape, tasks] : source_.groups()) {
       tasks_by_degree[shape.degree()] += tasks;
       for (const bool spheres : {false, true}) {
-        int8_t& most = list_.max_degree[Band{part, spheres, shape.degree() > kMaxLowDegree}.id()];
+        int8_t& most = list_.max_degree[Band::Of(part, spheres, shape).id()];
         most = std::max(most, static_cast<int8_t>(shape.degree()));
       }
     }

@@ -19,6 +19,7 @@ namespace rankmux::grid::gpu {
 struct alignas(16) PlacedTask {
   Footprint footprint;
   Slot slot;
+  Vec3 damping;  // Of a GaussianWalk along each axis.
 };
 
 // One periodic image of a task meets one tile. x, y and z are the offsets of the tile's origin.

@@ -33,7 +33,7 @@ inline constexpr int kWidePass = 4;
 constexpr int StencilThreads(int max_degree, int pass) {
   return pass == kNarrowPass ? 768 : max_degree <= 8 ? 512 : 384;
 }
-inline constexpr int kStencilsPerWarp = 8;
+inline constexpr int kStencilsPerWarp = 4;
 
 constexpr int SphereThreads(int max_degree) { return max_degree <= 8 ? 128 : 64; }
 constexpr int SphereBlocks(int max_degree) { return max_degree <= 4 ? 5 : max_degree <= 8 ? 3 : 4; }

@@ -8,7 +8,7 @@
 
 namespace rankmux::grid::gpu {
 
-// GaussianWalk::Step without branches, for the columns that have plane n inside their sphere.
+// A step of each walk, without branches, for the columns that have plane n inside their sphere.
 template <int kCount>
 __device__ __forceinline__ void StepWhere(const uint32_t (&inside)[kCount], int n, double damping,
                                           GaussianWalk (&walks)[kCount]) {

@@ -25,7 +25,8 @@ inline Portions PortionsOf(const Batch& batch, Band band, Range levels, int thre
   const int warps = threads / kWarpSize;
   const Blocks tasks = batch.Cover(
       [&](const ResidentList& list) { return list.band_tasks.Of(band, levels).size(); });
-  return {band, levels, warps * std::clamp(tasks.x / kWarpsToFill * tasks.y, 1, most_per_warp)};
+  return {band, levels,
+          warps * std::clamp(tasks.x / DivideRoundingUp(kWarpsToFill, tasks.y), 1, most_per_warp)};
 }
 
 inline Blocks BlocksFor(const Batch& batch, const Portions& portions) {
@@ -35,21 +36,30 @@ inline Blocks BlocksFor(const Batch& batch, const Portions& portions) {
   });
 }
 
-// Calls sweep(footprint, degree, moments) in one warp for each task of this block. Tasks differ in
-// size, so warps take them as they become free.
-template <class Sweep>
+// Calls sweep(footprint, degree, moments) in one warp for each task of this block. Warps take them
+// as they become free, the large ones first, so that they end together.
+template <int kMaxTasks, class Sweep>
 __device__ __forceinline__ void ForEachTask(const Job& job, const Portions& portions, Sweep sweep) {
-  __shared__ int next;
+  __shared__ int next, keys[kMaxTasks], order[kMaxTasks];
 
   const Range all = job.list->band_tasks.Of(portions.band, portions.levels);
-  const Range tasks =
-      all & (Range{0, portions.per_block - 1} + (all.first + BlockX() * portions.per_block));
-  if (Thread() == 0) next = tasks.first;
+  const int first = all.first + BlockX() * portions.per_block;
+  const int count = std::min(portions.per_block, all.last + 1 - first);
+  const PlacedTask* const tasks = job.list->placed;
+  if (Thread() == 0) next = 0;
+  if (Thread() < count)
+    keys[Thread()] = tasks[first + Thread()].footprint.box[2].size() * kMaxTasks - Thread();
+  __syncthreads();
+  if (Thread() < count) {
+    int rank = 0;
+    for (int i = 0; i < count; ++i) rank += keys[i] > keys[Thread()] ? 1 : 0;
+    order[rank] = first + Thread();
+  }
   __syncthreads();
   while (true) {
-    const int index = static_cast<int>(WarpOr(Lane() == 0 ? atomicAdd(&next, 1) : 0));
-    if (index > tasks.last) return;
-    const PlacedTask& task = job.list->placed[index];
+    const int rank = static_cast<int>(WarpOr(Lane() == 0 ? atomicAdd(&next, 1) : 0));
+    if (rank >= count) return;
+    const PlacedTask& task = tasks[order[rank]];
     sweep(task.footprint, task.footprint.degree + job.extra_degree,
           job.gridded + job.list->by_shape.FirstCoefficient(task.slot, job.extra_degree));
   }

@@ -1,0 +1,31 @@
+// What crosses the bus for the calls of a batch.
+
+#ifndef RANKMUX_KERNELS_GRID_GPU_CARGO_H_
+#define RANKMUX_KERNELS_GRID_GPU_CARGO_H_
+
+#include <span>
+
+#include "kernels/gpu/runtime.h"
+#include "kernels/grid/engine.h"
+#include "kernels/grid/gpu/batch.h"
+
+namespace rankmux::grid::gpu {
+
+using rankmux::gpu::Copies;
+
+// The grids of some levels, in the direction that the calls need.
+Copies GridsOf(std::span<const Work<CollocateCall>> works, const Batch& batch, Range levels);
+Copies GridsOf(std::span<const Work<IntegrateCall>> works, const Batch& batch, Range levels);
+
+Copies PabOf(std::span<const Work<CollocateCall>> works, const Batch& batch, Part part);
+
+// For the calls that want gradients.
+Copies PabOf(std::span<const Work<IntegrateCall>> works, const Batch& batch);
+
+// A part of hab. The forces and the virial go with the last part.
+Copies ResultsOf(std::span<const Work<IntegrateCall>> works, const Batch& batch, Part part,
+                 bool is_last);
+
+}  // namespace rankmux::grid::gpu
+
+#endif  // RANKMUX_KERNELS_GRID_GPU_CARGO_H_
