@@ -1,5 +1,6 @@
 workspace(name = "rankmux")
 
+load("//bazel:hip.bzl", "hip_repository")
 load("//bazel:prefix.bzl", "prefix_repository")
 
 # Bazel's own C++ toolchain loads rules_cc. The stub forwards to the native rules.
@@ -9,3 +10,5 @@ local_repository(
 )
 
 prefix_repository(name = "prefix")
+
+hip_repository(name = "hip")

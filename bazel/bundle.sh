@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: bundle.sh TREE DEST
 # Copies an installation tree and makes it relocatable: the libraries that it takes from
-# RANKMUX_PREFIX go to lib/rankmux, and every run path becomes relative.
+# RANKMUX_PREFIX go to lib/rankmux, and every run path becomes relative but ROCm's.
 set -euo pipefail
 
 tree=$1
@@ -24,8 +24,9 @@ for file in "$dest"/bin/* "$dest"/lib/*.so "$private"/*.so; do
   while read -r library; do
     [ -e "$private/${library##*/}" ] || cp -L "$library" "$private/"
   done <<<"$libraries"
+  rocm=$(patchelf --print-rpath "$file" | tr : '\n' | grep -vF -e "$RANKMUX_PREFIX" -e ORIGIN || true)
   patchelf --force-rpath --set-rpath \
-    "\$ORIGIN/$(realpath --relative-to="$(dirname "$file")" "$private")" "$file"
+    "\$ORIGIN/$(realpath --relative-to="$(dirname "$file")" "$private")${rocm:+:$rocm}" "$file"
 done
 "$RANKMUX_PREFIX/bin/x86_64-conda-linux-gnu-strip" --strip-debug "$private"/lib{stdc++,gcc_s,gfortran}.so.*
 

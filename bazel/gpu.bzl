@@ -1,92 +1,138 @@
 """Builds one set of GPU sources for each runtime in kernels/gpu."""
 
+load("@hip//:config.bzl", "HIPCC", "HIP_ENVIRONMENT", "HIP_TARGETS")
 load("@prefix//:paths.bzl", "PREFIX")
 
-_NVCC_FLAGS = [
-    "-std=c++20",
-    "-O3",
-    "-DNDEBUG",
+_NVCC = [
+    PREFIX + "/bin/nvcc",
+    "-ccbin=%s/bin/x86_64-conda-linux-gnu-g++" % PREFIX,
     "--fmad=false",  # See -ffp-contract in .bazelrc.
     "--expt-relaxed-constexpr",
     "--objdir-as-tempdir",  # Sandboxes share /tmp, and nvcc has the same process id in each.
-    "--Werror=all-warnings",
     "--diag-suppress=2810",  # Mistakes assigning to an absl::Status for ignoring one.
     "-Xcompiler=-fPIC,-ffp-contract=off",
-    "-gencode=arch=compute_80,code=[sm_80,compute_80]",
     "-gencode=arch=compute_90,code=[sm_90,compute_90]",
 ]
+_NVCC_ENVIRONMENT = {"PATH": PREFIX + "/bin:/usr/bin:/bin"}
 
-# The warp widths that kernels run at under emulation.
-EMULATED_WIDTHS = [32, 64]
+# The flags with which the HIP runtime is compiled for NVIDIA's GPUs.
+HIP_ON_NVIDIA = ["-include", "kernels/gpu/hip/on_nvidia.h"]
 
-def _cuda_object(ctx):
+# Runtime: (command, environment).
+_COMPILERS = {
+    "cuda": (
+        _NVCC + ["--Werror=all-warnings", "-gencode=arch=compute_80,code=[sm_80,compute_80]"],
+        _NVCC_ENVIRONMENT,
+    ),
+    "hip": (
+        [HIPCC, "-x", "hip", "-fPIC", "-ffp-contract=off", "-mwavefrontsize64", "-munsafe-fp-atomics"] +
+        ["--offload-arch=" + target for target in HIP_TARGETS],
+        HIP_ENVIRONMENT,
+    ),
+    "hip_on_nvidia": (_NVCC + HIP_ON_NVIDIA, _NVCC_ENVIRONMENT),
+}
+
+HAS_HIP = HIPCC != ""
+EMULATORS = ["emulated32", "emulated64"]
+RUNTIMES = ["cuda", "opencl"] + EMULATORS + (["hip", "hip_on_nvidia"] if HAS_HIP else [])
+
+def tags_of(runtime):
+    """HIP for NVIDIA is built only on request, as it takes long and needs such a GPU."""
+    return ["manual"] if runtime == "hip_on_nvidia" else []
+
+def _gpu_object(ctx):
     context = cc_common.merge_cc_infos(cc_infos = [d[CcInfo] for d in ctx.attr.deps]).compilation_context
     output = ctx.actions.declare_file(ctx.label.name + ".pic.o")
+    command, environment = _COMPILERS[ctx.attr.runtime]
     args = ctx.actions.args()
-    args.add_all(_NVCC_FLAGS)
-    args.add("-ccbin", PREFIX + "/bin/x86_64-conda-linux-gnu-g++")
+    args.add_all(command[1:] + ["-std=c++20", "-O3", "-DNDEBUG"])
+    args.add_all(context.defines, format_each = "-D%s")
     args.add_all(context.system_includes, before_each = "-isystem")
     args.add_all(["-I.", "-c", ctx.file.src, "-o", output])
     ctx.actions.run(
-        executable = PREFIX + "/bin/nvcc",
+        executable = command[0],
         arguments = [args],
         inputs = depset([ctx.file.src] + ctx.files.hdrs, transitive = [context.headers]),
         outputs = [output],
-        env = {"PATH": PREFIX + "/bin:/usr/bin:/bin"},
-        mnemonic = "CudaCompile",
-        progress_message = "Compiling %s for CUDA" % ctx.file.src.short_path,
+        env = environment,
+        mnemonic = "GpuCompile",
+        progress_message = "Compiling %s for %s" % (ctx.file.src.short_path, ctx.attr.runtime),
     )
     return DefaultInfo(files = depset([output]))
 
-cuda_object = rule(
-    implementation = _cuda_object,
+gpu_object = rule(
+    implementation = _gpu_object,
     attrs = {
         "deps": attr.label_list(providers = [CcInfo]),
         "hdrs": attr.label_list(allow_files = [".h"]),
+        "runtime": attr.string(values = _COMPILERS.keys()),
         "src": attr.label(allow_single_file = [".cu"]),
     },
 )
 
-def gpu_library(name, kernels, srcs = [], hdrs = [], deps = [], visibility = None):
-    """Defines NAME_cuda and, for tests, NAME_emulated32 and NAME_emulated64.
+def gpu_library(name, kernels, opencl, srcs, hdrs, deps, visibility = None):
+    """Defines NAME_RUNTIME for each of RUNTIMES.
 
     Args:
       name: the stem of the targets.
-      kernels: .cu files.
-      srcs: host sources and private headers.
-      hdrs: public headers.
+      kernels: .cu files, and the headers that only they include.
+      opencl: the library that stands in for them with OpenCL. It may depend on NAME_headers.
+      srcs: host sources.
+      hdrs: their headers, and those that declare the launches.
       deps: libraries that do not depend on the runtime.
       visibility: of all targets.
     """
-    stems = [kernel.removesuffix(".cu") for kernel in kernels]
+    stems = [kernel.removesuffix(".cu") for kernel in kernels if kernel.endswith(".cu")]
+    native.cc_library(
+        name = name + "_headers",
+        hdrs = hdrs,
+        visibility = ["//kernels:__subpackages__"],
+        deps = deps + ["//kernels/gpu:interface"],
+    )
+    native.cc_library(name = name + "_host", srcs = srcs, deps = [name + "_headers"])
     for stem in stems:
-        cuda_object(
-            name = stem + "_cuda_object",
-            src = stem + ".cu",
-            hdrs = hdrs + [src for src in srcs if src.endswith(".h")],
-            deps = deps + ["//kernels/gpu:cuda"],
-        )
         native.genrule(
             name = stem + "_as_cc",
             outs = [stem + ".cu.cc"],
             cmd = "echo '#include \"%s/%s.cu\"' > $@" % (native.package_name(), stem),
         )
-    native.cc_library(
-        name = name + "_cuda",
-        srcs = srcs + [stem + "_cuda_object" for stem in stems],
-        hdrs = hdrs,
-        linkstatic = True,
-        visibility = visibility,
-        deps = deps + ["//kernels/gpu:cuda"],
-    )
-    for width in EMULATED_WIDTHS:
+    for runtime in RUNTIMES:
+        objects = []
+        needs = [name + "_headers", opencl if runtime == "opencl" else "//kernels/gpu:" + runtime]
+        if runtime in EMULATORS:
+            objects = [stem + ".cu.cc" for stem in stems]
+        elif runtime in _COMPILERS:
+            for stem in stems:
+                objects.append("%s_%s_object" % (stem, runtime))
+                gpu_object(
+                    name = objects[-1],
+                    src = stem + ".cu",
+                    hdrs = [kernel for kernel in kernels if kernel.endswith(".h")],
+                    runtime = runtime,
+                    tags = tags_of(runtime),
+                    deps = needs,
+                )
         native.cc_library(
-            name = "%s_emulated%d" % (name, width),
-            testonly = True,
-            srcs = srcs + [stem + ".cu.cc" for stem in stems],
-            hdrs = hdrs,
+            name = "%s_%s" % (name, runtime),
+            testonly = runtime in EMULATORS,
+            srcs = objects,
             copts = ["-O1", "-Wno-unknown-pragmas"],
+            linkstatic = True,
+            alwayslink = True,
+            tags = tags_of(runtime),
             textual_hdrs = kernels,
             visibility = visibility,
-            deps = deps + ["//kernels/gpu:emulated%d" % width],
+            deps = [name + "_host"] + needs,
         )
+
+def opencl_source(name, constant, srcs):
+    """Defines NAME.h, in which `constant` is the prelude and some .cl files, end to end."""
+    srcs = ["//kernels/gpu/opencl:prelude.cl"] + srcs
+    native.genrule(
+        name = name,
+        srcs = srcs,
+        outs = [name + ".h"],
+        cmd = """(echo 'inline constexpr char %s[] = R"source('
+            for file in $(SRCS); do echo "#line 1 \\"$$file\\""; cat $$file; done
+            echo ')source";') > $@""" % constant,
+    )

@@ -10,6 +10,7 @@ _LIBRARIES = {
     "json": (["nlohmann"], [], [], []),
     "lzma": (["lzma", "lzma.h"], ["liblzma"], [], []),
     "openblas": (["cblas.h", "openblas_config.h"], [], ["-lopenblas"], []),
+    "opencl": (["CL"], [], ["-lOpenCL"], []),
     "protobuf": (["google", "utf8_range.h", "utf8_validity.h"], ["protobuf"], [], ["absl"]),
     "spdlog": (["fmt", "spdlog"], ["spdlog"], [], []),
     "xxhash": (["xxhash.h"], ["libxxhash"], [], []),

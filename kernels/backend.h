@@ -44,6 +44,9 @@ class Backend {
 
   virtual std::string device_name() const = 0;
 
+  // Whether the kernels are known to have run on hardware like this.
+  virtual bool is_tested() const { return true; }
+
   // The number of workers that keeps the device busy.
   virtual int concurrency() const { return 1; }
   virtual Worker NewWorker() = 0;
@@ -60,7 +63,7 @@ class Backend {
 };
 
 // Raised with every change to this file or to an engine's interface.
-inline constexpr int kPluginVersion = 5;
+inline constexpr int kPluginVersion = 6;
 
 struct Plugin {
   int version = kPluginVersion;

@@ -11,11 +11,13 @@ struct Device {
   std::string id;  // Tells the devices of a node apart, and is fit for a file name.
   std::string name;
 
+  bool is_gpu() const { return memory_bytes > 0; }
+
   // Of a GPU.
   uint64_t memory_bytes = 0;
   std::string driver;
   std::string compute_mode;  // "default", "exclusive" or "prohibited".
-  int fp32_per_fp64 = 0;     // The ratio of their peak rates.
+  int fp32_per_fp64 = 0;     // The ratio of their peak rates, if it is known.
 };
 
 }  // namespace rankmux

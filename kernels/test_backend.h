@@ -3,11 +3,15 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "gtest/gtest.h"
 #include "kernels/loader.h"
 
 namespace rankmux {
+
+inline const std::vector<std::string> kTestedBackends = {"cpu",  "emulated32", "emulated64",
+                                                         "cuda", "hip",        "opencl"};
 
 // The fixture of a suite that runs over back ends.
 template <class Param>
@@ -15,13 +19,17 @@ class BackendTest : public testing::TestWithParam<Param> {
  protected:
   // Skips the test if the plug-in sees no device.
   void Open(const std::string& name) {
-    const Plugin& plugin = *LoadPlugin("kernels/plugins", name).value();
-    const auto devices = plugin.list_devices();
+    const absl::StatusOr<const Plugin*> plugin = LoadPlugin("kernels/plugins", name);
+    if (name == "hip" && !std::filesystem::exists("kernels/plugins/librankmux_hip.so"))
+      GTEST_SKIP() << "there was no hipcc to build it with";
+    const auto devices = plugin.value()->list_devices();
     if (!devices.ok()) GTEST_SKIP() << devices.status();
-    backend_ = plugin.open(devices->front().id).value();
+    is_gpu_ = devices->front().is_gpu() && !name.starts_with("emulated");
+    backend_ = (*plugin)->open(devices->front().id).value();
   }
 
   std::unique_ptr<Backend> backend_;
+  bool is_gpu_ = false;  // A real one.
 };
 
 }  // namespace rankmux

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "absl/strings/str_join.h"
 #include "kernels/loader.h"
 #include "kernels/status.h"
 #include "nlohmann/json.hpp"
@@ -24,10 +25,18 @@ absl::StatusOr<const Plugin*> InstalledPlugin(const std::string& backend) {
 
 absl::StatusOr<Survey> SurveyDevices(const std::string& backend) {
   if (backend != "auto") return Ask(backend);
-  absl::StatusOr<Survey> gpus = Ask("cuda");
-  if (gpus.ok()) return gpus;
+  std::vector<std::string> causes;
+  for (const char* runtime : {"cuda", "hip", "opencl"}) {
+    absl::StatusOr<Survey> found = Ask(runtime);
+    if (found.ok() && found->devices.front().is_gpu()) return found;
+    // A build need not have every plug-in, nor a node the libraries of all.
+    const std::string_view cause = found.ok()                         ? "no device is a GPU"
+                                   : absl::IsNotFound(found.status()) ? "its plug-in does not load"
+                                                                      : found.status().message();
+    causes.push_back(absl::StrFormat("%s: %s", runtime, cause));
+  }
   ASSIGN_OR_RETURN(Survey cpu, Ask("cpu"));
-  cpu.why_no_gpu = gpus.status().message();
+  cpu.why_no_gpu = absl::StrJoin(causes, "; ");
   return cpu;
 }
 

@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <iostream>
 #include <optional>
 #include <string>
 #include <thread>
@@ -17,6 +18,7 @@
 
 #include "CLI/CLI.hpp"
 #include "absl/log/initialize.h"
+#include "kernels/self_test.h"
 #include "kernels/status.h"
 #include "proto/job_directory.h"
 #include "proto/ledger.h"
@@ -37,6 +39,7 @@ struct Flags {
   std::string backend = "auto";
   std::string device;
   bool list_devices = false;
+  bool self_test = false;
   bool until_unused = false;
   bool no_batching = false;
   uint64_t device_memory = 0;
@@ -47,6 +50,9 @@ struct Flags {
   std::string log_level = "info";
   std::vector<std::string> command;  // As it was typed.
 };
+
+// Time enough to compile kernels. A device that hangs must not keep the ranks waiting for good.
+constexpr int kShortSelfTestSeconds = 300;
 
 // Wakes the main thread. No scheduler or user sends this signal.
 constexpr int kDeviceLost = SIGSTKFLT;
@@ -97,10 +103,23 @@ bool LauncherWantsDaemon() {
   return answered;
 }
 
-absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(const Flags& flags) {
-  const absl::StatusOr<const Plugin*> plugin = InstalledPlugin(flags.backend);
-  auto backend = plugin.ok() ? (*plugin)->open(flags.device) : plugin.status();
-  if (!backend.ok()) return CannotStart(flags, backend.status());
+absl::StatusOr<std::unique_ptr<Backend>> Open(const std::string& backend,
+                                              const std::string& device) {
+  ASSIGN_OR_RETURN(const Plugin* plugin, InstalledPlugin(backend));
+  return plugin->open(device);
+}
+
+// On hardware that is new to us, or on request, it must pass a self-test.
+absl::StatusOr<std::unique_ptr<Backend>> OpenAndTest(const Flags& flags) {
+  ASSIGN_OR_RETURN(auto backend, Open(flags.backend, flags.device));
+  if (backend->is_tested() && !flags.self_test) return backend;
+  ASSIGN_OR_RETURN(const auto reference, Open("reference", "reference"));
+  if (!flags.self_test) alarm(kShortSelfTestSeconds);
+  RETURN_IF_ERROR(Run(flags.self_test ? SelfTest::kFull : SelfTest::kShort, *backend, *reference,
+                      [&](std::string_view name) {
+                        if (flags.self_test) std::cout << name << '\n' << std::flush;
+                        spdlog::debug("passed the self-test of {}", name);
+                      }));
   return backend;
 }
 
@@ -169,6 +188,7 @@ absl::Status Serve(Flags flags) {
 
   RETURN_IF_ERROR(ChooseDevice(flags));
   if (flags.list_devices && !(flags.until_unused && LauncherWantsDaemon())) return absl::OkStatus();
+  if (flags.self_test) return OpenAndTest(flags).status();
   std::optional<wire::DeviceDirectory> directory(flags.device);
   const std::string path = directory->path();
   if (!directory->Elect()) return absl::AlreadyExistsError("another daemon already serves " + path);
@@ -182,7 +202,9 @@ absl::Status Serve(Flags flags) {
   ASSIGN_OR_RETURN(auto grpc_socket, Listen(path, wire::kGrpcSocket, SOCK_STREAM));
   ASSIGN_OR_RETURN(auto shm_socket, Listen(path, wire::kShmSocket, SOCK_SEQPACKET));
   if (flags.restarted > 0) alarm(wire::kRestartSeconds);  // The driver may be stuck as well.
-  ASSIGN_OR_RETURN(const auto backend, OpenBackend(flags));
+  const auto opened = OpenAndTest(flags);
+  if (!opened.ok()) return CannotStart(flags, opened.status());
+  const std::unique_ptr<Backend>& backend = *opened;
   alarm(0);
   if (flags.device_memory > 0) backend->LimitDeviceBytes(flags.device_memory);
 
@@ -237,6 +259,9 @@ int main(int argc, char** argv) try {
       });
   app.add_flag("--list-devices", flags.list_devices, "Print the visible devices as JSON, and exit")
       ->excludes("--device");
+  app.add_flag("--self-test", flags.self_test,
+               "Check the device against the reference, print each case that passes, and exit")
+      ->excludes("--list-devices");
   app.add_flag("--until-unused", flags.until_unused,
                "Stop when no client and no `rankmux run` is left");
   app.add_flag("--no-batching", flags.no_batching, "Give every request launches of its own");

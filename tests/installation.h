@@ -47,6 +47,14 @@ void PrintTo(const Outcome& outcome, std::ostream* out);
 
 inline bool HasGpu() { return std::filesystem::exists("/dev/nvidiactl"); }
 
+inline const Words kBackends = {"cpu", "cuda", "hip", "opencl"};
+
+// Fails if the back end has no device here.
+inline Outcome ListDevices(const std::string& backend, const Words& environment = {}) {
+  return Process({Installed("bin/rankmuxd"), "--list-devices", "--backend", backend}, environment)
+      .Wait();
+}
+
 // A node with a TMPDIR of its own, in which nothing may be left at the end.
 class Node {
  public:

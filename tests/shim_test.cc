@@ -62,6 +62,7 @@ TEST_F(ShimTest, OnlyAListPastALimitIsLeftToCp2k) {
 }
 
 TEST_F(ShimTest, GoesOnIfTheDaemonCannotStart) {
+  ExpectFallback({"CUDA_VISIBLE_DEVICES=wrong"}, "fails its self-test", kByCp2k + kByCp2k);
   ExpectFallback({"CUDA_VISIBLE_DEVICES=busy"}, "the device is busy", kByCp2k + kByCp2k);
 }
 

@@ -93,12 +93,18 @@ TEST_F(CommandTest, PrintsFifteenDigitsAndLeavesNothing) {
   EXPECT_TRUE(fs::is_empty(folder_));
 }
 
-TEST_F(CommandTest, EveryCaseByBothCarriersAndStreamed) {
+class OnEveryBackend : public CommandTest, public ::testing::WithParamInterface<std::string> {};
+INSTANTIATE_TEST_SUITE_P(, OnEveryBackend, ::testing::ValuesIn(kBackends),
+                         [](const auto& info) { return info.param; });
+
+TEST_P(OnEveryBackend, EveryCaseByBothCarriersAndStreamed) {
   REQUIRE_FULL_DATA(data);
+  if (const Outcome listed = ListDevices(GetParam()); listed.status != 0)
+    GTEST_SKIP() << listed.err;
   for (const char* set : {"triples", "public/atrip_resources"}) {
     for (const TriplesCase& job : TriplesCase::AllIn(data / set)) {
       for (const Words& flags : {Words{}, {"--transport", "grpc", "--device-memory", "2MiB"}}) {
-        const Outcome outcome = Start(job, {}, flags)->Wait();
+        const Outcome outcome = Start(job, {{"backend", GetParam()}}, flags)->Wait();
         EXPECT_NEAR(EnergyIn(outcome), job.energy(), kTolerance) << job.folder << outcome.err;
         const double ct = EnergyIn(outcome, "Energy \\(cT\\)");
         if (!job.with_ct()) {

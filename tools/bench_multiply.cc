@@ -117,12 +117,13 @@ json TimeKernels(const Client& client, const MultiplyBatch& batch, const Peers& 
 json TimeAllKernels(const Options& options, const Daemon& daemon,
                     std::span<const Workload> workloads) {
   Peers peers;
+  const bool on_nvidia = daemon.device().starts_with("NVIDIA") || daemon.backend() == "cuda";
   if (!options.peer.empty()) {
     peers.cp2k.emplace(options.peer);
-    if (daemon.backend() != "cuda") throw BadInput("--peer needs the cuda back end");
+    if (!on_nvidia) throw BadInput("--peer needs an NVIDIA GPU");
   }
   try {
-    if (daemon.backend() == "cuda") peers.cuda.emplace();
+    if (on_nvidia) peers.cuda.emplace();
   } catch (const Error& error) {
     if (peers.cp2k) throw;
     Complain(std::string("cuBLAS is left out: ") + error.what());

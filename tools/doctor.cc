@@ -21,6 +21,7 @@ namespace {
 // Data-centre GPUs have a ratio of 2, and the others 32 or 64.
 constexpr int kWeakFp64 = 8;
 constexpr rlim_t kLeastMemlock = rlim_t{1} << 30;
+constexpr int kSelfTestSeconds = 600;  // OpenCL may have to compile all kernels.
 
 class Report {
  public:
@@ -74,11 +75,17 @@ void CheckHolders(const nlohmann::json& gpu, Report& report) {
   }
 }
 
-void CheckGpu(const nlohmann::json& gpu, Report& report) {
+std::string Describe(const nlohmann::json& device) {
+  if (device["memory_bytes"] == 0) return device["name"];
+  return absl::StrFormat("%s: %s, %d GiB, driver for %s", device["id"].get<std::string>(),
+                         device["name"].get<std::string>(),
+                         device["memory_bytes"].get<uint64_t>() >> 30,
+                         device["driver"].get<std::string>());
+}
+
+// Only CUDA tells these things.
+void CheckCudaGpu(const nlohmann::json& gpu, Report& report) {
   const std::string mode = gpu["compute_mode"];
-  Report::Fine(absl::StrFormat(
-      "%s: %s, %d GiB, driver for %s", gpu["id"].get<std::string>(), gpu["name"].get<std::string>(),
-      gpu["memory_bytes"].get<uint64_t>() >> 30, gpu["driver"].get<std::string>()));
   if (mode == "prohibited") {
     report.Fail("its compute mode is prohibited", "ask an administrator to allow computing on it");
   } else {
@@ -91,22 +98,35 @@ void CheckGpu(const nlohmann::json& gpu, Report& report) {
   CheckHolders(gpu, report);
 }
 
-nlohmann::json ListDevices() {
-  const Finished run = RunToEnd({Installed("bin/rankmuxd"), "--list-devices"});
-  if (!run.ok) throw std::runtime_error("rankmuxd does not start: " + run.err);
-  return nlohmann::json::parse(run.out);
+void SelfTest(const std::string& backend, const std::string& id, Report& report) {
+  const Finished run = RunToEnd(
+      {Installed("bin/rankmuxd"), "--self-test", "--backend", backend, "--device", id}, [] {},
+      kSelfTestSeconds);
+  for (const std::string_view name : absl::StrSplit(run.out, '\n', absl::SkipEmpty()))
+    Report::Fine(absl::StrFormat("it agrees with the reference on %s", name));
+  if (!run.ok) {
+    report.Fail(CauseIn(run.err),
+                "if no other process holds it, report this as a bug, and take another --backend");
+  }
 }
 
-void CheckDevices(Report& report) {
-  const nlohmann::json survey = ListDevices();
-  const std::string why_no_gpu = survey["why_no_gpu"];
-  if (why_no_gpu.empty()) {
-    for (const nlohmann::json& gpu : survey["devices"]) CheckGpu(gpu, report);
-    return;
+void CheckDevices(const Options& options, Report& report) {
+  const Finished run =
+      RunToEnd({Installed("bin/rankmuxd"), "--list-devices", "--backend", options.daemon.backend});
+  if (!run.ok)
+    return report.Fail(CauseIn(run.err), "install its driver, or take another --backend");
+  const nlohmann::json survey = nlohmann::json::parse(run.out);
+  const std::string backend = survey["backend"], why_no_gpu = survey["why_no_gpu"];
+  if (!why_no_gpu.empty()) {
+    Report::Warn("there is no GPU: " + why_no_gpu,
+                 "run on a GPU node, ask the scheduler for a GPU, and check CUDA_VISIBLE_DEVICES "
+                 "or ROCR_VISIBLE_DEVICES");
   }
-  Report::Warn("there is no GPU: " + why_no_gpu,
-               "run on a GPU node, ask the scheduler for a GPU, and check CUDA_VISIBLE_DEVICES");
-  Report::Fine("the cpu back end has " + survey["devices"][0]["name"].get<std::string>());
+  for (const nlohmann::json& device : survey["devices"]) {
+    Report::Fine(absl::StrFormat("the %s back end has %s", backend, Describe(device)));
+    if (backend == "cuda") CheckCudaGpu(device, report);
+    if (options.self_test) SelfTest(backend, device["id"], report);
+  }
 }
 
 void CheckMemlock() {
@@ -171,7 +191,7 @@ void CheckCp2k(const std::string& program, Report& report) {
 
 int Doctor(const Options& options) {
   Report report;
-  CheckDevices(report);
+  CheckDevices(options, report);
   CheckMemlock();
   CheckDirectory(report);
   if (!options.cp2k_program.empty()) CheckCp2k(options.cp2k_program, report);

@@ -26,10 +26,13 @@ namespace {
 // All else, such as preloads and what tells MPI who a rank is, stays with the rank.
 bool DaemonNeeds(std::string_view name) {
   const auto is = [&](const char* other) { return name == other; };
-  return std::ranges::any_of(std::array{"HOME", "LD_LIBRARY_PATH", "PATH", "RANKMUX_DIR", "TMPDIR"},
-                             is) ||
-         std::ranges::any_of(wire::kJobVariables, is) || name.starts_with("CUDA_") ||
-         name.starts_with("NVIDIA_");
+  const auto begins = [&](const char* prefix) { return name.starts_with(prefix); };
+  constexpr std::array kNames = {"HOME",        "LD_LIBRARY_PATH", "PATH",
+                                 "RANKMUX_DIR", "TMPDIR",          "XDG_CACHE_HOME"};
+  constexpr std::array kOfDrivers = {"AMD_",    "CUDA_", "GPU_",  "HIP_", "HSA_",
+                                     "NVIDIA_", "OCL_",  "POCL_", "ROC",  "ZE_"};
+  return std::ranges::any_of(kNames, is) || std::ranges::any_of(wire::kJobVariables, is) ||
+         std::ranges::any_of(kOfDrivers, begins);
 }
 
 void KeepOnlyDaemonVariables() {
@@ -68,15 +71,6 @@ Words DaemonCommand(const std::string& backend, Words flags) {
 bool Listens(const std::string& directory) {
   return wire::Connect(directory, wire::kShmSocket, SOCK_SEQPACKET | SOCK_NONBLOCK).valid() ||
          errno == EAGAIN;
-}
-
-// Takes the last line of a daemon's log, without its time and level.
-std::string Cause(std::string_view log) {
-  log = absl::StripAsciiWhitespace(log);
-  log.remove_prefix(log.rfind('\n') + 1);
-  for (size_t end = 0; log.starts_with('[') && (end = log.find("] ")) != log.npos;)
-    log.remove_prefix(end + 2);
-  return std::string(log.empty() ? "rankmuxd was killed" : log);
 }
 
 void Prepend(const char* variable, const std::string& entry) {
@@ -118,7 +112,7 @@ nlohmann::json OwnDaemon::ReadSurvey() {
     return survey;
   }
   waitpid(std::exchange(pid_, 0), nullptr, 0);
-  throw std::runtime_error(Cause(log_.Read()));
+  throw std::runtime_error(CauseIn(log_.Read()));
 }
 
 void OwnDaemon::ServeFirstDevice() { send(socket_.get(), "y", 1, MSG_NOSIGNAL); }
@@ -138,7 +132,7 @@ bool OwnDaemon::IsRunning() {
                              strsignal(WTERMSIG(status)), left, wire::kRestarts));
     if (left > 0) Start({"--device=" + device_id_, "--restarted=" + std::to_string(++restarts_)});
   } else if (status != 0) {
-    Complain("the daemon has failed: " + Cause(log_.Read()));
+    Complain("the daemon has failed: " + CauseIn(log_.Read()));
     has_failed_ = true;
   }
   if (pid_ == 0) promise_ = FileDescriptor();
@@ -148,13 +142,23 @@ bool OwnDaemon::IsRunning() {
 void OwnDaemon::ReportFaults() const {
   const std::string log = has_failed_ ? "" : log_.Read();
   for (const std::string_view line : absl::StrSplit(log, '\n')) {
-    if (absl::StrContains(line, "[critical]")) Complain("the daemon was restarted: " + Cause(line));
+    if (absl::StrContains(line, "[critical]"))
+      Complain("the daemon was restarted: " + CauseIn(line));
   }
+}
+
+std::string CauseIn(std::string_view log) {
+  log = absl::StripAsciiWhitespace(log);
+  log.remove_prefix(log.rfind('\n') + 1);
+  for (size_t end = 0; log.starts_with('[') && (end = log.find("] ")) != log.npos;)
+    log.remove_prefix(end + 2);
+  return std::string(log.empty() ? "rankmuxd was killed" : log);
 }
 
 bool MayHaveGpu() {
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  return visible != nullptr ? *visible != '\0' : access("/dev/nvidiactl", F_OK) == 0;
+  return visible != nullptr ? *visible != '\0'
+                            : access("/dev/nvidiactl", F_OK) == 0 || access("/dev/kfd", F_OK) == 0;
 }
 
 void PreloadShim() {

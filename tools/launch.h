@@ -8,6 +8,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "nlohmann/json.hpp"
 #include "proto/job_directory.h"
@@ -49,6 +50,9 @@ class OwnDaemon {
   FileDescriptor socket_;
   pid_t pid_ = 0;
 };
+
+// The last line of a daemon's log, without its time and level.
+std::string CauseIn(std::string_view log);
 
 // A guess that costs nothing.
 bool MayHaveGpu();

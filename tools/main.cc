@@ -58,6 +58,11 @@ int Main(int argc, char** argv) {
   doctor->add_option("--cp2k", options.cp2k_program, "Also check whether this CP2K can be served")
       ->type_name("PATH");
 
+  doctor->add_option("--backend", options.daemon.backend, "The one whose devices are shown")
+      ->check(CLI::IsMember(wire::kBackends));
+  doctor->add_flag("--self-test", options.self_test,
+                   "Also check each device against the reference");
+
   AddAtripFlags(*triples, options.triples);
   for (CLI::App* verb : {triples, bench_triples}) {
     verb->add_option("--device-memory", options.device_memory,

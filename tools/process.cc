@@ -57,13 +57,13 @@ std::string Transcript::Read() const {
   return text;
 }
 
-Finished RunToEnd(const Words& command, const std::function<void()>& prepare) {
+Finished RunToEnd(const Words& command, const std::function<void()>& prepare, int seconds) {
   const Transcript out, err;
   const pid_t pid = Spawn(command, [&] {
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     out.Replace(STDOUT_FILENO);
     err.Replace(STDERR_FILENO);
-    alarm(120);
+    alarm(seconds);
     prepare();
   });
   int status = -1;

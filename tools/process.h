@@ -45,8 +45,9 @@ struct Finished {
   std::string out, err;
 };
 
-// Runs a command that ends by itself, or else is ended after two minutes.
-Finished RunToEnd(const Words& command, const std::function<void()>& prepare = [] {});
+// Runs a command that ends by itself, or else is ended after so many seconds.
+Finished RunToEnd(
+    const Words& command, const std::function<void()>& prepare = [] {}, int seconds = 120);
 
 }  // namespace rankmux::tools
 

@@ -50,6 +50,7 @@ struct Options {
   std::string dbm = "auto";
 
   std::string cp2k_program;  // Of doctor.
+  bool self_test = false;
 
   int total_ranks() const { return ranks * static_cast<int>(files.size()); }
   const std::string& FileOf(int rank) const { return files[rank / ranks]; }

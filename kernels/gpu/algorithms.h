@@ -1,8 +1,10 @@
-// Device-wide algorithms, from the vendor's library. Their temporary storage goes to `scratch`.
+// Device-wide algorithms. Their temporary storage goes to `scratch`.
 
 #ifndef RANKMUX_KERNELS_GPU_ALGORITHMS_H_
 #define RANKMUX_KERNELS_GPU_ALGORITHMS_H_
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "kernels/gpu/arena.h"
@@ -14,6 +16,8 @@ struct KeysAndValues {
   uint32_t* keys;
   uint64_t* values;
 };
+
+inline int KeyBits(uint32_t key_limit) { return std::max<int>(1, std::bit_width(key_limit - 1)); }
 
 // A stable sort of keys that are below `key_limit`.
 void SortByKey(Stream& stream, Arena& scratch, KeysAndValues from, KeysAndValues to, int count,

@@ -1,6 +1,8 @@
 // What kernels may use besides CUDA's and HIP's common language. Each runtime's header gives:
 //
 //   kWarpSize                              32 or 64; kernels assume neither
+//   kMaxSharedBytes                        what a thread block may have
+//   RANKMUX_BOUNDS(threads, blocks)        __launch_bounds__, with the blocks as a hint
 //   Launch(stream, kernel, {x, y}, threads, arguments...)
 //   LaunchWith<T>(...)                     the same, with a T in shared memory, of any size
 //   LargeSharedMemory<T>()                 that T
@@ -41,11 +43,24 @@
 #define RANKMUX_KERNELS_GPU_DEVICE_H_
 
 #if defined(RANKMUX_EMULATED_WARP_SIZE)
-#include "kernels/gpu/emulated_device.h"
-#include "kernels/gpu/emulated_tensor_cores.h"
+#include "kernels/gpu/emulated/device.h"
+#include "kernels/gpu/portable.h"
+#elif defined(RANKMUX_HIP)
+#include "kernels/gpu/hip/device.h"
+#include "kernels/gpu/portable.h"
 #else
-#include "kernels/gpu/cuda_device.h"
-#include "kernels/gpu/cuda_tensor_cores.h"
+#include "kernels/gpu/cuda/device.h"
+#endif
+
+#if RANKMUX_EMULATED_WARP_SIZE == 64
+#include "kernels/gpu/emulated/mfma.h"
+#include "kernels/gpu/hip/tensor_cores.h"
+#elif defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
+#include "kernels/gpu/hip/tensor_cores.h"
+#elif defined(RANKMUX_EMULATED_WARP_SIZE) || defined(RANKMUX_HIP)
+#include "kernels/gpu/portable_tensor_cores.h"
+#else
+#include "kernels/gpu/cuda/tensor_cores.h"
 #endif
 
 namespace rankmux::gpu {

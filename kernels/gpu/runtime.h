@@ -1,5 +1,5 @@
 // The host side of a GPU, as far as the engines need it. Each runtime implements this file: CUDA,
-// and for tests an emulator. A process opens one device.
+// HIP, OpenCL, and for tests an emulator. A process opens one device.
 
 #ifndef RANKMUX_KERNELS_GPU_RUNTIME_H_
 #define RANKMUX_KERNELS_GPU_RUNTIME_H_
@@ -21,6 +21,7 @@ namespace rankmux::gpu {
 struct DeviceInfo {
   std::string name;
   int multiprocessors = 0;
+  bool tested = false;  // As in Backend.
 };
 
 absl::StatusOr<std::vector<Device>> ListDevices();
@@ -107,6 +108,10 @@ class Stream {
 
   void Transfer(void* to, const void* from, size_t bytes, Route route);
   void Transfer(const Copies& copies, Route route);
+  void TransferEach(const Copies& copies, Route route) {
+    for (size_t i = 0; i < copies.bytes.size(); ++i)
+      Transfer(copies.targets[i], copies.sources[i], copies.bytes[i], route);
+  }
   void Clear(void* data, size_t bytes);
 
   void* stream_ = nullptr;

@@ -287,12 +287,12 @@ TEST_P(EngineTest, DeviceMemoryIsReturned) {
   EXPECT_EQ(backend_->device_bytes(), 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    , EngineTest,
-    testing::Combine(testing::Values("cpu", "emulated32", "emulated64", "cuda"), testing::Bool()),
-    [](const auto& info) {
-      return std::get<0>(info.param) + (std::get<1>(info.param) ? "_orthorhombic" : "_triclinic");
-    });
+INSTANTIATE_TEST_SUITE_P(, EngineTest,
+                         testing::Combine(testing::ValuesIn(kTestedBackends), testing::Bool()),
+                         [](const auto& info) {
+                           return std::get<0>(info.param) +
+                                  (std::get<1>(info.param) ? "_orthorhombic" : "_triclinic");
+                         });
 
 }  // namespace
 }  // namespace rankmux::grid

@@ -86,7 +86,7 @@ class EngineTest : public BackendTest<std::string> {
     if (!IsSkipped()) engine_ = backend_->NewWorker().multiply;
   }
 
-  static bool IsSlow() { return GetParam() != "cpu" && GetParam() != "cuda"; }
+  bool IsSlow() const { return GetParam() != "cpu" && !is_gpu_; }
 
   // Null if there is no memory for it.
   std::unique_ptr<Array> Upload(const Values& values, int64_t offset = 0) {
@@ -238,7 +238,7 @@ TEST_P(EngineTest, GrowingKeepsValuesAndAppendsZeros) {
 }
 
 TEST_P(EngineTest, OffsetsBeyond32Bits) {
-  if (GetParam().starts_with("emulated")) GTEST_SKIP() << "the emulator touches all its memory";
+  if (IsSlow() && GetParam() != "reference") GTEST_SKIP() << "it would touch 48 GiB of host memory";
   constexpr int64_t kFar = (int64_t{1} << 31) + 5;
   const Problem problem({{5, 13, {5, 13}}, {40, 40, {23, 300}}});
   const auto a = Upload(problem.a, kFar), b = Upload(problem.b, kFar), c = Upload(problem.c, kFar);
@@ -293,9 +293,9 @@ TEST_P(EngineTest, RefusesASumPastTheLimit) {
   ExpectRefused(problem, "^task 1024: .*the limit is 1073741824");
 }
 
-INSTANTIATE_TEST_SUITE_P(, EngineTest,
-                         testing::Values("reference", "cpu", "emulated32", "emulated64", "cuda"),
+INSTANTIATE_TEST_SUITE_P(, EngineTest, testing::ValuesIn(kTestedBackends),
                          [](const auto& info) { return info.param; });
+INSTANTIATE_TEST_SUITE_P(Reference, EngineTest, testing::Values("reference"));
 
 }  // namespace
 }  // namespace rankmux::multiply

@@ -1,12 +1,13 @@
 // The back end of any GPU runtime.
 
+#include "kernels/ceilings/gpu.h"
+
 #include <utility>
 
 #include "kernels/backend.h"
 #include "kernels/gpu/runtime.h"
 #include "kernels/grid/gpu/engine.h"
 #include "kernels/multiply/gpu/engine.h"
-#include "kernels/plugins/gpu_peak.h"
 #include "kernels/status.h"
 #include "kernels/triples/gpu/engine.h"
 
@@ -18,6 +19,7 @@ class GpuBackend final : public Backend {
   explicit GpuBackend(gpu::DeviceInfo device) : device_(std::move(device)) {}
 
   std::string device_name() const override { return device_.name; }
+  bool is_tested() const override { return device_.tested; }
   // One each to upload, compute and download, and one that is being handed its next batch.
   int concurrency() const override { return 4; }
   Worker NewWorker() override {

@@ -1,6 +1,7 @@
 // Stands in for the CUDA plug-in in tests of what depends on a node's GPUs. Each name in
 // CUDA_VISIBLE_DEVICES is a device, which the reference computes for. One named "busy" cannot be
-// opened, and one named "weak" has little FP64. Grid calls obey the commands of fault_file.h.
+// opened, and one named "weak" has little FP64. One named "wrong" is untested hardware that
+// miscounts integrals. Grid calls obey the commands of fault_file.h.
 
 #include <chrono>
 #include <cstdlib>
@@ -30,6 +31,10 @@ absl::Status Obey() {
 }
 
 class FaultyEngine final : public grid::Engine {
+ public:
+  explicit FaultyEngine(bool is_wrong) : is_wrong_(is_wrong) {}
+
+ private:
   absl::StatusOr<std::shared_ptr<const grid::Plan>> Prepare(const grid::TaskList& list) override {
     return sound_->Prepare(list);
   }
@@ -39,20 +44,29 @@ class FaultyEngine final : public grid::Engine {
   }
   absl::Status Run(std::span<const grid::Work<grid::IntegrateCall>> batch) override {
     RETURN_IF_ERROR(Obey());
-    return sound_->Run(batch);
+    RETURN_IF_ERROR(sound_->Run(batch));
+    if (is_wrong_) batch[0].call.hab.back() += 1e-9;
+    return absl::OkStatus();
   }
 
+  const bool is_wrong_;
   const std::unique_ptr<grid::Engine> sound_ = grid::NewReferenceEngine();
 };
 
 class MockBackend final : public Backend {
  public:
+  explicit MockBackend(bool is_wrong) : is_wrong_(is_wrong) {}
+
   std::string device_name() const override { return "Mock GPU"; }
+  bool is_tested() const override { return !is_wrong_; }
   Worker NewWorker() override {
-    return {std::make_unique<FaultyEngine>(), multiply::NewReferenceEngine(),
+    return {std::make_unique<FaultyEngine>(is_wrong_), multiply::NewReferenceEngine(),
             triples::NewReferenceEngine()};
   }
   absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }
+
+ private:
+  const bool is_wrong_;
 };
 
 absl::StatusOr<std::vector<Device>> List() {
@@ -69,7 +83,7 @@ absl::StatusOr<std::vector<Device>> List() {
 
 absl::StatusOr<std::unique_ptr<Backend>> Open(const std::string& id) {
   if (id == "GPU-busy") return absl::UnavailableError("the device is busy");
-  return std::make_unique<MockBackend>();
+  return std::make_unique<MockBackend>(id == "GPU-wrong");
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 // columns along z. It walks a share of the tasks that visit the tile, and writes the copy once. A
 // second kernel adds the copies of each tile in a fixed order. There are no atomics.
 //
-// The warp takes as many visits at a time as it has lanes. First each lane stages one of them in
-// shared memory. Then all lanes work through them together: a lane narrows the polynomial to its
+// The warp takes several visits at a time. First each is staged in shared memory by one
+// lane. Then all lanes work through them together: a lane narrows the polynomial to its
 // columns, and pays degree + 1 multiply-adds for each point, of which the last is predicated.
 //
 // The sweep is bound by instruction issue. On water, about half of the time goes to the points,
@@ -19,6 +19,9 @@
 
 namespace rankmux::grid::gpu {
 namespace {
+
+// With 64 lanes and 64 KB for them all, a visit for each lane would leave most SIMDs empty.
+constexpr int kStaged = kWarpSize == 32 ? 32 : 16;
 
 __device__ __forceinline__ Arrival ArrivalOf(const Job& job, Visit visit) {
   const PlacedTask task = Load(job.list->placed + visit.task);
@@ -36,9 +39,9 @@ __device__ __forceinline__ Arrival ArrivalOf(const Job& job, Visit visit) {
 }
 
 template <class Rule, int kMax>
-__global__ void __launch_bounds__(kWarpSize, CollocateBlocks(kMax))
+__global__ void RANKMUX_BOUNDS(kWarpSize, CollocateBlocks(kMax))
     SweepShares(const RANKMUX_GRID_CONSTANT Jobs jobs, Band band, Range levels) {
-  __shared__ typename Rule::Staged staged[kWarpSize];
+  __shared__ typename Rule::Staged staged[kStaged];
 
   const Job& job = jobs[BlockY()];
   const ResidentList& list = *job.list;
@@ -50,13 +53,12 @@ __global__ void __launch_bounds__(kWarpSize, CollocateBlocks(kMax))
   ColumnSums sums = {};
   const Visit* visits = list.visits + share.first_visit;
   Visit visit = visits[std::min(Lane(), share.num_visits - 1)];
-  for (int first = 0; first < share.num_visits; first += kWarpSize) {
+  for (int first = 0; first < share.num_visits; first += kStaged) {
     // Lanes beyond the end repeat the last visit.
-    rule.Stage(ArrivalOf(job, visit), staged[Lane()]);
-    visit = visits[std::min(first + kWarpSize + Lane(), share.num_visits - 1)];
+    if (Lane() < kStaged) rule.Stage(ArrivalOf(job, visit), staged[Lane()]);
+    visit = visits[std::min(first + kStaged + Lane(), share.num_visits - 1)];
     SyncWarp();
-    rule.template AddAll<kMax>(staged, staged + std::min(+kWarpSize, share.num_visits - first),
-                               sums);
+    rule.template AddAll<kMax>(staged, staged + std::min(+kStaged, share.num_visits - first), sums);
     SyncWarp();
   }
 

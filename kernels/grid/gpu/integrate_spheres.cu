@@ -117,7 +117,7 @@ class SphereSweep {
       double weight[kColumns] = {1, 1};
       const double y[kColumns] = {rows[0].offset - outline_.centre[1],
                                   rows[1].offset - outline_.centre[1]};
-#pragma unroll(kInRegisters ? kBound + 1 : 1)
+#pragma unroll kInRegisters ? kBound + 1 : 1
       for (int j = 0; j <= degree(); ++j) {
 #pragma unroll
         for (int k = 0; k <= kBound; ++k) {
@@ -245,7 +245,7 @@ class SphereSweep {
 };
 
 template <int kMax>
-__global__ void __launch_bounds__(SphereThreads(kMax), SphereBlocks(kMax))
+__global__ void RANKMUX_BOUNDS(SphereThreads(kMax), SphereBlocks(kMax))
     SweepSpheres(const RANKMUX_GRID_CONSTANT Jobs jobs, Portions portions) {
   __shared__ WarpMemory<kMax> memory[SphereThreads(kMax) / kWarpSize];
 

@@ -291,15 +291,20 @@ class StencilSweep {
   Cube<kMax>& cube_;
 };
 
+// As tuned, or as many as shared memory holds beside ForEachTask's own.
 template <int kMax, int kPassDegree>
-using BlockMemory = std::array<Cube<kMax>, StencilThreads(kMax, kPassDegree) / kWarpSize>;
+constexpr int kThreads = std::min<int>(StencilThreads(kMax, kPassDegree),
+                                       (kMaxSharedBytes - 1024) / sizeof(Cube<kMax>) * kWarpSize);
 
 template <int kMax, int kPassDegree>
-__global__ void __launch_bounds__(StencilThreads(kMax, kPassDegree), 1)
+using BlockMemory = std::array<Cube<kMax>, kThreads<kMax, kPassDegree> / kWarpSize>;
+
+template <int kMax, int kPassDegree>
+__global__ void RANKMUX_BOUNDS((kThreads<kMax, kPassDegree>), 1)
     SweepStencils(const RANKMUX_GRID_CONSTANT Jobs jobs, Portions portions) {
   const Job& job = jobs[BlockY()];
   Cube<kMax>& cube = LargeSharedMemory<BlockMemory<kMax, kPassDegree>>()[Warp()];
-  ForEachTask<StencilThreads(kMax, kPassDegree) / kWarpSize * kStencilsPerWarp>(
+  ForEachTask<kThreads<kMax, kPassDegree> / kWarpSize * kStencilsPerWarp>(
       job, portions, [&](const Footprint& footprint, int degree, double* moments) {
         StencilSweep<kMax, kPassDegree>(job, degree, cube).Run(footprint, moments);
       });
@@ -307,7 +312,7 @@ __global__ void __launch_bounds__(StencilThreads(kMax, kPassDegree), 1)
 
 template <int kMax, int kPassDegree>
 void LaunchSweep(Stream& stream, const Batch& batch, Band band, Range levels) {
-  const int threads = StencilThreads(kMax, kPassDegree);
+  const int threads = kThreads<kMax, kPassDegree>;
   const Portions portions = PortionsOf(batch, band, levels, threads, kStencilsPerWarp);
   LaunchWith<BlockMemory<kMax, kPassDegree>>(stream, SweepStencils<kMax, kPassDegree>,
                                              BlocksFor(batch, portions), threads, batch.jobs,

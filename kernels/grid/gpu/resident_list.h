@@ -60,12 +60,23 @@ struct Piece {
   int32_t first_element;
 };
 
-struct ResidentList {
+struct ListArrays {
+  Tables tables;
+  ByShape by_shape;
+  const TaskRun* runs;
+  const Piece* pieces;
+  const Summand* summands;   // By block.
+  const PlacedTask* placed;  // By band, level and place.
+  const Visit* visits;       // By tile, band and degree.
+  const Tile* tiles;
+  const Share* shares;  // By band and level, the long ones first.
+};
+
+struct ResidentList : ListArrays {
   constexpr Range Tiles(Range levels) const {
     return {first_tile[levels.first], first_tile[levels.last + 1] - 1};
   }
 
-  Tables tables;
   int32_t num_tasks;
   int32_t num_atoms;
   int32_t num_blocks;
@@ -84,15 +95,6 @@ struct ResidentList {
   // By band.
   std::array<int8_t, Band::kNumIds> max_degree;
   BandStarts band_tasks, band_shares;
-
-  ByShape by_shape;
-  const TaskRun* runs;
-  const Piece* pieces;
-  const Summand* summands;   // By block.
-  const PlacedTask* placed;  // By band, level and place.
-  const Visit* visits;       // By tile, band and degree.
-  const Tile* tiles;
-  const Share* shares;  // By band and level, the long ones first.
 };
 
 }  // namespace rankmux::grid::gpu

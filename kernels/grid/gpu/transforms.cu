@@ -36,7 +36,7 @@ __device__ __forceinline__ Gradient* GradientsAt(const Job& job, int64_t offset)
 }
 
 template <bool kFromMoments>
-__global__ void __launch_bounds__(kTransformThreads, kTransformBlocks)
+__global__ void RANKMUX_BOUNDS(kTransformThreads, kTransformBlocks)
     TransformRuns(const RANKMUX_GRID_CONSTANT Jobs jobs, Part part) {
   __shared__ double scratch[kScratchSize];
 

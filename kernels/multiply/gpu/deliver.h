@@ -29,16 +29,23 @@ __device__ void ForEachSum(Sums<kM, kN>& sums, double* stored, int copy, F f) {
   }
 }
 
+// The warps whose sums fit shared memory together.
+inline constexpr int kGatheredAtOnce = kWarpSize == 32 ? kWarps - 1 : 1;
+
 // Adds the sums of a thread block's other warps to those of its first.
 template <int kM, int kN>
 __device__ void GatherTeam(double* shared, int warp, Sums<kM, kN>& sums) {
-  if (warp > 0) ForEachSum(sums, shared, warp - 1, [](double sum, double* place) { *place = sum; });
-  __syncthreads();
 #pragma unroll 1
-  for (int other = 0; warp == 0 && other < kWarps - 1; ++other) {
-    ForEachSum(sums, shared, other, [](double& sum, const double* place) { sum += *place; });
+  for (int first = 1; first < kWarps; first += kGatheredAtOnce) {
+    if (warp >= first && warp < first + kGatheredAtOnce)
+      ForEachSum(sums, shared, warp - first, [](double sum, double* place) { *place = sum; });
+    __syncthreads();
+#pragma unroll 1
+    for (int other = 0; warp == 0 && other < kGatheredAtOnce; ++other) {
+      ForEachSum(sums, shared, other, [](double& sum, const double* place) { sum += *place; });
+    }
+    __syncthreads();
   }
-  __syncthreads();
 }
 
 // Each part of a split sum is stored, and whoever ends last adds them all up in a fixed order.

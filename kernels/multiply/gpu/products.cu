@@ -34,7 +34,7 @@ constexpr int kCopiers = kThreads / kStageColumns;  // The lanes that copy one c
 struct BlockMemory {
   union {
     double ring[kStages][kStageColumns][kPitch];
-    double team[(kWarps - 1) * kDirectSide * kDirectSide * kSpan * kSpan];
+    double team[kGatheredAtOnce * kDirectSide * kDirectSide * kSpan * kSpan];
   };
   bool is_last;
   int ticket;
@@ -44,6 +44,8 @@ struct WarpMemory {
   Assignment assignment;
   ColumnTable table;
 };
+
+static_assert(sizeof(BlockMemory) + kWarps * sizeof(WarpMemory) <= kMaxSharedBytes);
 
 // A warp at a tile, whose corner is C(i, j).
 struct Site {
@@ -192,7 +194,7 @@ __device__ __forceinline__ void ComputeTile(const Item& item, const Site& site) 
   }
 }
 
-__global__ __launch_bounds__(kThreads, kBlocksPerMultiprocessor) void Multiply(
+__global__ RANKMUX_BOUNDS(kThreads, kBlocksPerMultiprocessor) void Multiply(
     int blocks, const RANKMUX_GRID_CONSTANT Workspace workspace) {
   __shared__ BlockMemory shared;
   __shared__ WarpMemory memories[kWarps];

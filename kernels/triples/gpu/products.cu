@@ -24,6 +24,7 @@ namespace rankmux::triples::gpu {
 namespace {
 
 constexpr int kThreads = kWarps * kWarpSize;
+constexpr int kStages = kMaxSharedBytes > 64 << 10 ? 3 : 2;  // Of the ring.
 constexpr int kSteps = kLine / kDepth;
 constexpr int kCopiers = kLine / 2;  // The lanes that copy one line.
 
@@ -191,7 +192,7 @@ __device__ void AddStep(const TileMemory<kRows, kWidth>& tile, int slot, int ste
 }
 
 template <int kRows, int kWidth>
-__global__ __launch_bounds__(kThreads, kBlocksPerMultiprocessor) void Multiply(
+__global__ RANKMUX_BOUNDS(kThreads, kBlocksPerMultiprocessor) void Multiply(
     const RANKMUX_GRID_CONSTANT Plane plane, Product product) {
   using Tile = TileMemory<kRows, kWidth>;
   Tile& tile = LargeSharedMemory<Tile>();

@@ -12,7 +12,6 @@ inline constexpr int kWarps = 4;
 inline constexpr int kBlocksPerMultiprocessor = 2;
 inline constexpr int kRowStep = 16, kMaxTileRows = 80;
 inline constexpr int kWarpColumns = 32, kTileColumns = kWarps * kWarpColumns;
-inline constexpr int kStages = 3;
 
 // A warp sums the energy of so many Holes.
 inline constexpr int kHolesPerPartial = 512;

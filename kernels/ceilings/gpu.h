@@ -1,5 +1,5 @@
-#ifndef RANKMUX_KERNELS_PLUGINS_GPU_PEAK_H_
-#define RANKMUX_KERNELS_PLUGINS_GPU_PEAK_H_
+#ifndef RANKMUX_KERNELS_CEILINGS_GPU_H_
+#define RANKMUX_KERNELS_CEILINGS_GPU_H_
 
 #include "absl/status/statusor.h"
 #include "kernels/backend.h"
@@ -12,4 +12,4 @@ absl::StatusOr<Ceilings> MeasureGpuCeilings(const gpu::DeviceInfo& device);
 
 }  // namespace rankmux
 
-#endif  // RANKMUX_KERNELS_PLUGINS_GPU_PEAK_H_
+#endif  // RANKMUX_KERNELS_CEILINGS_GPU_H_

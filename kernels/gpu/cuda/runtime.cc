@@ -1,3 +1,5 @@
+#include "kernels/gpu/runtime.h"
+
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
@@ -6,8 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
-#include "kernels/gpu/cuda_error.h"
-#include "kernels/gpu/runtime.h"
+#include "kernels/gpu/vendor.h"
 
 namespace rankmux::gpu {
 namespace {
@@ -85,16 +86,10 @@ absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id) {
         "the GPU is in exclusive mode, and another process holds it; `rankmux doctor` names it");
   }
   if (error != cudaSuccess) return absl::UnavailableError(cudaGetErrorString(error));
-  return DeviceInfo{properties.name, properties.multiProcessorCount};
+  return DeviceInfo{properties.name, properties.multiProcessorCount, properties.major == 9};
 }
 
-std::shared_ptr<void> PinHostMemory(std::span<std::byte> memory) {
-  if (cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterDefault) != cudaSuccess) {
-    cudaGetLastError();
-    return nullptr;
-  }
-  return {memory.data(), cudaHostUnregister};
-}
+void UseDevice() {}
 
 uint64_t FreeBytes() {
   size_t unreserved = 0, total = 0;
@@ -106,72 +101,15 @@ uint64_t FreeBytes() {
   return unreserved + in_pool - std::min(in_pool, AllocatedBytes());
 }
 
-Stream::Stream(int urgency) {
-  cudaStream_t stream = nullptr;
-  cudaEvent_t event = nullptr;
-  // CUDA takes lower numbers first, and clamps them to the device's range.
-  Check(*this, cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, kBackground - urgency),
-        "creating a stream");
-  Check(*this, cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
-  stream_ = stream;
-  event_ = event;
-}
-
-Stream::~Stream() {
-  cudaEventDestroy(static_cast<cudaEvent_t>(event_));
-  cudaStreamDestroy(Native(*this));
-}
-
-void Stream::Transfer(void* to, const void* from, size_t bytes, Route route) {
-  if (!ok() || bytes == 0) return;
-  const cudaMemcpyKind kind = route == Route::kToDevice ? cudaMemcpyHostToDevice
-                              : route == Route::kToHost ? cudaMemcpyDeviceToHost
-                                                        : cudaMemcpyDeviceToDevice;
-  Check(*this, cudaMemcpyAsync(to, from, bytes, kind, Native(*this)), "a copy");
-}
-
 void Stream::Transfer(const Copies& copies, Route route) {
   const size_t count = copies.bytes.size();
-  if (!ok() || count == 0) return;
-  if (count == 1) return Transfer(copies.targets[0], copies.sources[0], copies.bytes[0], route);
+  if (!ok() || count < 2) return TransferEach(copies, route);
   cudaMemcpyAttributes in_order = {.srcAccessOrder = cudaMemcpySrcAccessOrderStream};
   size_t first = 0;
   Check(*this,
         cudaMemcpyBatchAsync(copies.targets.data(), copies.sources.data(), copies.bytes.data(),
                              count, &in_order, &first, 1, Native(*this)),
         "a batch of copies");
-}
-
-void Stream::Clear(void* data, size_t bytes) {
-  if (!ok() || bytes == 0) return;
-  Check(*this, cudaMemsetAsync(data, 0, bytes, Native(*this)), "zeroing");
-}
-
-void Stream::Follow(Stream& other) {
-  Fail(other.status_);
-  auto* event = static_cast<cudaEvent_t>(other.event_);
-  Check(*this, cudaEventRecord(event, Native(other)), "recording an event");
-  Check(*this, cudaStreamWaitEvent(Native(*this), event), "waiting for an event");
-}
-
-absl::Status Stream::Synchronize() {
-  Check(*this, cudaStreamSynchronize(Native(*this)), "a kernel or a copy");
-  return std::exchange(status_, absl::OkStatus());
-}
-
-Mark::Mark() { cudaEventCreate(reinterpret_cast<cudaEvent_t*>(&event_)); }
-Mark::~Mark() { cudaEventDestroy(static_cast<cudaEvent_t>(event_)); }
-
-void Mark::Set(Stream& stream) {
-  Check(stream, cudaEventRecord(static_cast<cudaEvent_t>(event_), Native(stream)),
-        "recording an event");
-}
-
-double Mark::SecondsSince(const Mark& earlier) const {
-  float milliseconds = 0;
-  cudaEventElapsedTime(&milliseconds, static_cast<cudaEvent_t>(earlier.event_),
-                       static_cast<cudaEvent_t>(event_));
-  return 1e-3 * milliseconds;
 }
 
 void* Memory::Allocate(Stream& stream, size_t bytes) {

@@ -1,5 +1,7 @@
 // The emulator's device memory is the host's, and all work is done at once.
 
+#include "kernels/gpu/runtime.h"
+
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -7,18 +9,17 @@
 #include <vector>
 
 #include "kernels/gpu/algorithms.h"
-#include "kernels/gpu/runtime.h"
 
 namespace rankmux::gpu {
 
 constexpr uint64_t kDeviceBytes = uint64_t{1} << 30;
 
 absl::StatusOr<std::vector<Device>> ListDevices() {
-  return std::vector<Device>{{"emulated", "emulated GPU"}};
+  return std::vector<Device>{{"emulated", "emulated GPU", kDeviceBytes}};
 }
 
 absl::StatusOr<DeviceInfo> OpenDevice(const std::string& /*id*/) {
-  return DeviceInfo{"emulated GPU", 1};
+  return DeviceInfo{"emulated GPU", 1, true};
 }
 
 std::shared_ptr<void> PinHostMemory(std::span<std::byte> /*memory*/) { return nullptr; }
@@ -32,10 +33,7 @@ void Stream::Transfer(void* to, const void* from, size_t bytes, Route /*route*/)
   if (ok() && bytes > 0) std::memcpy(to, from, bytes);
 }
 
-void Stream::Transfer(const Copies& copies, Route route) {
-  for (size_t i = 0; i < copies.bytes.size(); ++i)
-    Transfer(copies.targets[i], copies.sources[i], copies.bytes[i], route);
-}
+void Stream::Transfer(const Copies& copies, Route route) { TransferEach(copies, route); }
 
 void Stream::Clear(void* data, size_t bytes) {
   if (ok() && bytes > 0) std::memset(data, 0, bytes);

@@ -1,10 +1,10 @@
+#include "kernels/gpu/device.h"
+
 #include <ucontext.h>
 
 #include <array>
 #include <memory>
-#include <vector>
-
-#include "kernels/gpu/device.h"
+#include <span>
 
 constinit thread_local EmulatedIndex threadIdx, blockIdx, blockDim;
 
@@ -19,27 +19,47 @@ struct Barrier {
   int round = 0;
 };
 
-// What lanes share, by the parity of their barrier's round.
-template <class T>
-using Shared = std::array<std::array<T, kWarpSize>, 2>;
-
 struct Lanes {
   Barrier barrier;
-  Shared<double> values;
-  Shared<const void*> pointers;
+  std::array<std::array<double, kWarpSize>, 2> values;  // By the parity of the barrier's round.
 };
 
+// swapcontext would make a system call for each switch, which takes twenty times as long.
+class Context {
+ public:
+  [[gnu::noinline, gnu::no_sanitize_address]] void SwitchTo(Context& other) {
+    if (__builtin_setjmp(registers_) == 0) other.Resume();
+  }
+
+  // Calls `entry` on a stack of its own.
+  [[gnu::noinline, gnu::no_sanitize_address]] void SwitchToNew(void (*entry)(),
+                                                               std::span<char> stack) {
+    if (__builtin_setjmp(registers_) != 0) return;
+    ucontext_t start;
+    getcontext(&start);
+    start.uc_stack = {.ss_sp = stack.data(), .ss_size = stack.size()};
+    makecontext(&start, entry, 0);
+    setcontext(&start);
+  }
+
+ private:
+  [[gnu::noinline, gnu::no_sanitize_address]] void Resume() { __builtin_longjmp(registers_, 1); }
+
+  void* registers_[5];
+};
+
+// It runs one thread of every block.
 struct Fiber {
-  ucontext_t context;
+  Context context;
   const Barrier* barrier;  // Where it waits, if it does,
   int round;               // and for which round to end.
-  bool finished;
+  bool started = false, finished;
   std::array<char, kStackBytes> stack;
 };
 
 struct Block {
   const std::function<void()>* body;
-  ucontext_t scheduler;
+  Context scheduler;
   Barrier barrier;
   std::array<Lanes, kMaxThreads / kWarpSize> warps;
   std::array<Fiber, kMaxThreads> fibers;
@@ -52,34 +72,24 @@ void Meet(Barrier& barrier, int threads) {
   fiber.barrier = &barrier;
   fiber.round = barrier.round;
   if (++barrier.waiting == threads) barrier = {0, barrier.round + 1};
-  swapcontext(&fiber.context, &block->scheduler);
-}
-
-template <class T>
-const T* Share(Shared<T> Lanes::* shared, T value) {
-  Lanes& lanes = block->warps[Warp()];
-  auto& values = (lanes.*shared)[lanes.barrier.round % 2];
-  values[Lane()] = value;
-  SyncWarp();
-  return values.data();
+  fiber.context.SwitchTo(block->scheduler);
 }
 
 void RunFiber() {
-  (*block->body)();
-  block->fibers[threadIdx.x].finished = true;
-}
-
-void Start(Fiber& fiber) {
-  getcontext(&fiber.context);
-  fiber.context.uc_stack = {.ss_sp = fiber.stack.data(), .ss_size = kStackBytes};
-  fiber.context.uc_link = &block->scheduler;
-  makecontext(&fiber.context, RunFiber, 0);
-  fiber.barrier = nullptr;
-  fiber.finished = false;
+  Fiber& fiber = block->fibers[threadIdx.x];
+  fiber.started = true;
+  while (true) {
+    (*block->body)();
+    fiber.finished = true;
+    fiber.context.SwitchTo(block->scheduler);
+  }
 }
 
 void RunBlock(int threads) {
-  for (int t = 0; t < threads; ++t) Start(block->fibers[t]);
+  for (Fiber& fiber : std::span(block->fibers).first(threads)) {
+    fiber.barrier = nullptr;
+    fiber.finished = false;
+  }
   for (int unfinished = threads; unfinished > 0;) {
     bool stuck = true;
     for (int t = 0; t < threads; ++t) {
@@ -88,7 +98,8 @@ void RunBlock(int threads) {
         continue;
       }
       threadIdx.x = t;
-      swapcontext(&block->scheduler, &fiber.context);
+      fiber.started ? block->scheduler.SwitchTo(fiber.context)
+                    : block->scheduler.SwitchToNew(RunFiber, fiber.stack);
       unfinished -= fiber.finished ? 1 : 0;
       stuck = false;
     }
@@ -111,8 +122,13 @@ void Emulate(Blocks blocks, int threads, const std::function<void()>& thread) {
 
 void SyncWarp() { Meet(block->warps[Warp()].barrier, kWarpSize); }
 
-const double* ShareWithWarp(double value) { return Share(&Lanes::values, value); }
-const void* const* ShareWithWarp(const void* value) { return Share(&Lanes::pointers, value); }
+const double* ShareWithWarp(double value) {
+  Lanes& lanes = block->warps[Warp()];
+  auto& values = lanes.values[lanes.barrier.round % 2];
+  values[Lane()] = value;
+  SyncWarp();
+  return values.data();
+}
 
 }  // namespace rankmux::gpu
 

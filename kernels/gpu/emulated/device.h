@@ -20,6 +20,7 @@
 #define __device__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
+#define RANKMUX_BOUNDS(threads, blocks)
 #define __shared__ static thread_local
 #define RANKMUX_GRID_CONSTANT
 
@@ -50,17 +51,15 @@ namespace rankmux::gpu {
 
 inline constexpr int kWarpSize = RANKMUX_EMULATED_WARP_SIZE;
 
+// That of the GPUs that have this warp size.
+inline constexpr size_t kMaxSharedBytes = (kWarpSize == 32 ? 99 : 64) << 10;
+
 void Emulate(Blocks blocks, int threads, const std::function<void()>& thread);
 
 template <class Kernel, class... Arguments>
 void Launch(Stream& stream, Kernel* kernel, Blocks blocks, int threads,
             const Arguments&... arguments) {
   if (stream.ok()) Emulate(blocks, threads, [&] { kernel(arguments...); });
-}
-
-template <class... Arguments>
-void LaunchEarly(Stream& stream, auto* kernel, Blocks blocks, const Arguments&... arguments) {
-  Launch(stream, kernel, blocks, arguments...);
 }
 
 template <class Shared, class... Arguments>
@@ -70,17 +69,15 @@ void LaunchWith(Stream& stream, auto* kernel, Blocks blocks, const Arguments&...
 
 template <class Shared>
 Shared& LargeSharedMemory() {
+  static_assert(sizeof(Shared) <= kMaxSharedBytes);
   static thread_local const auto shared = std::make_unique<Shared>();
   return *shared;
 }
-
-inline void JoinEarlierKernel() {}
 
 void SyncWarp();
 
 // Returns what each lane of this warp has passed, valid until the warp next meets.
 const double* ShareWithWarp(double value);
-const void* const* ShareWithWarp(const void* value);
 
 template <class T>
 T Shuffle(T value, int lane) {
@@ -104,11 +101,6 @@ inline int WarpMax(int number) {
 }
 
 template <class T>
-T Load(const T* pointer) {
-  return *pointer;
-}
-
-template <class T>
 T LoadFresh(const T* pointer) {
   return *pointer;
 }
@@ -117,46 +109,6 @@ inline uint32_t Arrive(uint32_t* counter, uint32_t last) { return atomicInc(coun
 
 inline void AddIf(bool wanted, double* pointer, double value) {
   if (wanted) *pointer += value;
-}
-
-inline void StoreIf(bool wanted, double* pointer, double value) {
-  if (wanted) *pointer = value;
-}
-
-using SharedAddress = double*;
-inline void CopyAsyncIf(bool wanted, SharedAddress to, const double* from) {
-  if (wanted) *to = *from;
-}
-inline void CopyPairAsyncIf(bool wanted, SharedAddress to, const double* from) {
-  if (wanted) std::copy_n(from, 2, to);
-}
-inline void CommitCopies() {}
-template <int kPending>
-void AwaitCopies() {}
-
-inline double LoadAt(const double* base, int32_t index) { return base[index]; }
-
-inline void Prefetch(const void* /*pointer*/) {}
-
-inline double LoadIf(bool wanted, const double* base, int32_t index) {
-  return wanted ? base[index] : 0;
-}
-
-inline void ReloadIf(bool wanted, double& value, const double* pointer) {
-  if (wanted) value = *pointer;
-}
-
-inline void FmaIf(uint32_t bit, double a, double b, double& sum) {
-  if (bit != 0) sum = std::fma(a, b, sum);
-}
-
-inline void ScaleIf(uint32_t bit, double& value, double factor) {
-  if (bit != 0) value *= factor;
-}
-
-inline uint32_t BitRange(uint32_t first, uint32_t end) {
-  const auto below = [](uint32_t n) { return n < 32 ? (1U << n) - 1 : UINT32_MAX; };
-  return below(end) & ~below(first);
 }
 
 }  // namespace rankmux::gpu

@@ -6,40 +6,16 @@
 #include <iterator>
 #include <type_traits>
 
-#include "kernels/gpu/cuda_error.h"
-#include "kernels/gpu/runtime.h"
+#include "kernels/gpu/vendor_launch.h"
 
 #define RANKMUX_GRID_CONSTANT __grid_constant__
+#define RANKMUX_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
 
 namespace rankmux::gpu {
 
 inline constexpr int kWarpSize = 32;
+inline constexpr size_t kMaxSharedBytes = 99 << 10;  // The least since compute capability 8.0.
 inline constexpr unsigned kAllLanes = 0xffffffff;
-
-template <class Kernel, class... Arguments>
-void Launch(Stream& stream, Kernel* kernel, Blocks blocks, int threads,
-            const Arguments&... arguments) {
-  if (!stream.ok() || blocks.x == 0) return;
-  kernel<<<dim3(blocks.x, blocks.y), threads, 0, Native(stream)>>>(arguments...);
-  Check(stream, cudaGetLastError(), "a launch");
-}
-
-template <class Shared, class Kernel, class... Arguments>
-void LaunchWith(Stream& stream, Kernel* kernel, Blocks blocks, int threads,
-                const Arguments&... arguments) {
-  if (!stream.ok() || blocks.x == 0) return;
-  Check(stream,
-        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared)),
-        "reserving shared memory");
-  kernel<<<dim3(blocks.x, blocks.y), threads, sizeof(Shared), Native(stream)>>>(arguments...);
-  Check(stream, cudaGetLastError(), "a launch");
-}
-
-template <class Shared>
-__device__ __forceinline__ Shared& LargeSharedMemory() {
-  extern __shared__ __align__(128) char large_shared_memory[];
-  return *reinterpret_cast<Shared*>(large_shared_memory);
-}
 
 template <class Kernel, class... Arguments>
 void LaunchEarly(Stream& stream, Kernel* kernel, Blocks blocks, int threads,

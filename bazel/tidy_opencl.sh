@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Usage: tidy_opencl.sh BAZEL_BIN
+# Runs clang-tidy on each OpenCL program. The constants that its host defines get made-up values.
+set -euo pipefail
+
+program=$(mktemp --suffix=.cl)
+trap 'rm -f "$program"' EXIT
+
+for header in "$1"/kernels/{*,*/opencl}/*_source.h; do
+  folder=$(dirname "${header#"$1"/}")
+  {
+    grep -ohE 'RANKMUX_(CONSTANT|SIZE)\(\w+|\{"k\w+' "$folder"/*.cc |
+      awk -F '[("]' '{ print "#define", /SIZE/ ? "sizeof_" $2 " sizeof(" $2 ")" : $2 " " 8 * NR }'
+    sed '1d;$d' "$header"
+  } >"$program"
+  clang-tidy --quiet --config-file=.clang-tidy "$program" -- -cl-std=CL1.2
+done

@@ -1,0 +1,26 @@
+#include <hip/hip_runtime.h>
+
+#include <rocprim/device/device_radix_sort.hpp>
+#include <rocprim/device/device_scan.hpp>
+
+#include "kernels/gpu/algorithms.h"
+#include "kernels/gpu/vendor.h"
+
+namespace rankmux::gpu {
+
+void SortByKey(Stream& stream, Arena& scratch, KeysAndValues from, KeysAndValues to, int count,
+               uint32_t key_limit) {
+  RunWithStorage(stream, scratch, "a sort", [&](void* storage, size_t& bytes) {
+    return rocprim::radix_sort_pairs(storage, bytes, from.keys, to.keys, from.values, to.values,
+                                     count, 0, KeyBits(key_limit), Native(stream));
+  });
+}
+
+void ExclusiveSum(Stream& stream, Arena& scratch, uint64_t* values, int count) {
+  RunWithStorage(stream, scratch, "a prefix sum", [&](void* storage, size_t& bytes) {
+    return rocprim::exclusive_scan(storage, bytes, values, values, uint64_t{0}, count,
+                                   rocprim::plus<uint64_t>(), Native(stream));
+  });
+}
+
+}  // namespace rankmux::gpu

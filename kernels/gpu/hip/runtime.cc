@@ -1,0 +1,106 @@
+#include "kernels/gpu/runtime.h"
+
+#include <array>
+#include <string_view>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "kernels/gpu/pool.h"
+#include "kernels/gpu/vendor.h"
+#include "kernels/status.h"
+
+namespace rankmux::gpu {
+namespace {
+
+int opened_device = 0;
+
+// Not every AMD GPU has a UUID, but each has an address on the bus.
+std::string IdOf(int device) {
+  std::array<char, 32> address = {};
+  (void)hipDeviceGetPCIBusId(address.data(), address.size(), device);
+  return "PCI-" +
+         absl::StrReplaceAll(absl::AsciiStrToLower(address.data()), {{".", "-"}, {":", "-"}});
+}
+
+// HIP ends the process if a kernel has no code for the device. A name is like "gfx90a:xnack-".
+absl::Status CheckTarget([[maybe_unused]] const hipDeviceProp_t& properties) {
+#if defined(__HIP_PLATFORM_AMD__)
+  const std::string_view name = properties.gcnArchName, target = name.substr(0, name.find(':'));
+  if (!absl::StrContains(RANKMUX_HIP_TARGETS, target) || properties.warpSize != RANKMUX_WARP_SIZE) {
+    return absl::UnavailableError(absl::StrFormat(
+        "%s is a %s with wavefronts of %d, and this build is for %s with %d", properties.name,
+        target, properties.warpSize, RANKMUX_HIP_TARGETS, RANKMUX_WARP_SIZE));
+  }
+#endif
+  return absl::OkStatus();
+}
+
+void* AcquireSlab(size_t bytes) {
+  UseDevice();
+  void* slab = nullptr;
+  if (hipMalloc(&slab, bytes) == hipSuccess) return slab;
+  (void)hipGetLastError();
+  return nullptr;
+}
+
+// HIP marks its own pools as beta.
+Pool& pool = *new Pool(AcquireSlab, [](void* slab) { (void)hipFree(slab); });
+
+}  // namespace
+
+absl::StatusOr<std::vector<Device>> ListDevices() {
+  int count = 0, driver = 0;
+  const hipError_t error = hipGetDeviceCount(&count);
+  std::string failure = absl::StrFormat("HIP finds no GPU (%s)", hipGetErrorString(error));
+  (void)hipDriverGetVersion(&driver);
+  std::vector<Device> devices;
+  for (int i = 0; i < count; ++i) {
+    hipDeviceProp_t properties = {};
+    if (const hipError_t cause = hipGetDeviceProperties(&properties, i); cause != hipSuccess) {
+      failure = hipGetErrorString(cause);
+    } else if (const absl::Status fit = CheckTarget(properties); !fit.ok()) {
+      failure = fit.message();
+    } else {
+      devices.push_back({.id = IdOf(i),
+                         .name = properties.name,
+                         .memory_bytes = properties.totalGlobalMem,
+                         .driver = absl::StrFormat("HIP %d", driver),
+                         .compute_mode = "default"});
+    }
+  }
+  if (devices.empty()) return absl::UnavailableError(failure);
+  return devices;
+}
+
+absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id) {
+  int count = 0;
+  hipError_t error = hipGetDeviceCount(&count);
+  for (opened_device = 0; opened_device < count && IdOf(opened_device) != id;) ++opened_device;
+  hipDeviceProp_t properties = {};
+  if (error == hipSuccess) error = hipSetDevice(opened_device);
+  if (error == hipSuccess) error = hipGetDeviceProperties(&properties, opened_device);
+  if (error != hipSuccess) return absl::UnavailableError(hipGetErrorString(error));
+  RETURN_IF_ERROR(CheckTarget(properties));
+  return DeviceInfo{properties.name, properties.multiProcessorCount};
+}
+
+void UseDevice() {
+  [[maybe_unused]] thread_local const hipError_t once = hipSetDevice(opened_device);
+}
+
+uint64_t FreeBytes() {
+  UseDevice();
+  size_t unreserved = 0, total = 0;
+  (void)hipMemGetInfo(&unreserved, &total);
+  return unreserved + pool.idle_bytes();
+}
+
+void Stream::Transfer(const Copies& copies, Route route) { TransferEach(copies, route); }
+
+void* Memory::Allocate(Stream& /*stream*/, size_t bytes) { return pool.Allocate(bytes); }
+
+void Memory::Free(void* data) { pool.Free(data); }
+
+}  // namespace rankmux::gpu

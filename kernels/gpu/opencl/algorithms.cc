@@ -1,0 +1,50 @@
+#include "kernels/gpu/algorithms.h"
+
+#include "kernels/gpu/opencl/algorithms_source.h"
+#include "kernels/gpu/opencl/program.h"
+
+namespace rankmux::gpu {
+namespace {
+
+constexpr int kThreads = 64, kStretch = 32;
+constexpr int kDigitBits = 4, kDigits = 1 << kDigitBits;
+
+Program program(kAlgorithmsSource, {RANKMUX_CONSTANT(kThreads), RANKMUX_CONSTANT(kStretch),
+                                    RANKMUX_CONSTANT(kDigits)});
+
+int StretchesOf(int count) { return (count - 1) / kStretch + 1; }
+
+template <class... Arguments>
+void LaunchOver(Stream& stream, int count, const char* kernel, const Arguments&... arguments) {
+  program.Launch(stream, kernel, {(StretchesOf(count) - 1) / kThreads + 1}, arguments...);
+}
+
+}  // namespace
+
+void ExclusiveSum(Stream& stream, Arena& scratch, uint64_t* values, int count) {
+  auto* before = scratch.Allocate<uint64_t>(stream, StretchesOf(count));
+  if (count > kStretch) {
+    LaunchOver(stream, count, "SumStretches", values, count, before);
+    ExclusiveSum(stream, scratch, before, StretchesOf(count));
+  }
+  LaunchOver(stream, count, "ScanStretches", values, count, before);
+}
+
+void SortByKey(Stream& stream, Arena& scratch, KeysAndValues from, KeysAndValues to, int count,
+               uint32_t key_limit) {
+  const int passes = (KeyBits(key_limit) - 1) / kDigitBits + 1;
+  const KeysAndValues spare = {scratch.Allocate<uint32_t>(stream, count),
+                               scratch.Allocate<uint64_t>(stream, count)};
+  const int entries = kDigits * StretchesOf(count);
+  auto* tally = scratch.Allocate<uint64_t>(stream, entries);
+  for (int pass = 0; pass < passes; ++pass) {
+    const KeysAndValues next = (passes - pass) % 2 == 1 ? to : spare;
+    LaunchOver(stream, count, "CountDigits", from.keys, count, pass * kDigitBits, tally);
+    ExclusiveSum(stream, scratch, tally, entries);
+    LaunchOver(stream, count, "DealByDigit", from.keys, from.values, next.keys, next.values, count,
+               pass * kDigitBits, tally);
+    from = next;
+  }
+}
+
+}  // namespace rankmux::gpu

@@ -1,0 +1,92 @@
+#include "kernels/gpu/opencl/compiler.h"
+
+#include <xxhash.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <random>
+
+#include "absl/strings/str_format.h"
+#include "kernels/gpu/opencl/context.h"
+
+namespace rankmux::gpu {
+namespace {
+
+namespace fs = std::filesystem;
+
+Context& opened = Context::Get();
+
+std::string Digest(std::string_view bytes) {
+  return absl::StrFormat("%016x", XXH3_64bits(bytes.data(), bytes.size()));
+}
+
+// Empty for a user without a home.
+fs::path CacheFile(const std::string& source) {
+  const std::string_view cache = absl::NullSafeStringView(std::getenv("XDG_CACHE_HOME"));
+  const std::string_view home = absl::NullSafeStringView(std::getenv("HOME"));
+  if (cache.empty() && home.empty()) return {};
+  std::string key = source;
+  for (const cl_device_info name : {CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION})
+    key += TextOf(opened.device, name);
+  return (cache.empty() ? fs::path(home) / ".cache" : cache) / "rankmux/opencl" / Digest(key);
+}
+
+cl_int Build(cl_program program) {
+  return clBuildProgram(program, 1, &opened.device, "-w -cl-std=CL1.2", nullptr, nullptr);
+}
+
+// A file is the digest of a binary on one line, and then that binary. Drivers trust what they get.
+cl_program Load(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string digest;
+  std::getline(file, digest);
+  const std::string binary(std::istreambuf_iterator<char>(file), {});
+  if (digest != Digest(binary)) return nullptr;
+  const size_t size = binary.size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  cl_program program =
+      clCreateProgramWithBinary(opened.context, 1, &opened.device, &size, &bytes, nullptr, nullptr);
+  if (program == nullptr || Build(program) == CL_SUCCESS) return program;
+  clReleaseProgram(program);
+  return nullptr;
+}
+
+// Many nodes may do this at once.
+void Store(cl_program program, const fs::path& path) {
+  std::error_code failure;
+  fs::create_directories(path.parent_path(), failure);
+  if (failure) return;
+  size_t size = 0;
+  clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
+  std::string binary(size, '\0');
+  char* bytes = binary.data();
+  clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, static_cast<void*>(&bytes), nullptr);
+
+  const fs::path draft = absl::StrFormat("%s.%08x", path.string(), std::random_device()());
+  std::ofstream(draft, std::ios::binary) << Digest(binary) << '\n' << binary;
+  fs::rename(draft, path, failure);
+}
+
+}  // namespace
+
+absl::StatusOr<cl_program> Compile(const std::string& source) {
+  const fs::path path = CacheFile(source);
+  if (cl_program cached = Load(path)) return cached;
+
+  const char* text = source.c_str();
+  cl_program program = clCreateProgramWithSource(opened.context, 1, &text, nullptr, nullptr);
+  if (const cl_int error = Build(program); error != CL_SUCCESS) {
+    const std::string log = QueryText([&](size_t size, char* to, size_t* needed) {
+      clGetProgramBuildInfo(program, opened.device, CL_PROGRAM_BUILD_LOG, size, to, needed);
+    });
+    clReleaseProgram(program);
+    return absl::InternalError(
+        absl::StrFormat("the OpenCL driver cannot compile the kernels (error %d): %s", error, log));
+  }
+  Store(program, path);
+  return program;
+}
+
+}  // namespace rankmux::gpu

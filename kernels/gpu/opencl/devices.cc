@@ -1,0 +1,112 @@
+// Finds the OpenCL devices that can do the work, and opens one.
+
+#include <CL/cl_ext.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "kernels/gpu/opencl/context.h"
+#include "kernels/status.h"
+
+namespace rankmux::gpu {
+namespace {
+
+// Calls query(count, items, count there is) twice.
+template <class T, class Query>
+std::vector<T> QueryAll(Query query) {
+  cl_uint count = 0;
+  if (query(0, nullptr, &count) != CL_SUCCESS) return {};
+  std::vector<T> items(count);
+  query(count, items.data(), nullptr);
+  return items;
+}
+
+std::vector<cl_device_id> AllDevices() {
+  // The loader that we ship would look in the folder that it was built for.
+  setenv("OCL_ICD_VENDORS", "/etc/OpenCL/vendors", 0);
+  std::vector<cl_device_id> all;
+  for (cl_platform_id platform : QueryAll<cl_platform_id>(clGetPlatformIDs)) {
+    const auto devices =
+        QueryAll<cl_device_id>([&](cl_uint count, cl_device_id* ids, cl_uint* found) {
+          return clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids, found);
+        });
+    all.insert(all.end(), devices.begin(), devices.end());
+  }
+  return all;
+}
+
+bool IsGpu(cl_device_id device) {
+  return (InfoOf<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
+}
+
+std::string IdOf(cl_device_id device, size_t index) {
+  if (!IsGpu(device)) return absl::StrFormat("opencl-%d", index);
+  if (!absl::StrContains(TextOf(device, CL_DEVICE_EXTENSIONS), "cl_khr_device_uuid"))
+    return absl::StrFormat("OCL-%d", index);
+  const auto uuid = InfoOf<std::array<char, CL_UUID_SIZE_KHR>>(device, CL_DEVICE_UUID_KHR);
+  return "OCL-" + absl::BytesToHexString({uuid.data(), uuid.size()});
+}
+
+absl::Status CheckFit(cl_device_id device) {
+  const auto lacks = [&](const char* what) {
+    return absl::UnavailableError(
+        absl::StrFormat("the OpenCL device %s has no %s", TextOf(device, CL_DEVICE_NAME), what));
+  };
+  if (InfoOf<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) == 0) return lacks("FP64");
+  if (InfoOf<cl_device_svm_capabilities>(device, CL_DEVICE_SVM_CAPABILITIES) == 0)
+    return lacks("shared virtual memory");
+  return absl::OkStatus();
+}
+
+bool IsTested(cl_device_id device) {
+  return absl::StrContains(TextOf(device, CL_DEVICE_NAME), "NVIDIA H100") ||
+         (!IsGpu(device) && absl::StrContains(TextOf(device, CL_DEVICE_VERSION), "PoCL"));
+}
+
+}  // namespace
+
+// Other devices count only if there is no GPU, not even an unfit one.
+absl::StatusOr<std::vector<Device>> ListDevices() {
+  const std::vector<cl_device_id> all = AllDevices();
+  const bool has_gpu = std::ranges::any_of(all, IsGpu);
+  absl::Status failure = absl::UnavailableError("no OpenCL driver has a device");
+  std::vector<Device> devices;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (IsGpu(all[i]) != has_gpu || !(failure = CheckFit(all[i])).ok()) continue;
+    devices.push_back(
+        {.id = IdOf(all[i], i),
+         .name = TextOf(all[i], CL_DEVICE_NAME),
+         .memory_bytes = has_gpu ? InfoOf<cl_ulong>(all[i], CL_DEVICE_GLOBAL_MEM_SIZE) : 0,
+         .driver = TextOf(all[i], CL_DEVICE_VERSION),
+         .compute_mode = has_gpu ? "default" : ""});
+  }
+  if (devices.empty()) return failure;
+  return devices;
+}
+
+absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id) {
+  const std::vector<cl_device_id> all = AllDevices();
+  size_t index = 0;
+  while (index < all.size() && IdOf(all[index], index) != id) ++index;
+  if (index == all.size()) return absl::UnavailableError("no OpenCL driver has the device " + id);
+  cl_device_id device = all[index];
+  RETURN_IF_ERROR(CheckFit(device));
+
+  Context& opened = Context::Get();
+  cl_int error = CL_SUCCESS;
+  if (opened.context == nullptr) {
+    opened.device = device;
+    opened.context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, &error);
+  }
+  if (error != CL_SUCCESS)
+    return absl::UnavailableError(absl::StrFormat("clCreateContext gave error %d", error));
+  return DeviceInfo{TextOf(device, CL_DEVICE_NAME),
+                    static_cast<int>(InfoOf<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
+                    IsTested(device)};
+}
+
+}  // namespace rankmux::gpu

@@ -1,0 +1,38 @@
+// Opens every program. The host defines the constants that a program shares with it.
+
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+// See -ffp-contract in .bazelrc.
+#pragma OPENCL FP_CONTRACT OFF
+
+// Follows a struct that repeats one of the host's.
+#define MIRRORS_HOST(T) typedef char T##_has_the_size_of_the_hosts[sizeof(T) == sizeof_##T ? 1 : -1]
+
+// A kernel's argument may not hold a pointer. So such a record T arrives as a PackedT, and UnpackT
+// gives it back.
+#define PASSED_PACKED(T)                    \
+  typedef struct {                          \
+    ulong words[sizeof(T) / sizeof(ulong)]; \
+  } Packed##T;                              \
+  INLINE T Unpack##T(Packed##T packed) {    \
+    const union {                           \
+      Packed##T packed;                     \
+      T record;                             \
+    } both = {packed};                      \
+    return both.record;                     \
+  }                                         \
+  MIRRORS_HOST(T)
+
+// For functions with arguments that are constants, or arrays that must stay in registers.
+#define INLINE static inline __attribute__((always_inline))
+
+#define KERNEL(threads) kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+
+// The words of the CUDA kernels: a work-item is a thread, and a work-group a block.
+INLINE int Thread() { return get_local_id(0); }
+INLINE int BlockX() { return get_group_id(0); }
+INLINE int BlockY() { return get_group_id(1); }
+INLINE int GlobalThread() { return get_global_id(0); }
+INLINE void SyncThreads() { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+
+INLINE int DivideRoundingUp(int n, int divisor) { return (n + divisor - 1) / divisor; }

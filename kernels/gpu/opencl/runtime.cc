@@ -1,0 +1,140 @@
+// Device memory is coarse-grained shared virtual memory. So it has plain pointers, and the engines'
+// host code is the same as for CUDA. The host never touches it but by copies.
+
+#include "kernels/gpu/runtime.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "absl/strings/str_format.h"
+#include "kernels/gpu/opencl/context.h"
+#include "kernels/gpu/pool.h"
+
+namespace rankmux::gpu {
+namespace {
+
+Context& opened = Context::Get();
+
+void* AcquireSlab(size_t bytes) {
+  void* slab = clSVMAlloc(opened.context, CL_MEM_READ_WRITE, bytes, 0);
+  const std::lock_guard lock(opened.mutex);
+  if (slab != nullptr) opened.slabs.push_back(slab);
+  return slab;
+}
+
+// Launches that are under way have been told of the slab, though they do not use it.
+void ReleaseSlab(void* slab) {
+  const std::lock_guard lock(opened.mutex);
+  for (cl_command_queue queue : opened.queues) clFinish(queue);
+  std::erase(opened.slabs, slab);
+  clSVMFree(opened.context, slab);
+}
+
+Pool& pool = *new Pool(AcquireSlab, ReleaseSlab);
+
+// Replaces `event` by one that passes when the work that `stream` holds now has ended.
+void Record(Stream& stream, void*& event) {
+  if (event != nullptr) clReleaseEvent(static_cast<cl_event>(std::exchange(event, nullptr)));
+  Check(
+      stream,
+      clEnqueueMarkerWithWaitList(Native(stream), 0, nullptr, reinterpret_cast<cl_event*>(&event)),
+      "recording an event");
+  clFlush(Native(stream));
+}
+
+cl_ulong NanosecondsAt(void* event) {
+  cl_ulong time = 0;
+  clGetEventProfilingInfo(static_cast<cl_event>(event), CL_PROFILING_COMMAND_END, sizeof time,
+                          &time, nullptr);
+  return time;
+}
+
+}  // namespace
+
+void Check(Stream& stream, cl_int error, const char* what) {
+  if (error == CL_SUCCESS) return;
+  const bool is_full = error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_HOST_MEMORY;
+  stream.Fail({is_full ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInternal,
+               absl::StrFormat("%s failed on the OpenCL device with error %d", what, error)});
+}
+
+// No command ever names the buffer. NVIDIA's driver locks its pages all the same, and then copies
+// from and to them five to ten times as fast.
+std::shared_ptr<void> PinHostMemory(std::span<std::byte> memory) {
+  cl_mem buffer =
+      clCreateBuffer(opened.context, CL_MEM_USE_HOST_PTR, memory.size(), memory.data(), nullptr);
+  if (buffer == nullptr) return nullptr;
+  return std::shared_ptr<std::remove_pointer_t<cl_mem>>(buffer, clReleaseMemObject);
+}
+
+// OpenCL does not say what others have taken.
+uint64_t FreeBytes() {
+  const uint64_t usable = InfoOf<cl_ulong>(opened.device, CL_DEVICE_GLOBAL_MEM_SIZE) / 10 * 9;
+  return usable - std::min(usable, AllocatedBytes());
+}
+
+Stream::Stream(int /*urgency*/) {
+  const cl_queue_properties timed[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
+  cl_int error = CL_SUCCESS;
+  stream_ = clCreateCommandQueueWithProperties(opened.context, opened.device, timed, &error);
+  Check(*this, error, "creating a queue");
+  const std::lock_guard lock(opened.mutex);
+  opened.queues.insert(Native(*this));
+}
+
+Stream::~Stream() {
+  if (event_ != nullptr) clReleaseEvent(static_cast<cl_event>(event_));
+  const std::lock_guard lock(opened.mutex);
+  opened.queues.erase(Native(*this));
+  clReleaseCommandQueue(Native(*this));
+}
+
+void Stream::Transfer(void* to, const void* from, size_t bytes, Route /*route*/) {
+  if (!ok() || bytes == 0) return;
+  Check(*this, clEnqueueSVMMemcpy(Native(*this), CL_FALSE, to, from, bytes, 0, nullptr, nullptr),
+        "a copy");
+}
+
+void Stream::Transfer(const Copies& copies, Route route) { TransferEach(copies, route); }
+
+void Stream::Clear(void* data, size_t bytes) {
+  if (!ok() || bytes == 0) return;
+  static constexpr char kZero = 0;
+  Check(*this, clEnqueueSVMMemFill(Native(*this), data, &kZero, 1, bytes, 0, nullptr, nullptr),
+        "zeroing");
+}
+
+void Stream::Follow(Stream& other) {
+  Record(other, other.event_);
+  Fail(other.status_);
+  auto* event = static_cast<cl_event>(other.event_);
+  Check(*this, clEnqueueBarrierWithWaitList(Native(*this), 1, &event, nullptr),
+        "waiting for an event");
+}
+
+absl::Status Stream::Synchronize() {
+  Check(*this, clFinish(Native(*this)), "a kernel or a copy");
+  return std::exchange(status_, absl::OkStatus());
+}
+
+Mark::Mark() = default;
+
+Mark::~Mark() {
+  if (event_ != nullptr) clReleaseEvent(static_cast<cl_event>(event_));
+}
+
+void Mark::Set(Stream& stream) { Record(stream, event_); }
+
+double Mark::SecondsSince(const Mark& earlier) const {
+  const cl_ulong begin = NanosecondsAt(earlier.event_), end = NanosecondsAt(event_);
+  return begin > 0 && end > begin ? 1e-9 * static_cast<double>(end - begin) : 0;
+}
+
+// A driver may promise more than it has.
+void* Memory::Allocate(Stream& /*stream*/, size_t bytes) {
+  return FreeBytes() > 0 ? pool.Allocate(bytes) : nullptr;
+}
+
+void Memory::Free(void* data) { pool.Free(data); }
+
+}  // namespace rankmux::gpu

@@ -1,0 +1,221 @@
+// The steps of ../gpu/drafting.h. Each kernel gives a thread to a task.
+
+typedef struct {
+  Tables tables;
+  ByShape by_shape;
+  global const Task* tasks;
+  global const int* group_of_id;
+  global Slot* slots;
+  global Pair* pairs;
+  global Summand* summands;
+  global PlacedTask* placed;
+  global ulong* first_visits;
+  global const int* first_tile;
+  int num_tasks;
+} Draft;
+PASSED_PACKED(Draft);
+
+// A task, with what the tables say of it.
+typedef struct {
+  global const Task* task;
+  global const Lattice* lattice;
+  int a, b;
+  double za, zb;
+  Shape shape;
+  int part;
+  bool is_sphere;
+} Facts;
+
+INLINE Facts FactsOf(const Draft* draft, int index) {
+  const Tables* tables = &draft->tables;
+  global const Task* task = &draft->tasks[index];
+  const int a = tables->first_primitive[tables->first_set[task->iatom] + task->iset] + task->ipgf;
+  const int b = tables->first_primitive[tables->first_set[task->jatom] + task->jset] + task->jpgf;
+  return (Facts){.task = task,
+                 .lattice = &tables->lattices[task->level],
+                 .a = a,
+                 .b = b,
+                 .za = tables->primitives[a].zet,
+                 .zb = tables->primitives[b].zet,
+                 .shape = {tables->primitives[a].momenta, tables->primitives[b].momenta},
+                 .part = tables->blocks[task->block].offset >= tables->least_back_offset,
+                 .is_sphere = !tables->orthorhombic || task->border_mask != 0};
+}
+
+INLINE Footprint FootprintOf(const Tables* tables, Facts facts) {
+  Footprint footprint = Place(facts.task, vload3(facts.task->iatom, tables->atom_positions),
+                              facts.za, facts.zb, facts.lattice, facts.is_sphere);
+  footprint.degree = facts.shape.a.max + facts.shape.b.max;
+  if (footprint.outline.pitch != 0) {
+    footprint.outline.stencil =
+        tables->first_stencil[footprint.level * kStencilsPerLevel +
+                              RadiusInSteps(facts.lattice, facts.task->radius)];
+  }
+  return footprint;
+}
+
+INLINE int GroupIdOf(Facts facts) {
+  const Momenta a = facts.shape.a, b = facts.shape.b;
+  const int ids = NumPlanar(kMaxL);
+  return (facts.part * ids + NumPlanar(a.max - 1) + a.min) * ids + NumPlanar(b.max - 1) + b.min;
+}
+
+INLINE uint PlaceKey(const Tables* tables, Facts facts) {
+  const Footprint footprint = FootprintOf(tables, facts);
+  const int band = 4 * facts.part + 2 * facts.is_sphere + (footprint.degree > kMaxLowDegree);
+  uint key = band * kMaxLevels + footprint.level;
+  for (int bit = kPlaceBits / 3; bit > 0; --bit) {
+    for (int d = 0; d < 3; ++d) key = key << 1 | (footprint.corner[d] >> bit & 1);
+  }
+  return key;
+}
+
+KERNEL(kDraftThreads)
+WriteKeys(PackedDraft packed, uchar order, global uint* keys, global ulong* values) {
+  const Draft draft = UnpackDraft(packed);
+  const int i = GlobalThread();
+  if (i >= draft.num_tasks) return;
+  const Facts facts = FactsOf(&draft, i);
+  keys[i] = order == kByGroup   ? draft.group_of_id[GroupIdOf(facts)]
+            : order == kByBlock ? facts.task->block
+                                : PlaceKey(&draft.tables, facts);
+  values[i] = i;
+}
+
+INLINE Pair PairOf(const Tables* tables, Facts facts) {
+  global const Task* task = facts.task;
+  const double fa = facts.za / (facts.za + facts.zb), fb = facts.zb / (facts.za + facts.zb);
+  const double3 r = vload3(0, task->rab);
+  return (Pair){.from_a = {fb * r.x, fb * r.y, fb * r.z},
+                .from_b = {-fa * r.x, -fa * r.y, -fa * r.z},
+                .za = facts.za,
+                .zb = facts.zb,
+                .overlap = exp(-facts.za * fb * dot(r, r)),
+                .block_offset = tables->blocks[task->block].offset,
+                .a = facts.a,
+                .b = facts.b,
+                .level = task->level,
+                .weight = task->iatom == task->jatom ? 1 : 2,
+                .swapped = task->iatom > task->jatom};
+}
+
+INLINE Summand SummandOf(const Draft* draft, Facts facts, Slot slot) {
+  Summand summand = {FirstCab(draft->by_shape, slot), IndexOf(draft->by_shape, slot)};
+#pragma unroll
+  for (int place = 0; place < 2; ++place) {
+    const bool is_b = (facts.task->iatom > facts.task->jatom) == (place == 0);
+    global const Primitive* primitive = &draft->tables.primitives[is_b ? facts.b : facts.a];
+    summand.strides[place] = is_b ? 1 : SizeOf(facts.shape.b);
+    summand.by_function[place] = primitive->by_function;
+    summand.first_sgf[place] = primitive->first_sgf;
+    summand.nsgf[place] = primitive->nsgf;
+  }
+  return summand;
+}
+
+KERNEL(kDraftThreads)
+WriteRecords(PackedDraft packed, uchar order, global uint* keys, global ulong* values) {
+  const Draft draft = UnpackDraft(packed);
+  const int i = GlobalThread();
+  if (i >= draft.num_tasks) return;
+  const Facts facts = FactsOf(&draft, values[i]);
+  global Slot* slot = &draft.slots[values[i]];
+  if (order == kByGroup) {
+    draft.pairs[i] = PairOf(&draft.tables, facts);
+    *slot = (Slot){keys[i], i - draft.by_shape.groups[keys[i]].first_task};
+  } else if (order == kByBlock) {
+    draft.summands[i] = SummandOf(&draft, facts, *slot);
+  } else {
+    global PlacedTask* placed = &draft.placed[i];
+    placed->footprint = FootprintOf(&draft.tables, facts);
+    placed->slot = *slot;
+    for (int d = 0; d < 3; ++d)
+      placed->damping[d] = exp(-2 * (facts.za + facts.zb) * facts.lattice->metric[d][d]);
+  }
+}
+
+// Goes through the tiles along one axis that the periodic images of a task meet.
+typedef struct {
+  Range box, window;
+  int period, edge;
+  int corner, tile;
+  Range indices;  // Of the image.
+  int origin;     // The offset of the tile's,
+  Range offsets;  // and those that the task may touch in it.
+} Crossing;
+
+INLINE Crossing Cross(const Footprint* footprint, global const Lattice* lattice, int axis) {
+  const Range box = footprint->box[axis];
+  const int period = lattice->npts_global[axis];
+  return (Crossing){
+      .box = box,
+      .window = Window(footprint->border_mask, lattice, axis),
+      .period = period,
+      .edge = axis == 2 ? kTileDepth : kTileEdge,
+      .corner = Wrap(footprint->corner[axis] + box.first, period) - box.first + period,
+      .indices = {0, -1}};
+}
+
+INLINE bool NextTile(Crossing* at) {
+  ++at->tile;
+  while (IsEmpty(at->indices) || at->tile * at->edge > at->indices.last) {
+    at->corner -= at->period;
+    if (at->corner + at->box.last < 0) return false;
+    at->indices = Overlap(Moved(at->box, at->corner), at->window);
+    at->tile = at->indices.first / at->edge;
+  }
+  const Range covered = Moved((Range){0, at->edge - 1}, at->tile * at->edge);
+  at->origin = covered.first - at->corner;
+  at->offsets = Moved(Overlap(covered, at->indices), -at->corner);
+  return true;
+}
+
+// The sweep takes whole tiles, so a visit has no chunks.
+KERNEL(kDraftThreads)
+FindVisits(PackedDraft packed, global const uint* place_keys, global uint* keys,
+           global ulong* values) {
+  const Draft draft = UnpackDraft(packed);
+  const int i = GlobalThread();
+  if (i >= draft.num_tasks) return;
+  const Footprint footprint = draft.placed[i].footprint;
+  global const Lattice* lattice = &draft.tables.lattices[footprint.level];
+  const int2 tiles = (vload2(0, lattice->npts_local) + kTileEdge - 1) / kTileEdge;
+  const uint band = (place_keys[i] >> kPlaceBits) / kMaxLevels;
+  global ulong* first_visit = &draft.first_visits[IndexOf(draft.by_shape, draft.placed[i].slot)];
+  ulong next = keys ? *first_visit : 0;
+
+  for (Crossing z = Cross(&footprint, lattice, 2); NextTile(&z);) {
+    for (Crossing y = Cross(&footprint, lattice, 1); NextTile(&y);) {
+      for (Crossing x = Cross(&footprint, lattice, 0); NextTile(&x);) {
+        if (!MayTouch(footprint.outline, lattice->metric, draft.tables.stencils,
+                      (int3)(x.offsets.first, y.offsets.first, z.offsets.first),
+                      (int3)(x.offsets.last, y.offsets.last, z.offsets.last))) {
+          continue;
+        }
+        if (keys) {
+          const int tile =
+              draft.first_tile[footprint.level] + (z.tile * tiles.y + y.tile) * tiles.x + x.tile;
+          keys[next] = tile * kNumBands + band;
+          values[next] = PackVisit(i, (int3)(x.origin, y.origin, z.origin));
+        }
+        ++next;
+      }
+    }
+  }
+  if (!keys) *first_visit = next;
+}
+
+KERNEL(kDraftThreads)
+FindStarts(global const uint* sorted_keys, int num_keys, int shift, int count, global int* starts) {
+  if (GlobalThread() >= count) return;
+  int low = 0;
+  for (int high = num_keys; low < high;) {
+    const int middle = low + (high - low) / 2;
+    if (sorted_keys[middle] >> shift < (uint)GlobalThread()) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  starts[GlobalThread()] = low;
+}

@@ -1,0 +1,200 @@
+// The records of ../gpu/resident_list.h and ../gpu/batch.h with all that they hold, as OpenCL C
+// spells them. They are explained where C++ defines them.
+
+#define ALIGNED __attribute__((aligned(16)))
+
+typedef struct {
+  int first, last;
+} Range;
+
+typedef struct {
+  int level, iatom, jatom, iset, jset, ipgf, jpgf, border_mask, block;
+  double radius, rab[3];
+} Task;
+MIRRORS_HOST(Task);
+
+typedef struct {
+  int npts_global[3], npts_local[3], shift_local[3], border_width[3];
+  double dh[3][3], dh_inv[3][3], metric[3][3], steps_per_bohr[3];
+  double finest_step, finest_steps_per_bohr, least_radius;
+  long first_point;
+} Lattice;
+MIRRORS_HOST(Lattice);
+
+typedef struct {
+  int min, max;
+} Momenta;
+
+typedef struct {
+  Momenta a, b;
+} Shape;
+
+typedef struct ALIGNED {
+  double value;
+  int index, next;
+} Weight;
+MIRRORS_HOST(Weight);
+
+typedef struct {
+  double zet;
+  Momenta momenta;
+  int first_sgf, nsgf, atom_nsgf, by_cartesian, by_function;
+} Primitive;
+MIRRORS_HOST(Primitive);
+
+typedef struct {
+  long offset;
+  int atoms[2], nsgf[2], first_task, num_tasks;
+} Block;
+MIRRORS_HOST(Block);
+
+typedef struct {
+  uchar orthorhombic;
+  int monomials_per_level;
+  long least_back_offset;
+  global const Lattice* lattices;
+  global const double* atom_positions;
+  global const int *first_set, *first_primitive;
+  global const Primitive* primitives;
+  global const Weight* weights;
+  global const Block* blocks;
+  global const int *first_atom_block, *atom_blocks, *first_stencil;
+  global const short* stencils;
+  global const double* grid_monomials;
+} Tables;
+MIRRORS_HOST(Tables);
+
+typedef struct {
+  double from_a[3], from_b[3], za, zb, overlap;
+  long block_offset;
+  int a, b;
+  uchar level, weight, swapped;
+} Pair;
+MIRRORS_HOST(Pair);
+
+typedef struct {
+  Shape shape;
+  int first_task;
+  long first_cab, first_coefficient[kMaxExtraDegree + 1];
+} Group;
+MIRRORS_HOST(Group);
+
+typedef struct {
+  int group, rank;
+} Slot;
+
+typedef struct {
+  Slot first;
+  int count;
+} TaskRun;
+MIRRORS_HOST(TaskRun);
+
+typedef struct {
+  global const Group* groups;
+  global const Pair* pairs;
+} ByShape;
+
+typedef struct ALIGNED {
+  long first_cab;
+  int task;
+  short strides[2];
+  int by_function[2];
+  short first_sgf[2], nsgf[2];
+} Summand;
+MIRRORS_HOST(Summand);
+
+typedef struct {
+  int stencil, pitch;
+  double squared_radius, centre[3];
+} Outline;
+
+typedef struct {
+  Outline outline;
+  double zetp;
+  int corner[3];
+  Range box[3];
+  uchar level, border_mask, degree;
+} Footprint;
+
+typedef struct ALIGNED {
+  Footprint footprint;
+  Slot slot;
+  double damping[3];
+} PlacedTask;
+MIRRORS_HOST(PlacedTask);
+
+typedef struct {
+  int level, origin[3], first_share, num_shares;
+} Tile;
+MIRRORS_HOST(Tile);
+
+typedef struct {
+  int tile, copy, first_visit, num_visits;
+} Share;
+MIRRORS_HOST(Share);
+
+typedef struct {
+  int block, first_element;
+} Piece;
+MIRRORS_HOST(Piece);
+
+typedef struct {
+  Tables tables;
+  ByShape by_shape;
+  global const TaskRun* runs;
+  global const Piece* pieces;
+  global const Summand* summands;
+  global const PlacedTask* placed;
+  global const ulong* visits;
+  global const Tile* tiles;
+  global const Share* shares;
+} ListArrays;
+MIRRORS_HOST(ListArrays);
+
+typedef struct {
+  uchar derivatives[3];
+  char factor_axis;
+} Side;
+
+typedef struct {
+  float weight;
+  Side a, b;
+} Term;
+
+typedef struct {
+  Term terms[3];
+  char num_terms;
+  uchar times_exponent_a;
+} Operator;
+
+typedef struct {
+  Operator op;
+  char gradient_degree;
+} Quantity;
+
+typedef struct {
+  global const ListArrays* list;
+  global double *pab, *grids, *copies, *gridded, *results, *spill;
+  int spill_size;
+  Quantity quantity;
+  char extra_degree;
+} Job;
+PASSED_PACKED(Job);
+
+typedef struct {
+  long virial, hab, cab, task_gradients, block_gradients, atom_virials, size;
+} IntegrateLayout;
+MIRRORS_HOST(IntegrateLayout);
+
+typedef struct {
+  double forces[2][3], virial[3][3];
+} Gradient;
+MIRRORS_HOST(Gradient);
+
+// A Visit's bit fields.
+INLINE ulong PackVisit(int task, int3 offsets) {
+  const ulong3 bits = convert_ulong3(offsets & 1023);
+  return task | bits.x << 34 | bits.y << 44 | bits.z << 54;
+}
+INLINE int TaskOfVisit(ulong visit) { return visit & ((1 << 25) - 1); }
+INLINE int OffsetOfVisit(ulong visit, int axis) { return (long)(visit << (20 - 10 * axis)) >> 54; }

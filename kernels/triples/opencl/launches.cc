@@ -1,0 +1,36 @@
+// The launches of ../gpu/plane.h.
+
+#include "kernels/gpu/opencl/program.h"
+#include "kernels/triples/gpu/plane.h"
+#include "kernels/triples/opencl/triples_source.h"
+
+namespace rankmux::triples::gpu {
+namespace {
+
+Program program(kTriplesSource, {RANKMUX_CONSTANT(kLine), RANKMUX_CONSTANT(kMaxTileRows),
+                                 RANKMUX_CONSTANT(kTileColumns), RANKMUX_CONSTANT(kHolesPerPartial),
+                                 RANKMUX_SIZE(Holes), RANKMUX_SIZE(Plane)});
+
+}  // namespace
+
+void LaunchProducts(Stream& stream, const Plane& plane) {
+  const Layout& layout = plane.layout;
+  const int tiles_down = (layout.no * layout.no + kMaxTileRows - 1) / kMaxTileRows;
+  for (const int is_long : {0, 1}) {
+    for (const Role held : {kB, kC}) {
+      const int columns = layout.no * layout.width * plane.box.spans[held == kB ? kC : kB].size();
+      const Blocks blocks = {tiles_down * ((columns + kTileColumns - 1) / kTileColumns),
+                             plane.box.spans[held].size() * layout.sets};
+      program.Launch(stream, held == kB ? "MultiplyHoldingB" : "MultiplyHoldingC", blocks, plane,
+                     is_long);
+    }
+  }
+}
+
+void LaunchEnergies(Stream& stream, const Plane& plane) {
+  const Blocks blocks = {plane.box.spans[kC].size() * plane.partials_per_tuple,
+                         plane.box.spans[kB].size()};
+  program.Launch(stream, "SumEnergies", blocks, plane);
+}
+
+}  // namespace rankmux::triples::gpu

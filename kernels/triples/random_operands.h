@@ -1,0 +1,18 @@
+// Seeded jobs for tests.
+
+#ifndef RANKMUX_KERNELS_TRIPLES_RANDOM_OPERANDS_H_
+#define RANKMUX_KERNELS_TRIPLES_RANDOM_OPERANDS_H_
+
+#include <cstddef>
+#include <memory>
+
+#include "kernels/triples/operands.h"
+
+namespace rankmux::triples {
+
+// Complete ones, whose tensors have arrived in pieces of up to `most` doubles.
+std::shared_ptr<const Operands> RandomOperands(const Problem& problem, size_t most = 1 << 30);
+
+}  // namespace rankmux::triples
+
+#endif  // RANKMUX_KERNELS_TRIPLES_RANDOM_OPERANDS_H_
