@@ -1,11 +1,11 @@
-#include "kernels/plugins/cpu_peak.h"
+#include "kernels/ceilings/cpu_peak.h"
 
 #include <array>
 
 #include "kernels/highway_targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/plugins/cpu_peak.cc"
+#define HWY_TARGET_INCLUDE "kernels/ceilings/cpu_peak.cc"
 #include "hwy/foreach_target.h"
 // Must follow foreach_target.h.
 #include "hwy/highway.h"

@@ -1,5 +1,5 @@
-#ifndef RANKMUX_KERNELS_PLUGINS_CPU_PEAK_H_
-#define RANKMUX_KERNELS_PLUGINS_CPU_PEAK_H_
+#ifndef RANKMUX_KERNELS_CEILINGS_CPU_PEAK_H_
+#define RANKMUX_KERNELS_CEILINGS_CPU_PEAK_H_
 
 #include <cstdint>
 
@@ -10,4 +10,4 @@ void SpendFmas(int64_t count);
 
 }  // namespace rankmux
 
-#endif  // RANKMUX_KERNELS_PLUGINS_CPU_PEAK_H_
+#endif  // RANKMUX_KERNELS_CEILINGS_CPU_PEAK_H_

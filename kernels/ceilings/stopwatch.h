@@ -1,5 +1,5 @@
-#ifndef RANKMUX_KERNELS_PLUGINS_STOPWATCH_H_
-#define RANKMUX_KERNELS_PLUGINS_STOPWATCH_H_
+#ifndef RANKMUX_KERNELS_CEILINGS_STOPWATCH_H_
+#define RANKMUX_KERNELS_CEILINGS_STOPWATCH_H_
 
 #include <algorithm>
 #include <chrono>
@@ -22,4 +22,4 @@ double BestSeconds(Work work) {
 
 }  // namespace rankmux
 
-#endif  // RANKMUX_KERNELS_PLUGINS_STOPWATCH_H_
+#endif  // RANKMUX_KERNELS_CEILINGS_STOPWATCH_H_

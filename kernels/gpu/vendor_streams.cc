@@ -53,7 +53,7 @@ void Stream::Follow(Stream& other) {
   Fail(other.status_);
   auto* event = static_cast<RANKMUX_API(Event_t)>(other.event_);
   Check(*this, RANKMUX_API(EventRecord)(event, Native(other)), "recording an event");
-  Check(*this, RANKMUX_API(StreamWaitEvent)(Native(*this), event), "waiting for an event");
+  Check(*this, RANKMUX_API(StreamWaitEvent)(Native(*this), event, 0), "waiting for an event");
 }
 
 absl::Status Stream::Synchronize() {

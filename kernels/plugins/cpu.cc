@@ -6,10 +6,10 @@
 #include "hwy/aligned_allocator.h"
 #include "hwy/contrib/thread_pool/thread_pool.h"
 #include "kernels/backend.h"
+#include "kernels/ceilings/cpu_peak.h"
+#include "kernels/ceilings/stopwatch.h"
 #include "kernels/grid/cpu/engine.h"
 #include "kernels/multiply/cpu/engine.h"
-#include "kernels/plugins/cpu_peak.h"
-#include "kernels/plugins/stopwatch.h"
 #include "kernels/triples/cpu/engine.h"
 
 namespace rankmux {
