@@ -18,7 +18,7 @@ namespace {
 // Waking an idle core can take a tenth of a short call. A rank has nothing else to do with its
 // core, so it stays awake at first, yielding to whoever else wants it.
 void PollBriefly(const FileDescriptor& socket) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(10);
   pollfd wanted = {.fd = socket.get(), .events = POLLIN};
   while (poll(&wanted, 1, 0) == 0 && std::chrono::steady_clock::now() < deadline) sched_yield();
 }

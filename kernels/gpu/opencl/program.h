@@ -29,7 +29,8 @@ class Program {
   Program(std::string_view source, Constants constants)
       : source_(source), constants_(std::move(constants)) {}
 
-  // A block has the threads that the kernel declares. Pointers lead to device memory.
+  // A block has the threads that the kernel declares. Pointers lead to device memory: NVIDIA's
+  // driver takes no null.
   template <class... Arguments>
   void Launch(Stream& stream, const char* kernel, Blocks blocks, const Arguments&... arguments) {
     if (!stream.ok() || blocks.x == 0) return;

@@ -24,16 +24,15 @@ namespace {
 constexpr int kStaged = kWarpSize == 32 ? 32 : 16;
 
 __device__ __forceinline__ Arrival ArrivalOf(const Job& job, Visit visit) {
-  const PlacedTask task = Load(job.list->placed + visit.task);
+  const PlacedTask task = Load(job.list->placed + visit.task());
   const Vec3& centre = task.footprint.outline.centre;
-  const Int3 offsets = {static_cast<int>(visit.x), static_cast<int>(visit.y),
-                        static_cast<int>(visit.z)};
+  const Int3 offsets = visit.offsets();
   return {
       .footprint = task.footprint,
       .damping = task.damping,
       .polynomial = job.gridded + job.list->by_shape.FirstCoefficient(task.slot, job.extra_degree),
       .degree = task.footprint.degree + job.extra_degree,
-      .chunks = static_cast<int>(visit.chunks),
+      .chunks = visit.chunks(),
       .offsets = offsets,
       .origin = {offsets[0] - centre[0], offsets[1] - centre[1], offsets[2] - centre[2]}};
 }
@@ -47,18 +46,21 @@ __global__ void RANKMUX_BOUNDS(kWarpSize, CollocateBlocks(kMax))
   const ResidentList& list = *job.list;
   const Range range = list.band_shares.Of(band, levels);
   if (BlockX() >= range.size()) return;
-  const Share share = list.shares[range.first + BlockX()];
+  const Share& share = list.shares[range.first + BlockX()];
   const Rule rule(list.tables, list.tiles[share.tile]);
+  const int count = WarpMax(share.num_visits);  // Tells the compiler that all lanes agree on it.
 
   ColumnSums sums = {};
   const Visit* visits = list.visits + share.first_visit;
-  Visit visit = visits[std::min(Lane(), share.num_visits - 1)];
-  for (int first = 0; first < share.num_visits; first += kStaged) {
+  Visit visit = visits[std::min(Lane(), count - 1)];
+  for (int first = 0; first < count; first += kStaged) {
     // Lanes beyond the end repeat the last visit.
+    const Visit next = visits[std::min(first + kStaged + Lane(), count - 1)];
     if (Lane() < kStaged) rule.Stage(ArrivalOf(job, visit), staged[Lane()]);
-    visit = visits[std::min(first + kStaged + Lane(), share.num_visits - 1)];
+    visit = next;
+    Prefetch(list.placed + visit.task());
     SyncWarp();
-    rule.template AddAll<kMax>(staged, staged + std::min(+kStaged, share.num_visits - first), sums);
+    rule.template AddAll<kMax>(staged, staged + std::min(+kStaged, count - first), sums);
     SyncWarp();
   }
 

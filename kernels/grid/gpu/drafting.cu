@@ -83,7 +83,7 @@ __global__ void FindVisits(Draft draft, const uint32_t* place_keys, KeysAndValue
   ForEachTile(footprint, lattice, 2, kTileDepth, [&](int tz, int z, Range zs) {
     ForEachTile(footprint, lattice, 1, kTileEdge, [&](int ty, int y, Range ys) {
       ForEachTile(footprint, lattice, 0, kTileEdge, [&](int tx, int x, Range xs) {
-        uint64_t chunks = 0;
+        uint32_t chunks = 0;
         for (int c = 0; c < kTileChunks; ++c) {
           const Range part = zs & (Range{0, kChunkDepth - 1} + (z + c * kChunkDepth));
           if (!part.empty() &&
@@ -95,7 +95,7 @@ __global__ void FindVisits(Draft draft, const uint32_t* place_keys, KeysAndValue
         if (out.keys != nullptr) {
           const int tile = draft.first_tile[footprint.level] + (tz * tiles[1] + ty) * tiles[0] + tx;
           out.keys[next] = tile * Band::kNumIds + band;
-          reinterpret_cast<Visit*>(out.values)[next] = {static_cast<uint64_t>(i), chunks, x, y, z};
+          reinterpret_cast<Visit*>(out.values)[next] = Visit::Of(i, chunks, {x, y, z});
         }
         ++next;
       });

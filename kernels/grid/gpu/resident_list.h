@@ -22,15 +22,22 @@ struct alignas(16) PlacedTask {
   Vec3 damping;  // Of a GaussianWalk along each axis.
 };
 
-// One periodic image of a task meets one tile. x, y and z are the offsets of the tile's origin.
+// One periodic image of a task meets one tile. Bit fields would be taken apart into bytes.
 struct Visit {
-  uint64_t task : 25;
-  uint64_t chunks : 9;  // A bit for each chunk that the task may reach.
-  int64_t x : 10;
-  int64_t y : 10;
-  int64_t z : 10;
+  // `chunks` has a bit for each that the task may reach. The offsets are of the tile's origin.
+  static constexpr Visit Of(uint32_t task, uint32_t chunks, const Int3& offsets) {
+    return {task | chunks << 25,
+            (offsets[0] & 1023) | (offsets[1] & 1023) << 10 | offsets[2] << 20};
+  }
+
+  constexpr int task() const { return static_cast<int>(low % (1 << 25)); }
+  constexpr int chunks() const { return static_cast<int>(low >> 25); }
+  constexpr Int3 offsets() const { return {high << 22 >> 22, high << 12 >> 22, high >> 20}; }
+
+  alignas(8) uint32_t low;
+  int32_t high;
 };
-static_assert(sizeof(Visit) == 8 && kMaxTasks <= 1 << 25 && kTileChunks <= 9);
+static_assert(sizeof(Visit) == 8 && kMaxTasks <= 1 << 25 && kTileChunks <= 7);
 static_assert(kMaxRadiusSteps + 2 + kTileDepth <= 1 << 9);
 
 struct Tile {

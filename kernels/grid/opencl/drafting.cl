@@ -172,7 +172,7 @@ INLINE bool NextTile(Crossing* at) {
 
 // The sweep takes whole tiles, so a visit has no chunks.
 KERNEL(kDraftThreads)
-FindVisits(PackedDraft packed, global const uint* place_keys, global uint* keys,
+FindVisits(PackedDraft packed, global const uint* place_keys, int writes, global uint* keys,
            global ulong* values) {
   const Draft draft = UnpackDraft(packed);
   const int i = GlobalThread();
@@ -182,7 +182,7 @@ FindVisits(PackedDraft packed, global const uint* place_keys, global uint* keys,
   const int2 tiles = (vload2(0, lattice->npts_local) + kTileEdge - 1) / kTileEdge;
   const uint band = (place_keys[i] >> kPlaceBits) / kMaxLevels;
   global ulong* first_visit = &draft.first_visits[IndexOf(draft.by_shape, draft.placed[i].slot)];
-  ulong next = keys ? *first_visit : 0;
+  ulong next = writes ? *first_visit : 0;
 
   for (Crossing z = Cross(&footprint, lattice, 2); NextTile(&z);) {
     for (Crossing y = Cross(&footprint, lattice, 1); NextTile(&y);) {
@@ -192,7 +192,7 @@ FindVisits(PackedDraft packed, global const uint* place_keys, global uint* keys,
                       (int3)(x.offsets.last, y.offsets.last, z.offsets.last))) {
           continue;
         }
-        if (keys) {
+        if (writes) {
           const int tile =
               draft.first_tile[footprint.level] + (z.tile * tiles.y + y.tile) * tiles.x + x.tile;
           keys[next] = tile * kNumBands + band;
@@ -202,7 +202,7 @@ FindVisits(PackedDraft packed, global const uint* place_keys, global uint* keys,
       }
     }
   }
-  if (!keys) *first_visit = next;
+  if (!writes) *first_visit = next;
 }
 
 KERNEL(kDraftThreads)

@@ -103,7 +103,10 @@ void LaunchWriteRecords(Stream& stream, const Draft& draft, Order order, KeysAnd
 
 void LaunchFindVisits(Stream& stream, const Draft& draft, const uint32_t* place_keys,
                       KeysAndValues out) {
-  LaunchOver(stream, draft.num_tasks, "FindVisits", draft, place_keys, out.keys, out.values);
+  const int writes = out.keys != nullptr ? 1 : 0;
+  const auto or_any = [&](const void* array) { return writes != 0 ? array : place_keys; };
+  LaunchOver(stream, draft.num_tasks, "FindVisits", draft, place_keys, writes, or_any(out.keys),
+             or_any(out.values));
 }
 
 void LaunchFindStarts(Stream& stream, const uint32_t* sorted_keys, int num_keys, int shift,

@@ -191,10 +191,10 @@ typedef struct {
 } Gradient;
 MIRRORS_HOST(Gradient);
 
-// A Visit's bit fields.
+// A Visit.
 INLINE ulong PackVisit(int task, int3 offsets) {
-  const ulong3 bits = convert_ulong3(offsets & 1023);
-  return task | bits.x << 34 | bits.y << 44 | bits.z << 54;
+  return upsample((uint)(offsets.x & 1023) | (offsets.y & 1023) << 10 | offsets.z << 20,
+                  (uint)task);
 }
-INLINE int TaskOfVisit(ulong visit) { return visit & ((1 << 25) - 1); }
-INLINE int OffsetOfVisit(ulong visit, int axis) { return (long)(visit << (20 - 10 * axis)) >> 54; }
+INLINE int TaskOfVisit(ulong visit) { return visit % (1 << 25); }
+INLINE int OffsetOfVisit(ulong visit, int axis) { return (long)(visit << (22 - 10 * axis)) >> 54; }
