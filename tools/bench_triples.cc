@@ -92,6 +92,7 @@ json Measure(const Daemon& daemon, const TriplesJob& job, const Options& options
     seconds = Now() - begin;
     return static_cast<double>(result.tuples) / seconds;
   };
+  run(1);  // OpenCL may compile its kernels.
   double rate = run(1);
   while (result.tuples < job.tuples() && seconds < std::min(1.0, options.seconds / 8))
     rate = run(4 * rate * seconds);

@@ -101,6 +101,7 @@ Rank(PackedJob packed, int number, global Tally* tally, global Item* items) {
                           .c = job.c + task.c,
                           .alpha = job.alpha,
                           .num_terms = num_terms,
+                          .columns = columns,
                           .m = task.m,
                           .n = task.n,
                           .first_tile = tile,

@@ -1,9 +1,12 @@
-// One kernel for all shapes. A block owns a tile of C. Each of its threads keeps up to 4 x 4 sums
-// in registers, and loads their operands straight from global memory. If the tile is small, the
-// threads form teams that share out the terms. It is bound by latency and by the L1 cache.
+// One kernel for all shapes. A block owns a tile of C, and each of its threads keeps 4 x 4 sums in
+// registers. The columns of the tile's product pass through local memory, kStageColumns at a time,
+// whatever tasks they come from. If the tile is small, the threads form teams that share out the
+// columns. It is bound by latency and by local memory.
 
 #define kProductThreads 64
-#define kMostSums 4  // Of a thread, along each side.
+#define kSums 4  // Of a thread, along each side.
+#define kStageColumns 16
+#define kCopiers (kProductThreads / kStageColumns)  // The threads that copy one column.
 
 // How the threads of a block lie over the tile whose corner is C(i, j).
 typedef struct {
@@ -11,57 +14,70 @@ typedef struct {
   int down, across, teams;
 } Tiling;
 
-// Leaves the thread's `m` x `n` sums in local memory. Rows past the edge repeat the last one.
-INLINE void SumTerms(const Item* item, const Tiling* tile, int m, int n,
-                     local double (*partials)[kMostSums][kProductThreads]) {
-  const int row = Thread() % tile->down, column = Thread() / tile->down % tile->across;
-  int a_rows[kMostSums], b_rows[kMostSums];
-#pragma unroll
-  for (int x = 0; x < kMostSums; ++x) {
-    a_rows[x] = tile->i + min(row + x * tile->down, tile->rows - 1);
-    b_rows[x] = tile->j + min(column + x * tile->across, tile->columns - 1);
-  }
+typedef union {
+  double stage[kStageColumns][2 * kTileSide + kCopiers];  // Of A, of B, and a gap between banks.
+  double sums[kSums][kSums][kProductThreads];
+} TileMemory;
 
-  double sums[kMostSums][kMostSums] = {{0}};
-  for (int t = Thread() / (tile->down * tile->across); t < item->num_terms; t += tile->teams) {
-    Term term = item->terms[t];
-#pragma unroll 4
-    for (int l = term.begin; l < term.end; ++l, term.a += item->m, term.b += item->n) {
+// Copies this thread's share of a column, which lies in `term` or after it. Returns its term.
+INLINE global const Term* StageColumn(const Item* item, const Tiling* tile, int column,
+                                      global const Term* term, local double* out) {
+  const bool exists = column < item->columns;
+  while (exists && term->end <= column) ++term;
+  const long l = column - term->begin;
+  global const double *a = term->a + l * item->m + tile->i, *b = term->b + l * item->n + tile->j;
+  double values[2][kTileSide / kCopiers];
 #pragma unroll
-      for (int xy = 0; xy < kMostSums * kMostSums; ++xy) {
-        const int x = xy % kMostSums, y = xy / kMostSums;
-        if (x < m && y < n) sums[y][x] = fma(term.a[a_rows[x]], term.b[b_rows[y]], sums[y][x]);
-      }
-    }
+  for (int n = 0; n < kTileSide / kCopiers; ++n) {
+    const int row = n * kCopiers + Thread() % kCopiers;
+    values[0][n] = exists && row < tile->rows ? a[row] : 0;
+    values[1][n] = exists && row < tile->columns ? b[row] : 0;
   }
 #pragma unroll
-  for (int xy = 0; xy < kMostSums * kMostSums; ++xy) {
-    const int x = xy % kMostSums, y = xy / kMostSums;
-    if (x < m && y < n) partials[y][x][Thread()] = sums[y][x];
+  for (int n = 0; n < kTileSide / kCopiers; ++n) {
+    const int row = n * kCopiers + Thread() % kCopiers;
+    out[row] = values[0][n], out[kTileSide + row] = values[1][n];
   }
+  return term;
 }
 
-// Makes constants of both counts.
-INLINE void SumTile(const Item* item, const Tiling* tile,
-                    local double (*partials)[kMostSums][kProductThreads]) {
-  const int m = DivideRoundingUp(tile->rows, tile->down);
-  const int n = DivideRoundingUp(tile->columns, tile->across);
-  if (max(m, n) == 1) return SumTerms(item, tile, 1, 1, partials);
-  if (max(m, n) == 2) return SumTerms(item, tile, 2, 2, partials);
-  if (n == 1) return SumTerms(item, tile, 4, 1, partials);
-  if (m == 1) return SumTerms(item, tile, 1, 4, partials);
-  if (max(m, n) == 3) return SumTerms(item, tile, 3, 3, partials);
-  SumTerms(item, tile, 4, 4, partials);
+// Leaves each thread's sums in local memory.
+INLINE void SumTile(const Item* item, const Tiling* tile, local TileMemory* memory) {
+  const int row = Thread() % tile->down, column = Thread() / tile->down % tile->across;
+  const int team = Thread() / (tile->down * tile->across), mine = Thread() / kCopiers;
+  global const Term* term = item->terms;
+  double sums[kSums][kSums] = {{0}};
+  for (int first = 0; first < item->columns; first += kStageColumns) {
+    term = StageColumn(item, tile, first + mine, term, memory->stage[mine]);
+    SyncThreads();
+#pragma unroll 2
+    for (int l = team; l < kStageColumns; l += tile->teams) {
+      double a[kSums], b[kSums];
+#pragma unroll
+      for (int x = 0; x < kSums; ++x) {
+        a[x] = memory->stage[l][row + x * tile->down];
+        b[x] = memory->stage[l][kTileSide + column + x * tile->across];
+      }
+#pragma unroll
+      for (int xy = 0; xy < kSums * kSums; ++xy)
+        sums[xy / kSums][xy % kSums] =
+            fma(a[xy % kSums], b[xy / kSums], sums[xy / kSums][xy % kSums]);
+    }
+    SyncThreads();
+  }
+#pragma unroll
+  for (int xy = 0; xy < kSums * kSums; ++xy)
+    memory->sums[xy / kSums][xy % kSums][Thread()] = sums[xy / kSums][xy % kSums];
 }
 
 // Adds up the teams' sums in a fixed order.
-INLINE void Deliver(const Item* item, const Tiling* tile,
-                    local const double (*partials)[kMostSums][kProductThreads]) {
+INLINE void Deliver(const Item* item, const Tiling* tile, local const TileMemory* memory) {
   const int team_size = tile->down * tile->across;
   for (int e = Thread(); e < tile->rows * tile->columns; e += kProductThreads) {
     const int row = e % tile->rows, column = e / tile->rows;
-    local const double* first = &partials[column / tile->across][row / tile->down]
-                                         [column % tile->across * tile->down + row % tile->down];
+    local const double* first =
+        &memory->sums[column / tile->across][row / tile->down]
+                     [column % tile->across * tile->down + row % tile->down];
     double sum = 0;
     for (int team = 0; team < tile->teams; ++team) sum += first[team * team_size];
     item->c[(long)(tile->j + column) * item->m + tile->i + row] += item->alpha * sum;
@@ -69,7 +85,7 @@ INLINE void Deliver(const Item* item, const Tiling* tile,
 }
 
 KERNEL(kProductThreads) Multiply(global const Tally* tally, global const Item* items) {
-  local double partials[kMostSums][kMostSums][kProductThreads];
+  local TileMemory memory;
   for (int slot = BlockX(); slot < tally->block_items; slot += get_num_groups(0)) {
     const Item item = items[slot];
     const int tiles = (tally->refused >> item.job & 1) != 0 ? 0 : item.tiles;
@@ -80,9 +96,9 @@ KERNEL(kProductThreads) Multiply(global const Tally* tally, global const Item* i
       tile.down = tile.rows > kTileSide / 2 ? 8 : 4;
       tile.across = tile.columns > kTileSide / 2 ? 8 : 4;
       tile.teams = kProductThreads / (tile.down * tile.across);
-      SumTile(&item, &tile, partials);
+      SumTile(&item, &tile, &memory);
       SyncThreads();
-      Deliver(&item, &tile, partials);
+      Deliver(&item, &tile, &memory);
       SyncThreads();
     }
   }
