@@ -40,15 +40,15 @@ __device__ __forceinline__ Arrival ArrivalOf(const Job& job, Visit visit) {
 template <class Rule, int kMax>
 __global__ void RANKMUX_BOUNDS(kWarpSize, CollocateBlocks(kMax))
     SweepShares(const RANKMUX_GRID_CONSTANT Jobs jobs, Band band, Range levels) {
-  __shared__ typename Rule::Staged staged[kStaged];
+  __shared__ typename Rule::Staged staged[kStaged + 1];  // A rule may use the one after the last.
 
   const Job& job = jobs[BlockY()];
   const ResidentList& list = *job.list;
   const Range range = list.band_shares.Of(band, levels);
   if (BlockX() >= range.size()) return;
-  const Share& share = list.shares[range.first + BlockX()];
+  const Share share = list.shares[range.first + BlockX()];
   const Rule rule(list.tables, list.tiles[share.tile]);
-  const int count = WarpMax(share.num_visits);  // Tells the compiler that all lanes agree on it.
+  const int count = share.num_visits;
 
   ColumnSums sums = {};
   const Visit* visits = list.visits + share.first_visit;
@@ -58,7 +58,6 @@ __global__ void RANKMUX_BOUNDS(kWarpSize, CollocateBlocks(kMax))
     const Visit next = visits[std::min(first + kStaged + Lane(), count - 1)];
     if (Lane() < kStaged) rule.Stage(ArrivalOf(job, visit), staged[Lane()]);
     visit = next;
-    Prefetch(list.placed + visit.task());
     SyncWarp();
     rule.template AddAll<kMax>(staged, staged + std::min(+kStaged, count - first), sums);
     SyncWarp();
