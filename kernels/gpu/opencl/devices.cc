@@ -76,7 +76,11 @@ absl::StatusOr<std::vector<Device>> ListDevices() {
   absl::Status failure = absl::UnavailableError("no OpenCL driver has a device");
   std::vector<Device> devices;
   for (size_t i = 0; i < all.size(); ++i) {
-    if (IsGpu(all[i]) != has_gpu || !(failure = CheckFit(all[i])).ok()) continue;
+    if (IsGpu(all[i]) != has_gpu) continue;
+    if (const absl::Status fit = CheckFit(all[i]); !fit.ok()) {
+      failure = fit;
+      continue;
+    }
     devices.push_back(
         {.id = IdOf(all[i], i),
          .name = TextOf(all[i], CL_DEVICE_NAME),

@@ -35,7 +35,8 @@ class Program {
   void Launch(Stream& stream, const char* kernel, Blocks blocks, const Arguments&... arguments) {
     if (!stream.ok() || blocks.x == 0) return;
     Enqueue(stream, kernel, blocks,
-            {Argument{&arguments, sizeof(Arguments), std::is_pointer_v<Arguments>}...});
+            {Argument{static_cast<const void*>(&arguments), sizeof(Arguments),
+                      std::is_pointer_v<Arguments>}...});
   }
 
  private:

@@ -40,7 +40,7 @@ __device__ __forceinline__ Arrival ArrivalOf(const Job& job, Visit visit) {
 template <class Rule, int kMax>
 __global__ void RANKMUX_BOUNDS(kWarpSize, CollocateBlocks(kMax))
     SweepShares(const RANKMUX_GRID_CONSTANT Jobs jobs, Band band, Range levels) {
-  __shared__ typename Rule::Staged staged[kStaged + 1];  // A rule may use the one after the last.
+  __shared__ typename Rule::Staged staged[kStaged];
 
   const Job& job = jobs[BlockY()];
   const ResidentList& list = *job.list;

@@ -28,7 +28,7 @@ class StencilRule {
     constexpr int pitch() const { return bits >> 13 & 511; }
     constexpr int z() const { return bits >> 22; }  // The offset of the tile's origin.
   };
-  static_assert(kTileChunks <= 8 && kMaxRadiusSteps + 2 + kTileDepth < 512);
+  static_assert(kTileChunks <= 8 && kMaxDegree < 32 && kMaxRadiusSteps + 2 + kTileDepth < 512);
 
   struct alignas(16) Staged {
     double gaussian_x[kTileEdge], gaussian_y[kTileEdge], gaussian_z[kTileDepth];
@@ -58,28 +58,24 @@ class StencilRule {
     StageGaussians(visit, out);
   }
 
-  // Visits come sorted by degree. The lookups for each are made while the one before is added, and
-  // a blank at `end` stops the loops.
+  // Visits come sorted by degree. The lookups for each are made while the one before is added.
   template <int kMax>
-  __device__ __forceinline__ void AddAll(const Staged* visit, Staged* end, ColumnSums& sums) const {
-    if (Lane() < kTileEdge) end->folded_x[Lane()] = end->folded_y[Lane()] = 0;
-    if (Lane() == 0) end->heading = {0, kNoDegree << 8};
-    SyncWarp();
-    for (Sight next = Look(*visit); next.heading.degree() != kNoDegree;) {
+  __device__ __forceinline__ void AddAll(const Staged* visit, const Staged* end,
+                                         ColumnSums& sums) const {
+    Sight next = Look(*visit);
+    while (visit != end) {
       WithDegree<kMax>(next.heading.degree(), [&](auto degree) {
         do {
           const Sight sight = next;
-          next = Look(visit[1]);
-          Add(degree, *visit++, sight, sums);
-        } while (next.heading.degree() == degree());
+          const Staged& current = *visit++;
+          next = Look(visit != end ? *visit : current);
+          Add(degree, current, sight, sums);
+        } while (visit != end && next.heading.degree() == degree());
       });
     }
   }
 
  private:
-  static constexpr int kNoDegree = 31;
-  static_assert(kMaxDegree < kNoDegree);
-
   struct Sight {
     Heading heading;
     int reach[kColumns];

@@ -169,7 +169,7 @@ typedef struct {
 
 typedef struct {
   Operator op;
-  char gradient_degree;
+  uchar gradient_degree;
 } Quantity;
 
 typedef struct {

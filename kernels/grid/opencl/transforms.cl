@@ -25,6 +25,7 @@ typedef struct {
   global Gradient* gradient;
 } Transform;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares i.
 #define FOR_MINE(t, i, n) for (int i = t->first; i < (n); i += t->step)
 
 INLINE Scratch* At(const Transform* t, int i) { return t->scratch + i * t->stride; }
