@@ -31,6 +31,10 @@ dependencies:
   - cuda-cccl=13.0.85
   - cuda-cudart-static=13.0.96
   - cuda-nvcc-impl=13.0.88
+  # OpenCL. PoCL is the device of the tests.
+  - ocl-icd=2.3.4
+  - opencl-headers=2025.06.13
+  - pocl-cpu=7.1
   # Lint and fuzzing
   - buildifier=8.5.1
   - clang-22=22.1.0

@@ -97,11 +97,16 @@ void Stream::Transfer(void* to, const void* from, size_t bytes, Route /*route*/)
 
 void Stream::Transfer(const Copies& copies, Route route) { TransferEach(copies, route); }
 
+// NVIDIA's driver hangs on a fill of 2 GiB or more.
 void Stream::Clear(void* data, size_t bytes) {
-  if (!ok() || bytes == 0) return;
   static constexpr char kZero = 0;
-  Check(*this, clEnqueueSVMMemFill(Native(*this), data, &kZero, 1, bytes, 0, nullptr, nullptr),
-        "zeroing");
+  constexpr size_t kMost = size_t{1} << 30;
+  for (size_t done = 0; ok() && done < bytes; done += kMost) {
+    Check(*this,
+          clEnqueueSVMMemFill(Native(*this), static_cast<char*>(data) + done, &kZero, 1,
+                              std::min(kMost, bytes - done), 0, nullptr, nullptr),
+          "zeroing");
+  }
 }
 
 void Stream::Follow(Stream& other) {
