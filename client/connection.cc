@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <new>
 
+#include "proto/version.h"
+
 namespace rankmux::client {
 namespace {
 
@@ -30,10 +32,10 @@ rankmux_status CurrentFailure() noexcept {
   }
 }
 
-rankmux_status Open(const char* directory, const Transport& transport, rankmux_client** client) {
+rankmux_status Open(const Address& address, const Transport& transport, rankmux_client** client) {
   return Guarded([&] {
     NotNull("client", client) = nullptr;
-    *client = new rankmux_client(directory, transport);
+    *client = new rankmux_client(address, transport);
   });
 }
 
@@ -43,10 +45,17 @@ using rankmux::client::Guarded;
 using rankmux::client::Message;
 using rankmux::client::NotNull;
 
+const char* rankmux_version() { return rankmux::wire::kVersion; }
+
 const char* rankmux_last_error() { return rankmux::client::last_error.data(); }
 
 rankmux_status rankmux_connect(const char* directory, rankmux_client** client) {
-  return rankmux::client::Open(directory, rankmux::client::kSharedMemory, client);
+  return rankmux_connect_devices(directory, nullptr, client);
+}
+
+rankmux_status rankmux_connect_devices(const char* directory, const char* devices,
+                                       rankmux_client** client) {
+  return rankmux::client::Open({directory, devices}, rankmux::client::kSharedMemory, client);
 }
 
 void rankmux_disconnect(rankmux_client* client) { delete client; }

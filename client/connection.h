@@ -9,8 +9,9 @@
 #include "rankmux/rankmux.h"
 
 struct rankmux_client {
-  rankmux_client(const char* directory, const rankmux::client::Transport& transport)
-      : link(directory, transport) {}
+  rankmux_client(const rankmux::client::Address& address,
+                 const rankmux::client::Transport& transport)
+      : link(address, transport) {}
 
   rankmux::client::Heap heap{link};  // First, as the link's recipes hold some of its memory.
   rankmux::client::Link link;
@@ -39,7 +40,7 @@ T& NotNull(const char* name, T* pointer) {
 }
 
 // Stores a new client, or null.
-rankmux_status Open(const char* directory, const Transport& transport, rankmux_client** client);
+rankmux_status Open(const Address& address, const Transport& transport, rankmux_client** client);
 
 }  // namespace rankmux::client
 

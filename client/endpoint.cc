@@ -20,20 +20,28 @@
 namespace rankmux::client {
 namespace {
 
-std::optional<std::vector<std::string>> AllowedDevices() {
-  const auto chosen = wire::Variable("RANKMUX_DEVICES");
-  if (!chosen) return wire::AwaitDeviceList();
+bool IsGiven(const char* text) { return text != nullptr && *text != '\0'; }
+
+std::vector<std::string> Split(std::string_view list) {
   std::vector<std::string> ids;
-  for (const auto id : std::views::split(*chosen, ',')) ids.emplace_back(id.begin(), id.end());
+  for (const auto id : std::views::split(list, ',')) ids.emplace_back(id.begin(), id.end());
   return ids;
+}
+
+// Empty if any will do.
+std::optional<std::vector<std::string>> AllowedDevices(const Address& address) {
+  if (IsGiven(address.devices)) return Split(address.devices);
+  if (IsGiven(address.directory)) return std::nullopt;
+  if (const auto chosen = wire::Variable("RANKMUX_DEVICES")) return Split(*chosen);
+  return wire::AwaitDeviceList();
 }
 
 }  // namespace
 
-Endpoint::Endpoint(const char* directory, bool shares_memory) : shares_memory_(shares_memory) {
-  const bool named = directory != nullptr && *directory != '\0';
-  job_ = named ? directory : wire::JobDirectory();
-  if (const auto ids = named ? std::nullopt : AllowedDevices()) {
+Endpoint::Endpoint(const Address& address, bool shares_memory)
+    : shares_memory_(shares_memory),
+      job_(IsGiven(address.directory) ? address.directory : wire::JobDirectory()) {
+  if (const auto ids = AllowedDevices(address)) {
     for (const std::string& id : *ids) paths_.push_back(job_ + "/" + id);
     if (shares_memory) seat_.emplace(TakeSeat());
     return;

@@ -12,14 +12,22 @@
 
 namespace rankmux::client {
 
+// The arguments of rankmux_connect_devices. Either may be null.
+struct Address {
+  const char* directory = nullptr;
+  const char* devices = nullptr;
+};
+
 // Finds the daemon of a job, and later the daemons that take its place.
 class Endpoint {
  public:
-  // `directory` is as for rankmux_connect.
-  Endpoint(const char* directory, bool shares_memory);
+  Endpoint(const Address& address, bool shares_memory);
 
   // Throws Gone if no daemon answers. After one success it only tries that device.
   FileDescriptor Dial();
+
+  // The folder of the sockets, once a daemon has answered.
+  const std::string& path() const { return paths_.front(); }
 
   // Whether it is worth dialling again.
   bool ExpectsRestart() const;

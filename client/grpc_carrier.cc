@@ -79,11 +79,11 @@ constexpr Transport kGrpc = {.shares_memory = false,
 }  // namespace
 
 std::shared_ptr<grpc::Channel> ConnectGrpcChannel(const char* directory) {
-  return ChannelOn(Endpoint(directory, kGrpc.shares_memory).Dial());
+  return ChannelOn(Endpoint({directory}, kGrpc.shares_memory).Dial());
 }
 
 }  // namespace rankmux::client
 
 rankmux_status rankmux_connect_grpc(const char* directory, rankmux_client** client) {
-  return rankmux::client::Open(directory, rankmux::client::kGrpc, client);
+  return rankmux::client::Open({directory}, rankmux::client::kGrpc, client);
 }

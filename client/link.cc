@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "proto/job_directory.h"
+#include "proto/version.h"
 
 namespace rankmux::client {
 namespace {
@@ -39,8 +40,8 @@ void Restore(uint64_t earlier, const Link::Recipe& recipe, Channel& channel) {
 
 }  // namespace
 
-Link::Link(const char* directory, const Transport& transport)
-    : transport_(transport), endpoint_(directory, transport.shares_memory) {}
+Link::Link(const Address& address, const Transport& transport)
+    : transport_(transport), endpoint_(address, transport.shares_memory) {}
 
 SharedChannel Link::Current() {
   owner_.Check();
@@ -84,6 +85,7 @@ void Link::Greet(Channel& channel) {
   auto* hello = message.As(rankmux_v1_Request_mutable_hello);
   const std::string label = Label();
   rankmux_v1_Hello_set_protocol_version(hello, wire::kProtocolVersion);
+  rankmux_v1_Hello_set_version(hello, upb_StringView_FromString(wire::kVersion));
   rankmux_v1_Hello_set_label(hello, {label.data(), label.size()});
   const Reply reply = channel.Call(message);
   const rankmux_v1_Daemon* daemon = rankmux_v1_Reply_daemon(reply.get());

@@ -30,8 +30,8 @@ class Link {
     bool is_segment = false;                 // The others are made from these.
   };
 
-  // Connects. `directory` is as for rankmux_connect.
-  Link(const char* directory, const Transport& transport);
+  // Connects.
+  Link(const Address& address, const Transport& transport);
 
   bool shares_memory() const { return transport_.shares_memory; }
   const std::string& backend() const { return backend_; }

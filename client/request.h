@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "client/connection.h"
+#include "client/descriptor.h"
 
 // One request with its bulk data. It takes each array to where the daemon can read it, and brings
 // the outputs back: ordinary memory goes through the heap, and without shared memory the heap's
@@ -116,12 +117,7 @@ Reply Call(rankmux_client* client, Kind* (*kind)(rankmux_v1_Request*, upb_Arena*
 template <class Desc, class Encode>
 std::unique_ptr<rankmux_request> Submit(rankmux_client* client, const Desc* desc, Encode encode) {
   auto request = std::make_unique<rankmux_request>(NotNull("client", client));
-  if (NotNull("desc", desc).size != sizeof(Desc)) {
-    throw Error(RANKMUX_INVALID_ARGUMENT, "desc.size is " + std::to_string(desc->size) +
-                                              ", not the descriptor's sizeof, " +
-                                              std::to_string(sizeof(Desc)));
-  }
-  encode(*desc, *request);
+  encode(Upgraded(&NotNull("desc", desc), FirstSize(desc)), *request);
   request->Submit();
   return request;
 }

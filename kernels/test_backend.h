@@ -28,6 +28,9 @@ class BackendTest : public testing::TestWithParam<Param> {
     backend_ = (*plugin)->open(devices->front().id).value();
   }
 
+  // Such back ends get smaller problems.
+  bool IsSlow() const { return this->GetParam() != "cpu" && !is_gpu_; }
+
   std::unique_ptr<Backend> backend_;
   bool is_gpu_ = false;  // A real one.
 };

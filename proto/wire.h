@@ -18,6 +18,8 @@
 
 namespace rankmux::wire {
 
+// Goes up with every addition to rankmux.proto that a daemon must not ignore. A daemon serves
+// clients of its own version and of all earlier ones.
 inline constexpr uint32_t kProtocolVersion = 1;
 
 // The requests of a session that may be unanswered at a time. Their replies fit the socket's

@@ -22,6 +22,7 @@
 #include "kernels/status.h"
 #include "proto/job_directory.h"
 #include "proto/ledger.h"
+#include "proto/version.h"
 #include "proto/wire.h"
 #include "server/acceptor.h"
 #include "server/devices.h"
@@ -248,6 +249,7 @@ int main(int argc, char** argv) try {
   rankmux::server::Flags flags;
   CLI::App app("Owns one GPU and computes for all ranks of a job on this node.", "rankmuxd");
   app.footer("RANKMUX_DIR overrides the folder of the sockets.");
+  app.set_version_flag("--version", std::string("rankmuxd ") + rankmux::wire::kVersion);
   app.option_defaults()->always_capture_default()->take_last();
   flags.command.assign(argv, argv + argc);
   app.add_option("--backend", flags.backend, "auto takes a GPU if there is one, else the CPU")

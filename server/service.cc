@@ -5,6 +5,8 @@
 #include <random>
 #include <utility>
 
+#include "proto/version.h"
+
 namespace rankmux::server {
 
 Service::Service(const std::string& backend_name, Backend& backend, Scheduler::Options options,
@@ -18,6 +20,7 @@ Service::Service(const std::string& backend_name, Backend& backend, Scheduler::O
   identity_.set_pid(getpid());
   identity_.set_backend(backend_name);
   identity_.set_device(backend.device_name());
+  identity_.set_version(wire::kVersion);
 }
 
 v1::StatusReply Service::Status() const {

@@ -5,6 +5,8 @@
 #include <new>
 #include <utility>
 
+#include "absl/strings/escaping.h"
+#include "proto/version.h"
 #include "proto/wire.h"
 #include "server/handlers.h"
 #include "spdlog/spdlog.h"
@@ -109,10 +111,12 @@ absl::Status Session::Dispatch(const v1::Request& request, const FileDescriptor&
 }
 
 absl::Status Session::Greet(const v1::Hello& hello, v1::Reply& reply) const {
-  if (hello.protocol_version() != wire::kProtocolVersion) {
-    return absl::FailedPreconditionError(
-        absl::StrFormat("the client speaks protocol version %d, and the daemon version %d",
-                        hello.protocol_version(), wire::kProtocolVersion));
+  if (hello.protocol_version() > wire::kProtocolVersion) {
+    return absl::FailedPreconditionError(absl::StrFormat(
+        "the client is rankmux %.32s with protocol %d, and the daemon is rankmux %s with protocol "
+        "%d; start the daemon of the client's installation",
+        absl::CHexEscape(hello.version()), hello.protocol_version(), wire::kVersion,
+        wire::kProtocolVersion));
   }
   service_.statistics().Label(number_, hello.label());
   *reply.mutable_daemon() = service_.identity();

@@ -10,6 +10,7 @@
 #include "gmock/gmock.h"
 #include "google/protobuf/text_format.h"
 #include "gtest/gtest.h"
+#include "proto/version.h"
 #include "proto/wire.h"
 
 namespace rankmux::server {
@@ -87,10 +88,13 @@ class SessionTest : public testing::Test {
   Client client_{service_};
 };
 
-TEST_F(SessionTest, GreetsOnlyItsOwnVersion) {
-  EXPECT_EQ(client_.Ask("hello { protocol_version: 1 }").daemon().backend(), "idle");
-  EXPECT_THAT(client_.Ask("hello { protocol_version: 9 }"),
-              IsRefused(StatusCode::kFailedPrecondition, "version 9, and the daemon version 1"));
+TEST_F(SessionTest, RefusesANewerClientWithBothVersions) {
+  EXPECT_EQ(client_.Ask("hello { protocol_version: 1 }").daemon().version(), wire::kVersion);
+  EXPECT_THAT(client_.Ask(R"(hello { protocol_version: 9 version: "7.1.0" })"),
+              IsRefused(StatusCode::kFailedPrecondition,
+                        absl::StrFormat("rankmux 7.1.0 with protocol 9, and the daemon is rankmux "
+                                        "%s with protocol %d",
+                                        wire::kVersion, wire::kProtocolVersion)));
   EXPECT_THAT(client_.Ask(""), IsRefused(StatusCode::kUnimplemented, "no kind"));
 }
 

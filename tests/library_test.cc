@@ -34,7 +34,7 @@ TEST(Library, SaysWhereItFoundNoDaemon) {
 
 TEST(Library, NeedsOnlyGlibc) {
   if (kSanitized) GTEST_SKIP() << "it needs the sanitizers' libraries too";
-  for (const std::string library : {"lib/librankmux.so", "lib/librankmux_cp2k.so"}) {
+  for (const std::string library : {"lib/librankmux.so.1", "lib/librankmux_cp2k.so"}) {
     EXPECT_THAT(
         LinesOf({"ldd", Installed(library)}),
         AllOf(Not(IsEmpty()), Each(ContainsRegex("vdso|ld-linux|lib(c|m|dl|pthread)\\.so"))));
@@ -42,7 +42,7 @@ TEST(Library, NeedsOnlyGlibc) {
 }
 
 TEST(Library, ExportsOnlyItsOwnSymbols) {
-  EXPECT_THAT(LinesOf({"nm", "--dynamic", "--defined-only", Installed("lib/librankmux.so")}),
+  EXPECT_THAT(LinesOf({"nm", "--dynamic", "--defined-only", Installed("lib/librankmux.so.1")}),
               AllOf(Not(IsEmpty()), Each(HasSubstr(" T rankmux_"))));
 }
 

@@ -17,8 +17,8 @@ class MpiTest : public ::testing::Test {
     const char* compiler = std::getenv("CC");
     ASSERT_THAT(
         Process({bin_ / "mpicc", "-std=c99", "-Wall", "-Wextra", "-Werror", "-o", program_,
-                 Installed("share/rankmux/examples/triples_mpi.c"), "-I" + Installed("include"),
-                 "-L" + Installed("lib"), "-Wl,-rpath," + Installed("lib"), "-lrankmux",
+                 "examples/triples_mpi.c", "-I" + Installed("include"), "-L" + Installed("lib"),
+                 "-Wl,-rpath," + Installed("lib"), "-l:librankmux.so.1",
                  kSanitized ? "-fsanitize=address,undefined" : "-fno-sanitize=all"},
                 {std::string("OMPI_CC=") + (compiler != nullptr ? compiler : "cc")})
             .Wait(),

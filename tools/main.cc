@@ -6,6 +6,7 @@
 #include "CLI/CLI.hpp"
 #include "absl/log/initialize.h"
 #include "kernels/grid/problem.h"
+#include "proto/version.h"
 #include "proto/wire.h"
 #include "tools/output.h"
 #include "tools/ranks.h"
@@ -20,6 +21,7 @@ int Main(int argc, char** argv) {
 
   CLI::App app("Talks to rankmuxd, the daemon that computes for all ranks of a node.", "rankmux");
   app.footer("Exit status: 0 done, 1 a wrong result or a failure, 2 bad usage or bad input.");
+  app.set_version_flag("--version", std::string("rankmux ") + wire::kVersion);
   app.option_defaults()->always_capture_default();
   app.require_subcommand(1);
   const auto add_verb = [&](CLI::App* parent, const char* name, auto* verb, const char* purpose) {

@@ -1,8 +1,11 @@
 #include "tools/operator_calls.h"
 
 #include <chrono>
+#include <filesystem>
 
+#include "client/endpoint.h"
 #include "client/grpc_channel.h"
+#include "proto/job_directory.h"
 #include "proto/rankmux.grpc.pb.h"
 #include "rankmux/error.h"
 
@@ -22,6 +25,13 @@ Reply Call(const std::string& directory,
   const grpc::Status status = (stub.*method)(&context, {}, &reply);
   if (status.ok() || status.error_code() == grpc::StatusCode::UNIMPLEMENTED) return reply;
   throw Error(RANKMUX_UNAVAILABLE, "the daemon does not answer: " + status.error_message());
+}
+
+// In the form that gRPC's libraries take.
+std::string GrpcAddress(const std::string& directory) {
+  client::Endpoint endpoint({directory.c_str()}, /*shares_memory=*/false);
+  endpoint.Dial();
+  return "unix:" + (std::filesystem::absolute(endpoint.path()) / wire::kGrpcSocket).string();
 }
 
 nlohmann::ordered_json Encode(const google::protobuf::RepeatedPtrField<v1::Usage>& usages) {
@@ -50,12 +60,13 @@ nlohmann::ordered_json QueryStatus(const std::string& directory) {
                      {"device_bytes", rank.device_bytes()},
                      {"usage", Encode(rank.usage())}});
   }
-  return {{"pid", status.daemon().pid()},       {"backend", status.daemon().backend()},
-          {"device", status.daemon().device()}, {"batching", status.batching()},
-          {"clients", status.clients()},        {"requests", status.requests()},
-          {"launches", status.launches()},      {"device_bytes", status.device_bytes()},
-          {"evictions", status.evictions()},    {"restarts", status.restarts()},
-          {"usage", Encode(status.usage())},    {"ranks", ranks}};
+  return {{"version", status.daemon().version()}, {"grpc_address", GrpcAddress(directory)},
+          {"pid", status.daemon().pid()},         {"backend", status.daemon().backend()},
+          {"device", status.daemon().device()},   {"batching", status.batching()},
+          {"clients", status.clients()},          {"requests", status.requests()},
+          {"launches", status.launches()},        {"device_bytes", status.device_bytes()},
+          {"evictions", status.evictions()},      {"restarts", status.restarts()},
+          {"usage", Encode(status.usage())},      {"ranks", ranks}};
 }
 
 Ceilings QueryCeilings(const std::string& directory) {

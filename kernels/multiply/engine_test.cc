@@ -86,8 +86,6 @@ class EngineTest : public BackendTest<std::string> {
     if (!IsSkipped()) engine_ = backend_->NewWorker().multiply;
   }
 
-  bool IsSlow() const { return GetParam() != "cpu" && !is_gpu_; }
-
   // Null if there is no memory for it.
   std::unique_ptr<Array> Upload(const Values& values, int64_t offset = 0) {
     std::unique_ptr<Array> array = engine_->NewArray();

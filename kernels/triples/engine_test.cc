@@ -51,8 +51,6 @@ class EngineTest : public BackendTest<std::string> {
     if (!IsSkipped()) engine_ = backend_->NewWorker().triples;
   }
 
-  bool IsSlow() const { return GetParam() != "cpu" && !is_gpu_; }
-
   // Returns whether the tensors were streamed.
   bool ExpectAsTheReference(const Problem& problem, uint64_t first, uint64_t count,
                             uint64_t budget = UINT64_MAX) {

@@ -4,6 +4,9 @@
  * and triples.md define what is computed. Every function may be called from many threads at once,
  * also on one client.
  *
+ * A descriptor, whose name ends in _desc, starts with its own sizeof. Later releases add fields at
+ * its end, for which zero means "as before". So zero it whole, as an initialiser does.
+ *
  * If the daemon is restarted, calls wait for that and are then repeated. Buffers, task lists and
  * packs stay valid. Other arrays and tensors lose their data. */
 
@@ -30,6 +33,9 @@ typedef enum rankmux_status {
   RANKMUX_DATA_LOST = 15           /* A restart has cost this array or these tensors. Free them. */
 } rankmux_status;
 
+/* The library's release, such as "1.0.0". */
+const char* rankmux_version(void);
+
 /* Why this thread's last failed call failed. Valid until its next one does. */
 const char* rankmux_last_error(void);
 
@@ -41,8 +47,12 @@ typedef struct rankmux_client rankmux_client;
  * for this user's job. Under `rankmux run` it is the visible GPU that has the fewest clients. */
 rankmux_status rankmux_connect(const char* directory, rankmux_client** client);
 
-/* Frees the client with its buffers and handles. All its requests must have been waited
- * for. */
+/* The same for the one of these devices that has the fewest clients. `devices` has ids from
+ * `rankmuxd --list-devices`, with commas between them. */
+rankmux_status rankmux_connect_devices(const char* directory, const char* devices,
+                                       rankmux_client** client);
+
+/* Frees the client with its buffers and handles. All its requests must have been waited for. */
 void rankmux_disconnect(rankmux_client* client);
 
 /* The daemon's back end, such as "cuda", and its device. Valid as long as the client. */
@@ -116,7 +126,6 @@ typedef struct rankmux_basis {
   const double* zet;       /* [nset][maxpgf] */
 } rankmux_basis;
 
-/* A descriptor starts with its own sizeof, so that later versions can add to it. */
 typedef struct rankmux_task_list_desc {
   size_t size;
   int orthorhombic;

@@ -7,7 +7,7 @@
 // columns, and pays degree + 1 multiply-adds for each point, of which the last is predicated.
 //
 // The sweep is bound by instruction issue. On water, about half of the time goes to the points,
-// which chunks pad to over twice those of a task, and a quarter each to staging and to narrowing.
+// which chunks pad to over twice those of a task, and most of the rest to staging and narrowing.
 
 #include <cstdint>
 
