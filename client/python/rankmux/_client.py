@@ -1,0 +1,160 @@
+"""The way in."""
+
+import contextlib
+import ctypes
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from ._arrays import Records, as_integer, checked
+from ._errors import InvalidArgument, Unavailable
+from ._grid import Basis, Level, TaskList
+from ._launch import launch
+from ._library import TensorsDesc, library
+from ._multiply import Array
+from ._session import Closing, Session
+from ._triples import Tensors
+
+
+class Client(Closing):
+    """A session with a daemon, from `connect`. Any number of threads may use it."""
+
+    def __init__(self, session: Session) -> None:
+        self._open_session: Session | None = session
+        self.backend: str = library.rankmux_backend(session.pointer).decode()
+        self.device: str = library.rankmux_device(session.pointer).decode(errors="replace")
+
+    def __repr__(self) -> str:
+        return f"<rankmux.Client: {self.backend} on {self.device}>"
+
+    @property
+    def _session(self) -> Session:
+        if self._open_session is None:
+            raise InvalidArgument("this Client is closed")
+        return self._open_session
+
+    @property
+    def daemon_pid(self) -> int:
+        """Tells which ranks of a node have the same daemon."""
+        session = self._session
+        return int(library.rankmux_daemon_pid(session.pointer))
+
+    def close(self) -> None:
+        """Ends the session, as soon as nothing that it has made is left."""
+        self._open_session = None
+
+    def empty(self, shape: int | Sequence[int], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        """An uninitialised array in shared memory, which the daemon reaches without a copy."""
+        return self._session.empty(shape if isinstance(shape, Sequence) else [shape], dtype)
+
+    def zeros(self, shape: int | Sequence[int], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        array = self.empty(shape, dtype)
+        array[...] = 0
+        return array
+
+    def task_list(
+        self,
+        *,
+        levels: Sequence[Level],
+        kinds: Sequence[Basis],
+        atom_positions: ArrayLike,
+        atom_kinds: ArrayLike,
+        block_offsets: ArrayLike,
+        tasks: Records,
+        orthorhombic: bool = False,
+    ) -> TaskList:
+        """Checks a list of TASK, and copies it to the device.
+
+        `orthorhombic` selects CP2K's faster choice of points, for which each `dh` is diagonal.
+        """
+        arrays = atom_positions, atom_kinds, block_offsets, tasks
+        return TaskList(self._session, levels, kinds, *arrays, orthorhombic)
+
+    def array(self, length: int) -> Array:
+        """Zeros on the device: an accumulator for C blocks."""
+        return Array(self._session, length)
+
+    def pack(self, values: ArrayLike) -> Array:
+        """A copy of some A or B blocks on the device, which survives a restart of the daemon."""
+        source = checked("values", values, np.float64, (None,))
+        copy = self.empty(source.size)
+        copy[:] = source
+        return Array(self._session, copy.size, copy)
+
+    def tensors(self, *, device_bytes: int = 0, **tensors: ArrayLike) -> Tensors:
+        """Loads and seals ei, ea, Tph, Tpphh, Vpphh, Vhhhp and Vppph.
+
+        Jhhhp and Jppph ask for (cT) too. The job is complex if any tensor is.
+        """
+        for name in ("ei", "ea"):
+            if name not in tensors:
+                raise InvalidArgument(f"{name} is missing")
+        job = self.empty_tensors(
+            no=checked("ei", tensors["ei"], np.float64, (None,)).size,
+            nv=checked("ea", tensors["ea"], np.float64, (None,)).size,
+            is_complex=any(map(np.iscomplexobj, tensors.values())),
+            with_ct="Jhhhp" in tensors or "Jppph" in tensors,
+            device_bytes=device_bytes,
+        )
+        with contextlib.ExitStack() as on_failure:
+            on_failure.push(job)
+            for name, values in tensors.items():
+                job.write(name, values)
+            job.seal()
+            on_failure.pop_all()
+        return job
+
+    def empty_tensors(
+        self,
+        no: int,
+        nv: int,
+        *,
+        is_complex: bool = False,
+        with_ct: bool = False,
+        device_bytes: int = 0,
+    ) -> Tensors:
+        """Room for tensors that are written piece by piece, and then sealed.
+
+        `device_bytes` is the most that they may take of a GPU, or zero for what it has free.
+        """
+        desc = TensorsDesc(
+            no=as_integer("no", no, np.int32),
+            nv=as_integer("nv", nv, np.int32),
+            is_complex=bool(is_complex),
+            with_ct=bool(with_ct),
+            device_bytes=as_integer("device_bytes", device_bytes),
+        )
+        handle = self._session.make("tensors_create", ctypes.byref(desc))
+        return Tensors(self._session, handle, desc)
+
+    def open_tensors(self, grant: int) -> Tensors:
+        """Shares the tensors that another client of the daemon has granted."""
+        handle = self._session.make("tensors_open", ctypes.c_uint64(as_integer("grant", grant)))
+        return Tensors(self._session, handle)
+
+
+def connect(
+    backend: str = "auto", *, directory: str | os.PathLike[str] | None = None, start: bool = True
+) -> Client:
+    """Connects to this job's daemon, or starts one that ends when it is no longer used.
+
+    `backend` is "auto", "cuda", "hip", "opencl" or "cpu". `directory` replaces RANKMUX_DIR.
+    """
+    path = None if directory is None else os.fsencode(directory)
+    try:
+        client = Client(Session(path, None))
+        if backend in ("auto", client.backend):
+            return client
+        client.close()
+        raise Unavailable(f"the daemon has the {client.backend} back end, not {backend}")
+    except Unavailable:
+        if not start:
+            raise
+    client = Client(launch(backend, path))
+    if backend not in ("auto", client.backend):
+        client.close()
+        raise Unavailable(f"a daemon with the {client.backend} back end has {client.device}")
+    return client
