@@ -1,7 +1,7 @@
 /* (T) and (cT) on any number of nodes. Each rank computes a part of the tuples, and the ranks that
  * have the same GPU share one copy of the tensors.
  *
- *   mpicc triples_mpi.c -I$RANKMUX/include -L$RANKMUX/lib -Wl,-rpath,$RANKMUX/lib -lrankmux
+ *   mpicc triples_mpi.c $(pkg-config --cflags --libs rankmux)
  *   mpirun rankmux run -- ./a.out NO NV real|complex FOLDER
  *
  * FOLDER holds atrip's raw files as ei.bin, Tph.bin and so on. Jppph.bin there asks for (cT). */
