@@ -35,6 +35,9 @@ dependencies:
   - ocl-icd=2.3.4
   - opencl-headers=2025.06.13
   - pocl-cpu=7.1
+  # Packaging
+  - hatchling=1.32.4
+  - xz=5.8.3
   # Lint and fuzzing
   - buildifier=8.5.1
   - clang-22=22.1.0
