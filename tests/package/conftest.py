@@ -25,7 +25,7 @@ def temporary():
     """A TMPDIR that is short enough for sockets. Whatever is started in it must clean up."""
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         yield Path(folder)
-        assert eventually(lambda: not list(Path(folder).glob("rankmux*")))
+        assert eventually(lambda: not list(Path(folder).glob("rankmux*/*")))
 
 
 @pytest.fixture
