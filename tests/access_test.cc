@@ -8,8 +8,8 @@
 
 #include "proto/job_directory.h"
 #include "proto/wire.h"
-#include "tests/fork.h"
-#include "tests/installation.h"
+#include "tests/support/fork.h"
+#include "tests/support/installation.h"
 
 namespace rankmux::testing {
 namespace {

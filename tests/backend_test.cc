@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "tests/installation.h"
+#include "tests/support/installation.h"
 
 namespace rankmux::testing {
 namespace {

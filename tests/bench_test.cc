@@ -1,6 +1,6 @@
 // That the benchmarks run and report. How fast they are is no matter for a test.
 
-#include "tests/installation.h"
+#include "tests/support/installation.h"
 
 namespace rankmux::testing {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "rankmux/grpc.h"
-#include "tests/client_errors.h"
-#include "tests/installation.h"
+#include "tests/support/client_errors.h"
+#include "tests/support/installation.h"
 #include "tools/capture/formats.h"
 #include "tools/mock_rank.h"
 

@@ -8,7 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "tests/installation.h"
+#include "tests/support/installation.h"
 
 namespace rankmux::testing {
 namespace {

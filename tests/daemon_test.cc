@@ -3,8 +3,8 @@
 #include <string>
 
 #include "rankmux/client.h"
-#include "tests/grpc_stream.h"
-#include "tests/installation.h"
+#include "tests/support/grpc_stream.h"
+#include "tests/support/installation.h"
 
 namespace rankmux::testing {
 namespace {

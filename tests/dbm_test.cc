@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "tests/installation.h"
+#include "tests/support/installation.h"
 
 namespace rankmux::testing {
 namespace {

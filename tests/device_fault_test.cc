@@ -2,9 +2,9 @@
 
 #include <csignal>
 
-#include "tests/endless_tensors.h"
-#include "tests/faulty_daemon.h"
-#include "tests/grpc_stream.h"
+#include "tests/support/endless_tensors.h"
+#include "tests/support/faulty_daemon.h"
+#include "tests/support/grpc_stream.h"
 
 namespace rankmux::testing {
 namespace {

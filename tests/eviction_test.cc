@@ -4,8 +4,8 @@
 #include <thread>
 #include <vector>
 
-#include "tests/client_errors.h"
-#include "tests/loaded_case.h"
+#include "tests/support/client_errors.h"
+#include "tests/support/loaded_case.h"
 #include "tools/mock_rank.h"
 
 namespace rankmux::testing {

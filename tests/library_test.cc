@@ -3,8 +3,8 @@
 #include <string_view>
 
 #include "absl/strings/str_split.h"
-#include "tests/installation.h"
-#include "tests/sanitizer.h"
+#include "tests/support/installation.h"
+#include "tests/support/sanitizer.h"
 
 namespace rankmux::testing {
 namespace {

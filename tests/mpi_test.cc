@@ -1,7 +1,7 @@
 // The MPI example, built with mpicc against the installation and started by mpirun.
 
-#include "tests/sanitizer.h"
-#include "tests/triples_case.h"
+#include "tests/support/sanitizer.h"
+#include "tests/support/triples_case.h"
 
 namespace rankmux::testing {
 namespace {

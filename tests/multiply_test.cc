@@ -7,8 +7,8 @@
 
 #include "rankmux/client.h"
 #include "rankmux/grpc.h"
-#include "tests/client_errors.h"
-#include "tests/installation.h"
+#include "tests/support/client_errors.h"
+#include "tests/support/installation.h"
 
 namespace rankmux::testing {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/strings/str_replace.h"
-#include "tests/installation.h"
+#include "tests/support/installation.h"
 #include "tools/capture/formats.h"
 
 namespace rankmux::testing {

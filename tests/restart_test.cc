@@ -4,8 +4,8 @@
 #include <thread>
 #include <vector>
 
-#include "tests/endless_tensors.h"
-#include "tests/faulty_daemon.h"
+#include "tests/support/endless_tensors.h"
+#include "tests/support/faulty_daemon.h"
 
 namespace rankmux::testing {
 namespace {

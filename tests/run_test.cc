@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "tests/installation.h"
+#include "tests/support/installation.h"
 
 namespace rankmux::testing {
 namespace {

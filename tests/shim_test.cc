@@ -1,6 +1,6 @@
 // The CP2K shim and `rankmux doctor`, with mock builds of CP2K and mock GPUs.
 
-#include "tests/installation.h"
+#include "tests/support/installation.h"
 
 namespace rankmux::testing {
 namespace {

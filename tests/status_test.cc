@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_split.h"
 #include "rankmux/client.h"
-#include "tests/installation.h"
+#include "tests/support/installation.h"
 
 namespace rankmux::testing {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
-#include "tests/triples_case.h"
+#include "tests/support/triples_case.h"
 
 namespace rankmux::testing {
 namespace {

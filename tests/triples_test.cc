@@ -9,9 +9,9 @@
 #include "proto/rankmux.grpc.pb.h"
 #include "rankmux/client.h"
 #include "rankmux/grpc.h"
-#include "tests/client_errors.h"
-#include "tests/endless_tensors.h"
-#include "tests/loaded_case.h"
+#include "tests/support/client_errors.h"
+#include "tests/support/endless_tensors.h"
+#include "tests/support/loaded_case.h"
 
 namespace rankmux::testing {
 namespace {

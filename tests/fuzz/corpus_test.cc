@@ -4,7 +4,7 @@
 
 #include "gtest/gtest.h"
 #include "tests/fuzz/target.h"
-#include "tests/process.h"
+#include "tests/support/process.h"
 
 namespace rankmux::testing {
 namespace {

@@ -1,0 +1,48 @@
+// CP2K's functions as the shim meets them. Its "results" are all -1, to tell them from rankmux's.
+// MOCK_VERSION and MOCK_GPU in the environment choose what kind of build it is.
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "tests/mocks/mock_cp2k.h"
+
+void grid_library_init() {}
+
+extern "C" void cp2k_get_version(char* text, int capacity) {
+  const char* version = std::getenv("MOCK_VERSION");
+  std::snprintf(text, capacity, "CP2K version %s", version != nullptr ? version : "2025.1");
+}
+
+extern "C" int offload_get_device_count() { return std::getenv("MOCK_GPU") != nullptr ? 1 : 0; }
+
+void offload_create_buffer(int length, Buffer** buffer) {
+  offload_free_buffer(*buffer);
+  *buffer = new Buffer{length * sizeof(double), new double[length], nullptr};
+}
+
+void offload_free_buffer(Buffer* buffer) {
+  if (buffer != nullptr) delete[] buffer->host;
+  delete buffer;
+}
+
+void grid_cpu_create_task_list(bool, int, int, int, int, int, const int*, const double*, const int*,
+                               const BasisSet* const*, const int*, const int*, const int*,
+                               const int*, const int*, const int*, const int*, const int*,
+                               const int*, const double*, const double*, const int*, const int*,
+                               const int*, const int*, const double*, const double* dh_inv,
+                               void** list) {
+  grid_cpu_free_task_list(*list);
+  *list = new double(-dh_inv[0] / 2);  // Shows that the arguments have come through.
+}
+
+void grid_cpu_free_task_list(void* list) { delete static_cast<double*>(list); }
+
+void grid_cpu_collocate_task_list(void* list, int, int, const Buffer*, Buffer* const* grids) {
+  std::fill_n(grids[0]->host, grids[0]->length(), *static_cast<double*>(list));
+}
+
+void grid_cpu_integrate_task_list(void* list, bool, int, int, const Buffer*, Buffer* const*,
+                                  Buffer* hab, double*, double*) {
+  hab->host[0] = *static_cast<double*>(list);
+}
