@@ -50,6 +50,12 @@ TEST(Run, TheExitStatusPassesThrough) {
   EXPECT_TRUE(Eventually([&] { return node.IsClean(); }));
 }
 
+TEST(Run, SurvivesTheReaderOfItsMessages) {
+  const std::string script = R"("$0" run -- sh -c 'yes; exit 7' 2>&1 | true; exit $PIPESTATUS)";
+  const Words sockets = {"RANKMUX_DIR=" + (NewFolder() / "sockets").string()};
+  EXPECT_EQ(Process({"bash", "-c", script, Installed("bin/rankmux")}, sockets).Wait().status, 7);
+}
+
 TEST(Run, RefusesBadUsageBeforeItRunsAnything) {
   EXPECT_THAT(Rankmux({"run"}), Exits(2, "needs a command"));
   EXPECT_THAT(Rankmux({"run", "--strict", "--", "true"}), Exits(2, "--cp2k"));

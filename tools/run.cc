@@ -25,7 +25,8 @@ namespace {
 namespace fs = std::filesystem;
 using Notice = wire::Ledger::Notice;
 
-// What schedulers and users send to a job, and SIGCHLD. From here on they wait to be taken.
+// What schedulers and users send to a job, and SIGCHLD. From here on they wait to be taken. A
+// message that nobody reads must not end the launcher, so SIGPIPE waits for ever.
 sigset_t BlockSignals() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -33,7 +34,9 @@ sigset_t BlockSignals() {
        {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU}) {
     sigaddset(&signals, signal);
   }
-  sigprocmask(SIG_BLOCK, &signals, nullptr);
+  sigset_t blocked = signals;
+  sigaddset(&blocked, SIGPIPE);
+  sigprocmask(SIG_BLOCK, &blocked, nullptr);
   return signals;
 }
 
