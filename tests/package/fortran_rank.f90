@@ -139,7 +139,9 @@ contains
     real(dp), allocatable :: ei(:), ea(:), t(:, :)
     complex(dp), allocatable :: z(:)
     type(rankmux_tensors) :: tensors, shared
-    type(rankmux_energies) :: sums
+    type(rankmux_energies), target :: sums
+    type(rankmux_request) :: request
+    real(dp) :: fraction
     integer(int64) :: grant
     integer :: which, part
 
@@ -159,7 +161,17 @@ contains
     call rankmux_tensors_open(client, shared, grant)
     call rankmux_free(tensors)
     do part = 1, 2
-      call rankmux_triples(shared, sums, part, parts=2)
+      if (part == 1) then
+        call rankmux_triples(shared, sums, part, parts=2)
+      else
+        call rankmux_triples_async(shared, sums, request, part, parts=2)
+        do while (.not. rankmux_ready(request))
+        end do
+        call rankmux_progress(request, fraction)
+        if (fraction < 1) error stop "a request is ready, but not done"
+        call rankmux_cancel(request) ! Too late.
+        call rankmux_wait(request)
+      end if
       write (output) sums%energy, real(sums%first_tuple, dp), real(sums%tuples, dp)
     end do
   end subroutine
