@@ -138,13 +138,13 @@ void RemoveAbandonedLedger(const wire::DeviceDirectory& own) {
 
 // Returns a stop signal, or zero when no launcher and no client is left.
 int WaitUntilUnused(const sigset_t& stop_signals, const wire::DeviceDirectory& directory,
-                    const Service& service) {
+                    Service& service) {
   constexpr timespec kInterval = {.tv_nsec = 5'000'000};
   while (true) {
     if (const int signal = sigtimedwait(&stop_signals, nullptr, &kInterval); signal > 0)
       return signal;
     if (!directory.SuspendLeases()) continue;
-    if (service.sessions() == 0) break;
+    if (service.RetireIfUnused()) break;
     directory.ResumeLeases();
   }
   RemoveAbandonedLedger(directory);

@@ -28,7 +28,7 @@ v1::StatusReply Service::Status() const {
   v1::StatusReply status;
   *status.mutable_daemon() = identity_;
   status.set_batching(scheduler_.batching());
-  status.set_clients(sessions_);
+  status.set_clients(sessions());
   status.set_requests(counts.jobs);
   status.set_launches(counts.batches);
   status.set_device_bytes(backend_.device_bytes());

@@ -1,6 +1,7 @@
 #ifndef RANKMUX_SERVER_SERVICE_H_
 #define RANKMUX_SERVER_SERVICE_H_
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <string>
@@ -41,9 +42,19 @@ class Service {
   Turns& long_jobs() { return long_jobs_; }
 
   void CountSessions(int change) { sessions_ += change; }
-  int sessions() const { return sessions_; }
+  int sessions() const { return std::max(0, sessions_.load()); }
+
+  // Succeeds if there is no session. Later ones are then refused at their Hello, so that no client
+  // is greeted by a daemon that is about to stop.
+  bool RetireIfUnused() {
+    int none = 0;
+    return sessions_.compare_exchange_strong(none, kRetired);
+  }
+  bool is_retired() const { return sessions_ < 0; }
 
  private:
+  static constexpr int kRetired = -(1 << 30);
+
   Backend& backend_;
   const uint64_t pinned_bytes_;  // For each session.
   const int restarts_;

@@ -111,6 +111,7 @@ absl::Status Session::Dispatch(const v1::Request& request, const FileDescriptor&
 }
 
 absl::Status Session::Greet(const v1::Hello& hello, v1::Reply& reply) const {
+  if (service_.is_retired()) return absl::UnavailableError("the daemon is stopping");
   if (hello.protocol_version() > wire::kProtocolVersion) {
     return absl::FailedPreconditionError(absl::StrFormat(
         "the client is rankmux %.32s with protocol %d, and the daemon is rankmux %s with protocol "

@@ -51,9 +51,9 @@ def test_a_daemon_that_it_starts_outlives_it_only_while_in_use(user):
     assert eventually(lambda: not list(user.environment["TMPDIR"].iterdir()))
 
 
-def test_it_connects_again_and_again(user):
-    script = "print(*(rankmux.connect().pack([i]).read()[0] for i in range(5)))"
-    assert output_of(user, script) == ["0.0", "1.0", "2.0", "3.0", "4.0"]
+def test_it_connects_again_while_the_last_daemon_stops(user):
+    script = "print(sum(rankmux.connect().pack([i]).read()[0] for i in range(40)))"
+    assert output_of(user, script) == ["780.0"]
 
 
 def test_a_killed_daemon_is_replaced(user):
