@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <filesystem>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "client/connection.h"
 #include "client/grpc_channel.h"
 #include "grpcpp/create_channel_posix.h"
+#include "proto/job_directory.h"
 #include "proto/rankmux.grpc.pb.h"
 #include "rankmux/grpc.h"
 
@@ -78,8 +80,11 @@ constexpr Transport kGrpc = {.shares_memory = false,
 
 }  // namespace
 
-std::shared_ptr<grpc::Channel> ConnectGrpcChannel(const char* directory) {
-  return ChannelOn(Endpoint({directory}, kGrpc.shares_memory).Dial());
+GrpcDaemon DialGrpc(const char* directory) {
+  Endpoint endpoint({directory}, kGrpc.shares_memory);
+  auto channel = ChannelOn(endpoint.Dial());
+  const auto socket = std::filesystem::absolute(endpoint.path()) / wire::kGrpcSocket;
+  return {std::move(channel), "unix:" + socket.string()};
 }
 
 }  // namespace rankmux::client

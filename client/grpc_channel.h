@@ -2,13 +2,19 @@
 #define RANKMUX_CLIENT_GRPC_CHANNEL_H_
 
 #include <memory>
+#include <string>
 
 #include "grpcpp/channel.h"
 
 namespace rankmux::client {
 
-// A channel to the daemon that `directory` stands for, as in rankmux_connect. Throws if none runs.
-std::shared_ptr<grpc::Channel> ConnectGrpcChannel(const char* directory);
+struct GrpcDaemon {
+  std::shared_ptr<grpc::Channel> channel;
+  std::string address;  // In the form that gRPC's libraries take.
+};
+
+// Reaches the daemon that `directory` stands for, as in rankmux_connect. Throws if none runs.
+GrpcDaemon DialGrpc(const char* directory);
 
 }  // namespace rankmux::client
 

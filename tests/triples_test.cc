@@ -193,7 +193,7 @@ TEST(StockGrpcClient, GetsItsEnergyAfterClosingItsSideOfTheStream) {
   const RunningDaemon slow({"--backend", "reference"});
   const TriplesCase water;
   const Tensors tensors = Sealed(Client::Connect(slow.directory()), water);
-  v1::Rankmux::Stub stub(client::ConnectGrpcChannel(slow.directory().c_str()));
+  v1::Rankmux::Stub stub(client::DialGrpc(slow.directory().c_str()).channel);
   grpc::ClientContext context;
   const auto stream = stub.Session(&context);
   v1::Request request;

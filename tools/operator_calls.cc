@@ -1,11 +1,8 @@
 #include "tools/operator_calls.h"
 
 #include <chrono>
-#include <filesystem>
 
-#include "client/endpoint.h"
 #include "client/grpc_channel.h"
-#include "proto/job_directory.h"
 #include "proto/rankmux.grpc.pb.h"
 #include "rankmux/error.h"
 
@@ -16,22 +13,15 @@ using Stub = v1::Rankmux::Stub;
 
 // The reply is empty if the method is not implemented for the daemon's back end.
 template <class Request, class Reply>
-Reply Call(const std::string& directory,
+Reply Call(const client::GrpcDaemon& daemon,
            grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Reply*)) {
-  Stub stub(client::ConnectGrpcChannel(directory.c_str()));
+  Stub stub(daemon.channel);
   grpc::ClientContext context;
   context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(20));
   Reply reply;
   const grpc::Status status = (stub.*method)(&context, {}, &reply);
   if (status.ok() || status.error_code() == grpc::StatusCode::UNIMPLEMENTED) return reply;
   throw Error(RANKMUX_UNAVAILABLE, "the daemon does not answer: " + status.error_message());
-}
-
-// In the form that gRPC's libraries take.
-std::string GrpcAddress(const std::string& directory) {
-  client::Endpoint endpoint({directory.c_str()}, /*shares_memory=*/false);
-  endpoint.Dial();
-  return "unix:" + (std::filesystem::absolute(endpoint.path()) / wire::kGrpcSocket).string();
 }
 
 nlohmann::ordered_json Encode(const google::protobuf::RepeatedPtrField<v1::Usage>& usages) {
@@ -51,7 +41,8 @@ nlohmann::ordered_json Encode(const google::protobuf::RepeatedPtrField<v1::Usage
 }  // namespace
 
 nlohmann::ordered_json QueryStatus(const std::string& directory) {
-  const v1::StatusReply status = Call(directory, &Stub::Status);
+  const client::GrpcDaemon daemon = client::DialGrpc(directory.c_str());
+  const v1::StatusReply status = Call(daemon, &Stub::Status);
   auto ranks = nlohmann::ordered_json::array();
   for (const v1::Rank& rank : status.ranks()) {
     ranks.push_back({{"session", rank.session()},
@@ -60,7 +51,7 @@ nlohmann::ordered_json QueryStatus(const std::string& directory) {
                      {"device_bytes", rank.device_bytes()},
                      {"usage", Encode(rank.usage())}});
   }
-  return {{"version", status.daemon().version()}, {"grpc_address", GrpcAddress(directory)},
+  return {{"version", status.daemon().version()}, {"grpc_address", daemon.address},
           {"pid", status.daemon().pid()},         {"backend", status.daemon().backend()},
           {"device", status.daemon().device()},   {"batching", status.batching()},
           {"clients", status.clients()},          {"requests", status.requests()},
@@ -70,7 +61,7 @@ nlohmann::ordered_json QueryStatus(const std::string& directory) {
 }
 
 Ceilings QueryCeilings(const std::string& directory) {
-  const v1::CeilingsReply reply = Call(directory, &Stub::Ceilings);
+  const v1::CeilingsReply reply = Call(client::DialGrpc(directory.c_str()), &Stub::Ceilings);
   return {reply.fmas_per_second(), reply.bus_bytes_per_second(), reply.matrix_fmas_per_second(),
           reply.memory_bytes_per_second()};
 }

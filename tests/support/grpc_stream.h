@@ -17,7 +17,7 @@ inline constexpr char kServing[] = "\x08\x01", kNotServing[] = "\x08\x02";
 class GrpcStream {
  public:
   GrpcStream(const std::string& directory, const std::string& method, const std::string& request)
-      : stub_(client::ConnectGrpcChannel(directory.c_str())),
+      : stub_(client::DialGrpc(directory.c_str()).channel),
         call_(stub_.PrepareCall(&context_, method, &queue_)) {
     call_->StartCall(this);
     Await();
