@@ -9,6 +9,7 @@
 #include "tools/bench/grid_contender.h"
 #include "tools/bench/grid_floor.h"
 #include "tools/bench/grid_workloads.h"
+#include "tools/bench/peer_verdict.h"
 #include "tools/bench/random.h"
 #include "tools/capture/formats.h"
 #include "tools/mock_rank.h"
@@ -207,12 +208,7 @@ int BenchGrid(const Options& options) {
     absl::PrintF("%s\n\n", daemon.Describe(options.total_ranks(), options.transport));
     Print(Tabulate(results));
   }
-  for (const ordered_json& row : results) {
-    if (row.value("difference", 0.0) <= kPeerTolerance) continue;
-    Complain("rankmux and the peer disagree on " + row["operation"].get<std::string>());
-    return 1;
-  }
-  return 0;
+  return PeerVerdict(results, "operation", kPeerTolerance);
 }
 
 }  // namespace rankmux::tools

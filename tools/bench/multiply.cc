@@ -10,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "tools/bench/multiply_peers.h"
 #include "tools/bench/multiply_workloads.h"
+#include "tools/bench/peer_verdict.h"
 #include "tools/bench/random.h"
 #include "tools/capture/formats.h"
 #include "tools/mock_rank.h"
@@ -274,12 +275,7 @@ int BenchMultiply(const Options& options) {
     PrintRows(streams,
               {{"million_tasks_per_second", "million tasks/s streamed", 1}, {"gflops", "GFLOP/s"}});
   }
-  for (const ordered_json& row : kernels) {
-    if (row.value("difference", 0.0) <= kPeerTolerance) continue;
-    Complain("rankmux and the peer disagree on " + row["workload"].get<std::string>());
-    return 1;
-  }
-  return 0;
+  return PeerVerdict(kernels, "workload", kPeerTolerance);
 }
 
 }  // namespace rankmux::tools
