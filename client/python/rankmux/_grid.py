@@ -176,8 +176,8 @@ class TaskList(Resident):
         out: Doubles | None = None,
     ) -> Integrals:
         """Forces and virial need `pab`. `hab` is `out`, or else new and as long as `pab`."""
-        options = {"tau": tau, "forces": forces, "virial": virial}
-        return self.integrate_async(grids, pab, **options, out=out).wait()
+        request = self.integrate_async(grids, pab, tau=tau, forces=forces, virial=virial, out=out)
+        return request.wait()
 
     def integrate_async(
         self,
