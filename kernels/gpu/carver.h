@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/gpu/arena.h"
+#include "kernels/rounding.h"
 
 namespace rankmux::gpu {
 
@@ -17,7 +18,7 @@ class Carver {
     setters_.emplace_back([&array, offset = bytes_](std::byte* data) {
       array = data != nullptr ? reinterpret_cast<T*>(data + offset) : nullptr;
     });
-    bytes_ += (count * sizeof(T) + kAlignment - 1) / kAlignment * kAlignment;
+    bytes_ += RoundUp(count * sizeof(T), kAlignment);
   }
 
   // Sets the pointers that were passed to Request.

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <iterator>
 
+#include "kernels/rounding.h"
+
 namespace rankmux::gpu {
 
 void* Pool::Allocate(size_t bytes) {
-  bytes = (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  bytes = RoundUp(bytes, kAlignment);
   const std::lock_guard lock(mutex_);
   auto best = std::ranges::min_element(idle_, {}, [&](const auto& piece) {
     return piece.second >= bytes ? piece.second : SIZE_MAX;

@@ -49,8 +49,6 @@ constexpr double Power(double base, int exponent) {
   return result;
 }
 
-constexpr int DivideRoundingUp(int n, int divisor) { return (n + divisor - 1) / divisor; }
-
 // The remainder that is never negative.
 constexpr int Wrap(int index, int period) {
   const int remainder = index % period;

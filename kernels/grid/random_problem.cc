@@ -4,6 +4,7 @@
 #include <random>
 
 #include "kernels/grid/cartesian.h"
+#include "kernels/rounding.h"
 
 namespace rankmux::grid {
 namespace {

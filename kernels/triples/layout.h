@@ -17,6 +17,7 @@
 #include <cstdint>
 
 #include "kernels/host_device.h"
+#include "kernels/rounding.h"
 #include "kernels/triples/tuples.h"
 
 namespace rankmux::triples {
@@ -26,10 +27,6 @@ inline constexpr int kMaxVirtual = 10000;
 
 // Rows of A and B are padded with zeros to a multiple of this many doubles, a GPU's cache line.
 inline constexpr int kLine = 16;
-
-RANKMUX_HOST_DEVICE int64_t RoundUp(int64_t size, int64_t unit) {
-  return (size + unit - 1) / unit * unit;
-}
 
 // Sizes and offsets count doubles.
 struct Layout {

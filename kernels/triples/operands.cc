@@ -10,6 +10,7 @@
 
 #include "kernels/host_memory.h"
 #include "kernels/in_parallel.h"
+#include "kernels/rounding.h"
 #include "kernels/status.h"
 
 namespace rankmux::triples {

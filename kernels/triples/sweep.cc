@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/rounding.h"
+
 namespace rankmux::triples {
 
 Sweep::Sweep(int nv, uint64_t first, uint64_t count, BoxShape shape,
@@ -18,7 +20,7 @@ Sweep::Sweep(int nv, uint64_t first, uint64_t count, BoxShape shape,
 // Layers are equally deep, since a thin one would move as much data for fewer tuples.
 void Sweep::StartLayer(int a) {
   const int left = std::max(1, next_.end.a + 1 - a);
-  const int depth = left / ((left + shape_.depth - 1) / shape_.depth);
+  const int depth = left / DivideRoundingUp(left, shape_.depth);
   const int b = depth == 1 && a == next_.first.a ? next_.first.b : a;
   next_.spans[kA] = {a, a + depth};
   next_.spans[kB] = next_.spans[kC] = {b, std::min(nv_, b + shape_.side)};

@@ -2,6 +2,7 @@
 
 #include "kernels/gpu/opencl/algorithms_source.h"
 #include "kernels/gpu/opencl/program.h"
+#include "kernels/rounding.h"
 
 namespace rankmux::gpu {
 namespace {
@@ -12,11 +13,12 @@ constexpr int kDigitBits = 4, kDigits = 1 << kDigitBits;
 Program program(kAlgorithmsSource, {RANKMUX_CONSTANT(kThreads), RANKMUX_CONSTANT(kStretch),
                                     RANKMUX_CONSTANT(kDigits)});
 
+// DivideRoundingUp would overflow on the longest lists of visits.
 int StretchesOf(int count) { return (count - 1) / kStretch + 1; }
 
 template <class... Arguments>
 void LaunchOver(Stream& stream, int count, const char* kernel, const Arguments&... arguments) {
-  program.Launch(stream, kernel, {(StretchesOf(count) - 1) / kThreads + 1}, arguments...);
+  program.Launch(stream, kernel, {DivideRoundingUp(StretchesOf(count), kThreads)}, arguments...);
 }
 
 }  // namespace
@@ -32,7 +34,7 @@ void ExclusiveSum(Stream& stream, Arena& scratch, uint64_t* values, int count) {
 
 void SortByKey(Stream& stream, Arena& scratch, KeysAndValues from, KeysAndValues to, int count,
                uint32_t key_limit) {
-  const int passes = (KeyBits(key_limit) - 1) / kDigitBits + 1;
+  const int passes = DivideRoundingUp(KeyBits(key_limit), kDigitBits);
   const KeysAndValues spare = {scratch.Allocate<uint32_t>(stream, count),
                                scratch.Allocate<uint64_t>(stream, count)};
   const int entries = kDigits * StretchesOf(count);

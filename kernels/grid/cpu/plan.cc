@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/rounding.h"
+
 namespace rankmux::grid::cpu {
 namespace {
 

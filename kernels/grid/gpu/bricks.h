@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "kernels/grid/cartesian.h"
+#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 

@@ -2,6 +2,7 @@
 
 #include "kernels/gpu/device.h"
 #include "kernels/grid/gpu/drafting.h"
+#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 namespace {

@@ -15,6 +15,7 @@
 #include "kernels/grid/gpu/degree.h"
 #include "kernels/grid/gpu/walks.h"
 #include "kernels/grid/gpu/warp_tasks.h"
+#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 namespace {

@@ -22,6 +22,7 @@
 #include "kernels/grid/gpu/batch.h"
 #include "kernels/grid/gpu/degree.h"
 #include "kernels/grid/gpu/warp_tasks.h"
+#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 namespace {

@@ -13,6 +13,7 @@
 #include "kernels/grid/gpu/tuning.h"
 #include "kernels/grid/shape_order.h"
 #include "kernels/grid/tables.h"
+#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 

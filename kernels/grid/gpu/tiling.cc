@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels/rounding.h"
+
 namespace rankmux::grid::gpu {
 
 Tiling CutTilesIntoShares(std::span<const Lattice> lattices, std::span<const int32_t> first_visit) {
@@ -21,8 +23,7 @@ Tiling CutTilesIntoShares(std::span<const Lattice> lattices, std::span<const int
         while (visit < end) {
           // Equal shares, but of whole rounds of staging.
           const int equal = (end - visit) / DivideRoundingUp(end - visit, longest);
-          const int length =
-              std::min(end - visit, DivideRoundingUp(equal, kShareStep) * kShareStep);
+          const int length = std::min(end - visit, RoundUp(equal, kShareStep));
           sections[band * kMaxLevels + level].push_back({tile, copies++, visit, length});
           visit += length;
         }

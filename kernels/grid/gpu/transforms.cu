@@ -9,6 +9,7 @@
 #include "kernels/grid/assembly.h"
 #include "kernels/grid/gpu/batch.h"
 #include "kernels/grid/transform.h"
+#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "kernels/gpu/device.h"
 #include "kernels/grid/gpu/batch.h"
+#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 

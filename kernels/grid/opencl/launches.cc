@@ -6,6 +6,7 @@
 #include "kernels/grid/gpu/drafting.h"
 #include "kernels/grid/opencl/sweeps_source.h"
 #include "kernels/grid/opencl/transforms_source.h"
+#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 namespace {

@@ -12,6 +12,7 @@
 #include "kernels/gpu/device.h"
 #include "kernels/multiply/gpu/tiling.h"
 #include "kernels/multiply/gpu/workspace.h"
+#include "kernels/rounding.h"
 
 namespace rankmux::multiply::gpu {
 namespace {
@@ -211,7 +212,7 @@ void LaunchGrouping(Stream& stream, const Workspace& workspace) {
   int most = 1;
   for (const Job& job : workspace.jobs) most = std::max(most, job.num_tasks);
   const auto blocks = [&](int threads) {
-    return Blocks{(most + threads - 1) / threads, workspace.num_jobs};
+    return Blocks{DivideRoundingUp(most, threads), workspace.num_jobs};
   };
   Launch(stream, Count, blocks(kGroupingThreads), kGroupingThreads, workspace);
   LaunchEarly(stream, Scatter, blocks(kScatterThreads), kScatterThreads, workspace);

@@ -18,6 +18,7 @@ struct Sides {
 inline constexpr int kDirectSide = 4;
 inline constexpr Sides kSquare = {8, 8}, kTall = {12, 6};
 
+// DivideRoundingUp without signs, which takes fewer instructions.
 __device__ __forceinline__ int Cover(uint32_t size, uint32_t unit) {
   return static_cast<int>((size + unit - 1) / unit);
 }

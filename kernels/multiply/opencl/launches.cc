@@ -5,6 +5,7 @@
 #include "kernels/gpu/opencl/program.h"
 #include "kernels/multiply/gpu/workspace.h"
 #include "kernels/multiply/opencl/multiply_source.h"
+#include "kernels/rounding.h"
 
 namespace rankmux::multiply::gpu {
 namespace {
@@ -32,7 +33,7 @@ Program program(kMultiplySource, {RANKMUX_CONSTANT(kMaxTasks),
 void LaunchGrouping(Stream& stream, const Workspace& workspace) {
   for (int number = 0; number < workspace.num_jobs; ++number) {
     const Job& job = workspace.jobs[number];
-    const Blocks blocks = {std::max(1, (job.num_tasks + kGroupingThreads - 1) / kGroupingThreads)};
+    const Blocks blocks = {std::max(1, DivideRoundingUp(job.num_tasks, kGroupingThreads))};
     program.Launch(stream, "Count", blocks, job, number, workspace.tally);
     program.Launch(stream, "Scatter", blocks, job, number, workspace.tally);
     program.Launch(stream, "Rank", blocks, job, number, workspace.tally, workspace.items);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "kernels/gpu/device.h"
+#include "kernels/rounding.h"
 #include "kernels/triples/gpu/plane.h"
 
 namespace rankmux::triples::gpu {
@@ -42,7 +43,7 @@ template <class Number>
 void LaunchFor(Stream& stream, const Plane& plane) {
   const int warps = plane.box.spans[kC].size() * plane.partials_per_tuple;
   Launch(stream, plane.layout.sets == 2 ? SumEnergies<Number, 2> : SumEnergies<Number, 1>,
-         {(warps + kWarps - 1) / kWarps, plane.box.spans[kB].size()}, kThreads, plane);
+         {DivideRoundingUp(warps, kWarps), plane.box.spans[kB].size()}, kThreads, plane);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "kernels/rounding.h"
 #include "kernels/triples/energy.h"
 #include "kernels/triples/gpu/tuning.h"
 
@@ -28,7 +29,7 @@ int FittingSide(const Layout& layout, int most) {
 
 Plan MakePlan(const Operands& operands, int num_holes, uint64_t budget) {
   const Layout& layout = operands.layout();
-  const int partials = std::max(1, (num_holes + kHolesPerPartial - 1) / kHolesPerPartial);
+  const int partials = std::max(1, DivideRoundingUp(num_holes, kHolesPerPartial));
   const double tuples =
       std::min(kPlaneFlops / layout.flops(),
                1.0 * kPlaneDoubles / static_cast<double>(layout.sets * layout.cube()));

@@ -18,6 +18,7 @@
 #include <bit>
 
 #include "kernels/gpu/device.h"
+#include "kernels/rounding.h"
 #include "kernels/triples/gpu/plane.h"
 
 namespace rankmux::triples::gpu {
@@ -154,7 +155,7 @@ class Feeder {
 
  private:
   static constexpr int kAtOnce = kThreads / kCopiers,
-                       kCopies = (Tile::kStrands + kAtOnce - 1) / kAtOnce;
+                       kCopies = DivideRoundingUp(Tile::kStrands, kAtOnce);
 
   __device__ void NextTerm() {
     left_ = lines_ - 1;
@@ -197,7 +198,7 @@ __global__ RANKMUX_BOUNDS(kThreads, kBlocksPerMultiprocessor) void Multiply(
   using Tile = TileMemory<kRows, kWidth>;
   Tile& tile = LargeSharedMemory<Tile>();
   const Matrices matrices(plane, product);
-  const int tiles_down = (matrices.rows() + kRows - 1) / kRows;
+  const int tiles_down = DivideRoundingUp(matrices.rows(), kRows);
   const int first_row = BlockX() % tiles_down * kRows;
   const int first_column = BlockX() / tiles_down * Tile::kColumns;
   if (first_column >= matrices.columns()) return;
@@ -237,13 +238,13 @@ __global__ RANKMUX_BOUNDS(kThreads, kBlocksPerMultiprocessor) void Multiply(
 template <int kWidth, int kRows = kRowStep>
 void LaunchTiles(Stream& stream, const Plane& plane, Product product) {
   using Tile = TileMemory<kRows, kWidth>;
-  const int no = plane.layout.no, tiles_down = (no * no + kMaxTileRows - 1) / kMaxTileRows;
+  const int no = plane.layout.no, tiles_down = DivideRoundingUp(no * no, kMaxTileRows);
   if constexpr (kRows < kMaxTileRows) {
     if (tiles_down * kRows < no * no)
       return LaunchTiles<kWidth, kRows + kRowStep>(stream, plane, product);
   }
   const int columns = no * plane.box.spans[product.held == kB ? kC : kB].size();
-  const Blocks blocks = {tiles_down * ((columns + Tile::kColumns - 1) / Tile::kColumns),
+  const Blocks blocks = {tiles_down * DivideRoundingUp(columns, Tile::kColumns),
                          plane.box.spans[product.held].size() * plane.layout.sets};
   LaunchWith<Tile>(stream, Multiply<kRows, kWidth>, blocks, kThreads, plane, product);
 }

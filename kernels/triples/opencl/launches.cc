@@ -1,6 +1,7 @@
 // The launches of ../gpu/plane.h.
 
 #include "kernels/gpu/opencl/program.h"
+#include "kernels/rounding.h"
 #include "kernels/triples/gpu/plane.h"
 #include "kernels/triples/opencl/triples_source.h"
 
@@ -15,11 +16,11 @@ Program program(kTriplesSource, {RANKMUX_CONSTANT(kLine), RANKMUX_CONSTANT(kMaxT
 
 void LaunchProducts(Stream& stream, const Plane& plane) {
   const Layout& layout = plane.layout;
-  const int tiles_down = (layout.no * layout.no + kMaxTileRows - 1) / kMaxTileRows;
+  const int tiles_down = DivideRoundingUp(layout.no * layout.no, kMaxTileRows);
   for (const int is_long : {0, 1}) {
     for (const Role held : {kB, kC}) {
       const int columns = layout.no * layout.width * plane.box.spans[held == kB ? kC : kB].size();
-      const Blocks blocks = {tiles_down * ((columns + kTileColumns - 1) / kTileColumns),
+      const Blocks blocks = {tiles_down * DivideRoundingUp(columns, kTileColumns),
                              plane.box.spans[held].size() * layout.sets};
       program.Launch(stream, held == kB ? "MultiplyHoldingB" : "MultiplyHoldingC", blocks, plane,
                      is_long);
