@@ -7,7 +7,7 @@
 
 namespace rankmux {
 
-// Times a kernel of nothing but multiply-adds, and copies from and to pinned memory.
+// Times kernels of nothing but multiply-adds, and copies on the device and across the bus.
 absl::StatusOr<Ceilings> MeasureGpuCeilings(const gpu::DeviceInfo& device);
 
 }  // namespace rankmux

@@ -1,4 +1,5 @@
-// CP2K's 35 funcs, as sums of terms that each factorise along the three axes.
+// CP2K's 35 funcs, as sums of terms that each factorise along the three axes. docs/grid.md
+// lists their numbers.
 
 #ifndef RANKMUX_KERNELS_GRID_OPERATOR_H_
 #define RANKMUX_KERNELS_GRID_OPERATOR_H_

@@ -23,8 +23,8 @@ class Array {
 };
 
 struct Batch {
-  std::span<const Task>
-      tasks;  // At most kMaxTasks. They are unchecked, and may change at any time.
+  // At most kMaxTasks. They are unchecked, and may change at any time.
+  std::span<const Task> tasks;
   double alpha;
   const Array* a;
   const Array* b;

@@ -1,6 +1,7 @@
 // Tests command a back end's faults through the file that CUDA_MOCK_FAULT names. It says "fail",
 // "hang" or "full", for a device that is lost, stalls or has no memory. After "once", the file is
-// removed when it is obeyed, and a hang lasts for good.
+// removed when it is obeyed, and a hang lasts for good. The variable is named like a driver's,
+// since the launcher passes those on to the daemon.
 
 #ifndef RANKMUX_KERNELS_PLUGINS_FAULT_FILE_H_
 #define RANKMUX_KERNELS_PLUGINS_FAULT_FILE_H_

@@ -87,9 +87,9 @@ __global__ void AddCopies(const RANKMUX_GRID_CONSTANT Jobs jobs, Range levels) {
 
   double sum = 0;
   if (x < global[0] && y < global[1] && z < global[2]) {
-    const double* copies = job.copies + int64_t{tile.first_share} * kTilePoints + point;
+    const double* copies = job.copies + int64_t{tile.first_copy} * kTilePoints + point;
 #pragma unroll 8
-    for (int64_t s = 0; s < tile.num_shares; ++s) sum += Load(copies + s * kTilePoints);
+    for (int64_t s = 0; s < tile.num_copies; ++s) sum += Load(copies + s * kTilePoints);
   }
   job.grids[lattice.first_point + (int64_t{z} * local[1] + y) * local[0] + x] = sum;
 }

@@ -44,8 +44,8 @@ static_assert(kMaxRadiusSteps + 2 + kTileDepth <= 1 << 9);
 struct Tile {
   int32_t level;
   Int3 origin;
-  int32_t first_share;
-  int32_t num_shares;
+  int32_t first_copy;
+  int32_t num_copies;
 };
 
 // Consecutive visits of one tile and band, which one warp sums into a private copy of it.

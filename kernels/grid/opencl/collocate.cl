@@ -164,9 +164,9 @@ KERNEL(kChunkDepth* kTileColumns) AddCopies(PackedJob packed, int first_tile) {
 
   double sum = 0;
   if (all(at < vload3(0, lattice->npts_global))) {
-    global const double* copies = job.copies + (long)tile->first_share * kTilePoints + point;
+    global const double* copies = job.copies + (long)tile->first_copy * kTilePoints + point;
 #pragma unroll 8
-    for (long s = 0; s < tile->num_shares; ++s) sum += copies[s * kTilePoints];
+    for (long s = 0; s < tile->num_copies; ++s) sum += copies[s * kTilePoints];
   }
   job.grids[lattice->first_point + ((long)at.z * n.y + at.y) * n.x + at.x] = sum;
 }

@@ -124,7 +124,7 @@ typedef struct ALIGNED {
 MIRRORS_HOST(PlacedTask);
 
 typedef struct {
-  int level, origin[3], first_share, num_shares;
+  int level, origin[3], first_copy, num_copies;
 } Tile;
 MIRRORS_HOST(Tile);
 

@@ -198,13 +198,13 @@ INLINE void Differentiate(const Transform* t) {
 
 INLINE void ToPolynomials(const Transform* t, global const double* pab) {
   Expand(t, pab);
-  FOR_MINE(t, index, t->density - t->in_u) * At(t, t->in_u + index) = Fold(t, PowersOf(index)).w;
+  FOR_MINE(t, index, t->density - t->in_u) { *At(t, t->in_u + index) = Fold(t, PowersOf(index)).w; }
   SyncThreads();
   FOR_MINE(t, index, t->density - t->in_u) t->gridded[index] = Regrid(t, false, index);
 }
 
 INLINE void FromMoments(const Transform* t, global const double* pab, bool with_gradients) {
-  FOR_MINE(t, index, t->density - t->in_u) * At(t, t->in_u + index) = Regrid(t, true, index);
+  FOR_MINE(t, index, t->density - t->in_u) { *At(t, t->in_u + index) = Regrid(t, true, index); }
   SyncThreads();
   if (with_gradients) {
     Expand(t, pab);

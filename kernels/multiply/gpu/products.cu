@@ -167,28 +167,28 @@ __device__ void StagedTile(const Site& site) {
   Deliver(item, i + my_i, j + my_j, sums);
 }
 
-constexpr __device__ int Sort(int tile_m, int tile_n) { return tile_m * 16 + tile_n; }
+constexpr __device__ int Kind(int tile_m, int tile_n) { return tile_m * 16 + tile_n; }
 
-// The sorts are those that ChooseTiles makes. The last staged tile of a row may be narrower.
+// The kinds are those that ChooseTiles makes. The last staged tile of a row may be narrower.
 __device__ __forceinline__ void ComputeTile(const Item& item, const Site& site) {
   const bool narrow = item.crew == Crew::kStaged && item.n - site.j <= (item.tile_n - 2) * kSpan;
-  switch (Sort(item.tile_m, narrow ? item.tile_n - 2 : item.tile_n)) {
+  switch (Kind(item.tile_m, narrow ? item.tile_n - 2 : item.tile_n)) {
       // clang-format off
-    case Sort(1, 1): return DirectTile<1, 1>(site);
-    case Sort(2, 1): return DirectTile<2, 1>(site);
-    case Sort(3, 1): return DirectTile<3, 1>(site);
-    case Sort(4, 1): return DirectTile<4, 1>(site);
-    case Sort(2, 2): return DirectTile<2, 2>(site);
-    case Sort(3, 2): return DirectTile<3, 2>(site);
-    case Sort(4, 2): return DirectTile<4, 2>(site);
-    case Sort(3, 3): return DirectTile<3, 3>(site);
-    case Sort(4, 3): return DirectTile<4, 3>(site);
-    case Sort(3, 4): return DirectTile<3, 4>(site);
-    case Sort(4, 4): return DirectTile<4, 4>(site);
-    case Sort(8, 4):
-    case Sort(8, 6): return StagedTile<4, 3>(site);
-    case Sort(8, 8): return StagedTile<4, 4>(site);
-    case Sort(12, 4): return StagedTile<6, 2>(site);
+    case Kind(1, 1): return DirectTile<1, 1>(site);
+    case Kind(2, 1): return DirectTile<2, 1>(site);
+    case Kind(3, 1): return DirectTile<3, 1>(site);
+    case Kind(4, 1): return DirectTile<4, 1>(site);
+    case Kind(2, 2): return DirectTile<2, 2>(site);
+    case Kind(3, 2): return DirectTile<3, 2>(site);
+    case Kind(4, 2): return DirectTile<4, 2>(site);
+    case Kind(3, 3): return DirectTile<3, 3>(site);
+    case Kind(4, 3): return DirectTile<4, 3>(site);
+    case Kind(3, 4): return DirectTile<3, 4>(site);
+    case Kind(4, 4): return DirectTile<4, 4>(site);
+    case Kind(8, 4):
+    case Kind(8, 6): return StagedTile<4, 3>(site);
+    case Kind(8, 8): return StagedTile<4, 4>(site);
+    case Kind(12, 4): return StagedTile<6, 2>(site);
     default:         return StagedTile<6, 3>(site);
       // clang-format on
   }

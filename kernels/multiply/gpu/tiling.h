@@ -33,7 +33,7 @@ __device__ constexpr int PartsPerTrip(int tile_m, int tile_n) {
   return std::max(1, 16 / (tile_m * tile_n));
 }
 
-// Thin blocks stand upright, which halves the sorts of tile.
+// Thin blocks stand upright, which halves the kinds of tile.
 __device__ __forceinline__ bool IsTransposed(const Task& task) {
   return task.n > task.m && task.m <= 2 * kSpan;
 }

@@ -58,8 +58,8 @@ struct alignas(16) Item {
 };
 
 struct Tally {
-  std::array<unsigned long long, Engine::kMaxBatches>
-      work;                       // NOLINT(google-runtime-int): for atomicAdd.
+  // NOLINTNEXTLINE(google-runtime-int): for atomicAdd.
+  std::array<unsigned long long, Engine::kMaxBatches> work;
   alignas(128) uint32_t refused;  // A bit for each job.
   int32_t heavy_items, block_items, warp_items, partial_doubles;
   uint32_t tickets;

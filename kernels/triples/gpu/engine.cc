@@ -55,8 +55,8 @@ class Queue {
   // Waits for the box, if there is one, and adds it to the sweep.
   absl::Status Finish(Sweep& sweep) {
     if (!std::exchange(busy_, false)) return absl::OkStatus();
-    RETURN_IF_ERROR(
-        stream_.Synchronize());  // First, since a copy to unpinned memory blocks the driver.
+    // First, since a copy to unpinned memory blocks the driver.
+    RETURN_IF_ERROR(stream_.Synchronize());
     const size_t count = plane_.partials - partials_;
     stream_.Download(results_.data(), partials_, count);
     RETURN_IF_ERROR(stream_.Synchronize());
