@@ -1,4 +1,4 @@
-// Seeded problems for tests.
+// Seeded problems for tests and the self-test.
 
 #ifndef RANKMUX_KERNELS_GRID_RANDOM_PROBLEM_H_
 #define RANKMUX_KERNELS_GRID_RANDOM_PROBLEM_H_

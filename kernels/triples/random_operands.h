@@ -1,4 +1,4 @@
-// Seeded jobs for tests.
+// Seeded jobs for tests and the self-test.
 
 #ifndef RANKMUX_KERNELS_TRIPLES_RANDOM_OPERANDS_H_
 #define RANKMUX_KERNELS_TRIPLES_RANDOM_OPERANDS_H_
