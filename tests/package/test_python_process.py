@@ -96,6 +96,9 @@ def test_what_cannot_be_had_is_an_exception(temporary, monkeypatch):
 
 def test_ctrl_c_cancels_and_the_session_goes_on(user):
     script = """
+        import signal
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs ignore it.
+        signal.alarm(300)  # To fail, and not to hang, if the job goes on.
         try:
             tensors.triples(progress=print)
         except KeyboardInterrupt:
