@@ -16,10 +16,10 @@
 //   Prefetch(pointer)                      a hint that such a load will follow
 //   LoadAt(base, index)                    such a load
 //   LoadIf(wanted, base, index)            such a load, or else zero
-//   ReloadIf(wanted, value, pointer)       such a load into value, or else nothing
 //   FmaIf(bit, a, b, sum)                  sum += a b unless the bit is zero, in one instruction
 //   ScaleIf(bit, value, factor)            likewise value *= factor
 //   BitRange(first, end)                   a word with those of these bits set that it has
+//   ShiftRight<n>(bits)                    >> as an instruction, with any bits in the top n
 //   LoadFresh(pointer)                     of what another thread block may have written
 //   Arrive(counter, last)                  atomicInc that releases and acquires memory
 //   AddIf(wanted, pointer, value)          adds to global memory without waiting for it

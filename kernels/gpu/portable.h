@@ -45,8 +45,9 @@ __device__ __forceinline__ double LoadIf(bool wanted, const double* base, int32_
   return wanted ? base[index] : 0;
 }
 
-__device__ __forceinline__ void ReloadIf(bool wanted, double& value, const double* pointer) {
-  if (wanted) value = *pointer;
+template <int kPlaces>
+__device__ __forceinline__ uint32_t ShiftRight(uint32_t bits) {
+  return bits >> kPlaces;
 }
 
 __device__ __forceinline__ void FmaIf(uint32_t bit, double a, double b, double& sum) {

@@ -203,12 +203,28 @@ TEST_P(EngineTest, SteepAndFlatExponents) {
 TEST_P(EngineTest, AMatrixThatIsCutInTwo) {
   for (const Int3& points : {Int3{12, 7, 17}, Int3{66, 50, 80}}) {
     Problem problem = Make({.max_l = 3, .points = points});
-    for (int64_t& offset : problem.block_offsets) offset *= 4000;
+    for (int64_t& offset : problem.block_offsets) offset *= 8000;
     for (size_t i = 0; i < problem.tasks.size(); i += 3) problem.tasks[i].border_mask = 5;
     const auto list = TaskList::Create(problem).value();
-    ASSERT_GT(list->front_length(), 0);
-    ASSERT_LT(list->front_length(), list->matrix_length());
+    ASSERT_GT(list->core().end, list->core().begin);
+    ASSERT_LT(list->core().end - list->core().begin, list->matrix_length());
     ExpectLikeReference(problem, {100}, {{false, 2}});
+  }
+}
+
+TEST_P(EngineTest, ACoreAtEitherEndOrInTheMiddleOrAlone) {
+  Problem problem = Make({});
+  for (int64_t& offset : problem.block_offsets) offset = 40 * offset + (1 << 20);
+  for (const auto& [atom, every] : {std::pair(0, 2), {1, 2}, {2, 2}, {1, 1}}) {
+    Problem crowded = problem;
+    const int block = 4 * atom;
+    for (size_t i = 0; i < crowded.tasks.size(); i += every) {
+      Task& task = crowded.tasks[i];
+      task.iatom = task.jatom = atom;
+      task.block = block;
+    }
+    ASSERT_EQ(TaskList::Create(crowded).value()->core().begin, crowded.block_offsets[block]);
+    ExpectLikeReference(crowded, {100}, {{false, 1}});
   }
 }
 

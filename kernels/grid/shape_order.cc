@@ -25,7 +25,7 @@ ShapeOrder::ShapeOrder(const TaskList& list) : group_of_id(kNumGroupIds) {
     for (int rank = 0; rank < tasks; rank += length) {
       runs.push_back({{group, rank}, std::min(length, tasks - rank)});
     }
-    if (part == kFront) front_runs = static_cast<int>(runs.size());
+    if (part == kCore) core_runs = static_cast<int>(runs.size());
   }
   std::ranges::reverse(runs);
 }

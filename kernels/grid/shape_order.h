@@ -82,9 +82,9 @@ struct ShapeOrder {
   std::vector<Group> groups;
   std::vector<int32_t> group_of_id;
 
-  // The back, then the front. In each the high angular momenta, which take longest, come first.
+  // The rest, then the core. In each the high angular momenta, which take longest, come first.
   std::vector<TaskRun> runs;
-  int front_runs = 0;
+  int core_runs = 0;
 
   // The doubles in TaskArrays.
   int64_t cab_size = 0;

@@ -67,9 +67,15 @@ struct Block {
 };
 
 // A large matrix is cut in two, so that one part can cross the bus while the tasks of the other
-// are swept. The front is about a third. A small matrix is all back.
-enum Part : uint8_t { kFront, kBack };
+// are swept. The core is the shortest stretch that has a certain share of the tasks, since the
+// device is idle while it arrives first or leaves last. A small matrix has no core.
+enum Part : uint8_t { kCore, kRest };
 inline constexpr int kNumParts = 2;
+
+// Offsets in a matrix.
+struct Stretch {
+  int64_t begin = 0, end = 0;
+};
 
 // The tasks of one part and one shape form a group.
 inline constexpr int kNumGroupIds = kNumParts * Shape::kNumIds;
@@ -99,7 +105,7 @@ struct Tables {
 
   bool orthorhombic;
   int32_t monomials_per_level;
-  int64_t least_back_offset;
+  Stretch core_offsets;  // A block that starts here is of the core.
   const Lattice* lattices;
   const Vec3* atom_positions;
   const int32_t* first_set;        // By atom, into first_primitive.
@@ -149,7 +155,7 @@ struct Tables {
   }
 
   RANKMUX_HOST_DEVICE Part PartOf(const Block& block) const {
-    return block.offset < least_back_offset ? kFront : kBack;
+    return core_offsets.begin <= block.offset && block.offset < core_offsets.end ? kCore : kRest;
   }
   RANKMUX_HOST_DEVICE int GroupIdOf(const Task& task) const {
     return GroupId(PartOf(blocks[task.block]), ShapeOf(task));

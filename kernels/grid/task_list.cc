@@ -5,6 +5,7 @@
 #include <future>
 #include <mutex>
 #include <numeric>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -17,6 +18,27 @@ namespace {
 
 // The copy of a smaller matrix takes no longer than the launches that a cut adds.
 constexpr int64_t kLeastCutOffset = 1 << 20;
+
+// Of the tasks. While the core is swept, the rest must have the time to cross the bus.
+constexpr double kCoreShare = 0.4;
+constexpr int kCoreSamples = 1024;
+
+// Judges by a sample of the tasks, so that it need not wait for their count by block.
+Stretch FindCore(const Problem& problem) {
+  std::vector<int64_t> offsets;
+  const size_t stride = problem.tasks.size() / kCoreSamples + 1;
+  for (size_t i = 0; i < problem.tasks.size(); i += stride) {
+    const int64_t offset = problem.block_offsets[problem.tasks[i].block];  // Not yet checked.
+    offsets.push_back(std::clamp<int64_t>(offset, 0, kMaxBlockOffset));
+  }
+  std::ranges::sort(offsets);
+  if (offsets.empty() || offsets.back() < kLeastCutOffset) return {};
+
+  const auto count = static_cast<size_t>(kCoreShare * static_cast<double>(offsets.size()));
+  const size_t first = std::ranges::min(std::views::iota(size_t{0}, offsets.size() - count), {},
+                                        [&](size_t i) { return offsets[i + count] - offsets[i]; });
+  return {offsets[first], offsets[first + count] + 1};
+}
 
 // The groups and the stencils that some tasks have.
 struct Census {
@@ -109,10 +131,8 @@ void TaskList::AddPrimitive(const Basis& basis, int set_index, int pgf) {
 }
 
 absl::Status TaskList::SurveyTasks() {
-  for (const int64_t offset : problem_.block_offsets) {
-    blocks_.push_back({offset});
-    if (offset >= kLeastCutOffset) least_back_offset_ = std::max(least_back_offset_, offset / 3);
-  }
+  for (const int64_t offset : problem_.block_offsets) blocks_.push_back({offset});
+  core_offsets_ = FindCore(problem_);
   const std::span tasks(problem_.tasks);
   std::future<absl::Status> blocks =
       std::async(ThreadsFor(tasks.size_bytes()) > 1 ? std::launch::async : std::launch::deferred,
@@ -193,6 +213,7 @@ absl::Status TaskList::LayOutBlocks() {
 
   // Each element of hab has one owner, so blocks must not overlap.
   std::ranges::sort(by_offset);
+  const Tables tables = this->tables();
   int previous = 0;
   for (const auto& [offset, i] : by_offset) {
     if (offset < matrix_length_) {
@@ -201,7 +222,8 @@ absl::Status TaskList::LayOutBlocks() {
     }
     has_gaps_ |= offset > matrix_length_;
     matrix_length_ = offset + blocks_[i].size();
-    if (offset < least_back_offset_) front_length_ = matrix_length_;
+    if (tables.PartOf(blocks_[i]) == kCore)
+      core_ = {core_.end > 0 ? core_.begin : offset, matrix_length_};
     previous = i;
   }
 

@@ -15,7 +15,7 @@ namespace rankmux::grid {
 class TaskList {
  public:
   struct GroupCount {
-    Part part = kFront;
+    Part part = kCore;
     Shape shape;
     int32_t tasks = 0;
   };
@@ -37,8 +37,8 @@ class TaskList {
   int64_t matrix_length() const { return matrix_length_; }
   int64_t grid_points() const { return lattices_.back().first_point + lattices_.back().points(); }
 
-  // Where the front of the matrix ends.
-  int64_t front_length() const { return front_length_; }
+  // The doubles from the first block of the core to the end of its last.
+  Stretch core() const { return core_; }
 
   // Whether some of those doubles of pab and hab belong to no block in use.
   bool has_gaps() const { return has_gaps_; }
@@ -48,7 +48,7 @@ class TaskList {
   Tables PlaceTables(Place place) const {
     return {.orthorhombic = problem_.orthorhombic,
             .monomials_per_level = FirstMonomial(max_degree_ + kMaxExtraDegree + 1),
-            .least_back_offset = least_back_offset_,
+            .core_offsets = core_offsets_,
             .lattices = place(lattices_),
             .atom_positions = place(problem_.atom_positions),
             .first_set = place(first_set_),
@@ -82,11 +82,11 @@ class TaskList {
   std::vector<GroupCount> groups_;
   int max_degree_ = 0;  // Of a product, without derivatives.
   int64_t matrix_length_ = 0;
-  int64_t front_length_ = 0;
+  Stretch core_;
   bool has_gaps_ = false;
 
   // Described in Tables.
-  int64_t least_back_offset_ = 0;
+  Stretch core_offsets_;
   std::vector<Lattice> lattices_;
   std::vector<int32_t> first_set_;
   std::vector<int32_t> first_primitive_;

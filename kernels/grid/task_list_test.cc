@@ -119,6 +119,22 @@ TEST(TaskList, AStencilMustFitADistributedGrid) {
   EXPECT_EQ(create(-3, 9), absl::OkStatus());
 }
 
+TEST(TaskList, TheCoreOfALargeMatrixIsWhereTheTasksAreDensest) {
+  Problem problem = RandomProblem({.tasks = 200});
+  EXPECT_EQ(TaskList::Create(problem).value()->core().end, 0);
+
+  // Blocks 2, 4 and 5 have half of the tasks, and lie close together.
+  constexpr int64_t kNear = 100, kFar = 1'000'000;
+  for (int64_t& offset : problem.block_offsets) offset *= kFar;
+  const int64_t first = problem.block_offsets[2];
+  problem.block_offsets[4] = first + kNear;
+  problem.block_offsets[5] = first + 2 * kNear;
+  const Stretch core = TaskList::Create(problem).value()->core();
+  EXPECT_GE(core.begin, first);
+  EXPECT_GT(core.end, core.begin);
+  EXPECT_LE(core.end, first + 3 * kNear);
+}
+
 TEST(Calls, RefuseShortBuffersAndUnknownFuncs) {
   const auto list = *TaskList::Create(RandomProblem({}));
   std::vector<double> memory(list->grid_points());

@@ -152,12 +152,6 @@ __device__ __forceinline__ double LoadIf(bool wanted, const double* base, int32_
   return value;
 }
 
-__device__ __forceinline__ void ReloadIf(bool wanted, double& value, const double* pointer) {
-  asm("{ .reg .pred p; setp.ne.b32 p, %1, 0; @p ld.global.nc.f64 %0, [%2]; }"
-      : "+d"(value)
-      : "r"(static_cast<int>(wanted)), "l"(pointer));
-}
-
 // ptxas turns a predicated multiply-add into one and two selections, but a branch around it into a
 // predicate. Two in a row on one bit stay a branch.
 __device__ __forceinline__ void FmaIf(uint32_t bit, double a, double b, double& sum) {
@@ -176,6 +170,13 @@ __device__ __forceinline__ void ScaleIf(uint32_t bit, double& value, double fact
 __device__ __forceinline__ uint32_t BitRange(uint32_t first, uint32_t end) {
   uint32_t bits;
   asm("bmsk.clamp.b32 %0, %1, %2;" : "=r"(bits) : "r"(first), "r"(end - first));
+  return bits;
+}
+
+// The compiler would fold a plain shift into the tests of the bits.
+template <int kPlaces>
+__device__ __forceinline__ uint32_t ShiftRight(uint32_t bits) {
+  asm volatile("shf.r.wrap.b32 %0, %0, %0, %1;" : "+r"(bits) : "n"(kPlaces));
   return bits;
 }
 

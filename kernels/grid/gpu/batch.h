@@ -77,10 +77,10 @@ struct Batch {
             static_cast<int>(lists.size())};
   }
 
-  // Whether any matrix has a front.
+  // Whether any matrix has a core.
   bool IsCut() const {
     return std::ranges::any_of(
-        lists, [](const ResidentList* list) { return !list->part_runs[kFront].empty(); });
+        lists, [](const ResidentList* list) { return !list->part_runs[kCore].empty(); });
   }
 
   // With derivatives.

@@ -17,16 +17,22 @@ __global__ void LayBricks(const RANKMUX_GRID_CONSTANT Jobs jobs, Range levels) {
   if (list.brick_points == 0 || BlockX() >= list.Tiles(levels).size()) return;
   const Tile tile = list.tiles[list.Tiles(levels).first + BlockX()];
   const Bricks bricks = list.bricks[tile.level];
-  const Int3 n = list.tables.lattices[tile.level].npts_local;
-  const double* grid = job.grids + list.tables.lattices[tile.level].first_point;
+  const Lattice& lattice = list.tables.lattices[tile.level];
+  const Int3 n = lattice.npts_local;
+  const int period = lattice.npts_global[2], planes = std::min(n[2], period);
+  const double* grid = job.grids + lattice.first_point;
   const int x = tile.origin[0] + Thread() % kTileEdge;
   const int y = tile.origin[1] + Thread() / kTileEdge % kTileEdge;
   double* column = job.copies + bricks.first_point + bricks.Position(0, x) + bricks.Position(1, y);
 #pragma unroll
   for (int chunk = 0; chunk < kTileChunks; ++chunk) {
     const int z = tile.origin[2] + chunk * kChunkDepth + Thread() / (kTileEdge * kTileEdge);
-    if (x >= n[0] || y >= n[1] || z >= n[2]) return;
-    column[bricks.Position(2, z)] = Load(grid + (int64_t{z} * n[1] + y) * n[0] + x);
+    if (x >= n[0] || y >= n[1] || z >= planes) return;
+    const double value = Load(grid + (int64_t{z} * n[1] + y) * n[0] + x);
+    const int lowest = (z + Bricks::kHalo) % period - Bricks::kHalo;
+    for (int image = lowest; image < planes + Bricks::kHalo; image += period) {
+      column[bricks.Position(2, image)] = value;
+    }
   }
 }
 

@@ -1,6 +1,6 @@
 // The layout from which integrate reads stencils. A brick of 4 x 4 points of one plane fills a line
 // of the cache, so that a patch touches few lines wherever it lies. The bricks of one column follow
-// each other along z.
+// each other along z, with periodic images at both ends, so that a walk along it never wraps.
 
 #ifndef RANKMUX_KERNELS_GRID_GPU_BRICKS_H_
 #define RANKMUX_KERNELS_GRID_GPU_BRICKS_H_
@@ -15,6 +15,7 @@ namespace rankmux::grid::gpu {
 struct Bricks {
   static constexpr int kEdge = 4;
   static constexpr int kPoints = kEdge * kEdge;
+  static constexpr int kHalo = 15;  // The planes of those images.
 
   int64_t first_point = 0;  // Where this level starts when all lie end to end.
   int64_t column_size = 0, row_size = 0, size = 0;
@@ -22,7 +23,7 @@ struct Bricks {
   Bricks() = default;
   constexpr Bricks(const Int3& points, int64_t first_point)
       : first_point(first_point),
-        column_size(int64_t{kPoints} * points[2]),
+        column_size(int64_t{kPoints} * (points[2] + 2 * kHalo)),
         row_size(column_size * DivideRoundingUp(points[0], kEdge)),
         size(row_size * DivideRoundingUp(points[1], kEdge)) {}
 
@@ -30,7 +31,7 @@ struct Bricks {
   constexpr uint32_t Position(int axis, uint32_t index) const {
     return axis == 0   ? index / kEdge * static_cast<uint32_t>(column_size) + index % kEdge
            : axis == 1 ? index / kEdge * static_cast<uint32_t>(row_size) + index % kEdge * kEdge
-                       : index * kPoints;
+                       : (index + kHalo) * kPoints;
   }
 };
 

@@ -20,9 +20,13 @@ void ForEachGrid(std::span<const Work<Call>> works, const Batch& batch, Range le
 
 void AddMatrix(Copies& copies, double* target, const double* source, const TaskList& list,
                Part part) {
-  const int64_t first = part == kFront ? 0 : list.front_length();
-  const int64_t end = part == kFront ? list.front_length() : list.matrix_length();
-  copies.Add(target + first, source + first, end - first);
+  const auto add = [&](int64_t begin, int64_t end) {
+    copies.Add(target + begin, source + begin, end - begin);
+  };
+  const Stretch core = list.core();
+  if (part == kCore) return add(core.begin, core.end);
+  add(0, core.begin);
+  add(core.end, list.matrix_length());
 }
 
 }  // namespace

@@ -17,18 +17,7 @@ class StencilRule {
  public:
   // Up to this degree a visit is too short to wait for its coefficients, so they are staged.
   static constexpr int kMaxStagedDegree = 2;
-
-  // One load. Bit fields would be taken apart into bytes.
-  struct alignas(8) Heading {
-    int32_t stencil;
-    int32_t bits;
-
-    constexpr int chunks() const { return bits; }  // With more above them.
-    constexpr int degree() const { return bits >> 8 & 31; }
-    constexpr int pitch() const { return bits >> 13 & 511; }
-    constexpr int z() const { return bits >> 22; }  // The offset of the tile's origin.
-  };
-  static_assert(kTileChunks <= 8 && kMaxDegree < 32 && kMaxRadiusSteps + 2 + kTileDepth < 512);
+  static_assert(2 * kChunkDepth == 8 && kTileChunks <= 16);
 
   struct alignas(16) Staged {
     double gaussian_x[kTileEdge], gaussian_y[kTileEdge], gaussian_z[kTileDepth];
@@ -36,9 +25,11 @@ class StencilRule {
       double coefficients[NumCartesians(kMaxStagedDegree)];
       const double* polynomial;
     };
-    uint16_t folded_x[kTileEdge], folded_y[kTileEdge];
+    int32_t rows[kTileEdge];  // A column's entry in the stencils is the sum of these two.
+    uint16_t folded_x[kTileEdge];
     Vec3 origin;
-    Heading heading;
+    int32_t corner;  // The task's plane, counted from the tile's first.
+    uint16_t chunks, degree;
   };
 
   __device__ __forceinline__ StencilRule(const Tables& tables, const Tile& tile)
@@ -48,12 +39,13 @@ class StencilRule {
     const Outline& outline = visit.footprint.outline;
     StagePolynomial(visit, out);
     out.origin = visit.origin;
-    out.heading = {outline.stencil,
-                   visit.offsets[2] << 22 | outline.pitch << 13 | visit.degree << 8 | visit.chunks};
+    out.chunks = visit.chunks, out.degree = visit.degree;
+    out.corner = -visit.offsets[2];
 #pragma unroll
     for (int i = 0; i < kTileEdge; ++i) {
       out.folded_x[i] = std::min(Folded(visit.offsets[0] + i), outline.pitch - 1);
-      out.folded_y[i] = std::min(Folded(visit.offsets[1] + i), outline.pitch - 1);
+      out.rows[i] = outline.stencil +
+                    std::min(Folded(visit.offsets[1] + i), outline.pitch - 1) * outline.pitch;
     }
     StageGaussians(visit, out);
   }
@@ -64,20 +56,20 @@ class StencilRule {
                                          ColumnSums& sums) const {
     Sight next = Look(*visit);
     while (visit != end) {
-      WithDegree<kMax>(next.heading.degree(), [&](auto degree) {
+      WithDegree<kMax>(next.degree, [&](auto degree) {
         do {
           const Sight sight = next;
           const Staged& current = *visit++;
           next = Look(visit != end ? *visit : current);
           Add(degree, current, sight, sums);
-        } while (visit != end && next.heading.degree() == degree());
+        } while (visit != end && next.degree == degree());
       });
     }
   }
 
  private:
   struct Sight {
-    Heading heading;
+    int degree;
     int reach[kColumns];
   };
 
@@ -148,13 +140,11 @@ class StencilRule {
   }
 
   __device__ __forceinline__ Sight Look(const Staged& visit) const {
-    Sight sight = {visit.heading};
-    const int first = sight.heading.stencil + visit.folded_x[LaneX()];
+    Sight sight = {visit.degree};
+    const int x = visit.folded_x[LaneX()];
 #pragma unroll
-    for (int c = 0; c < kColumns; ++c) {
-      sight.reach[c] =
-          Load(stencils_ + (first + visit.folded_y[LaneY() + c] * sight.heading.pitch()));
-    }
+    for (int c = 0; c < kColumns; ++c)
+      sight.reach[c] = Load(stencils_ + (x + visit.rows[LaneY() + c]));
     return sight;
   }
 
@@ -168,7 +158,7 @@ class StencilRule {
     double y[kColumns];
 #pragma unroll
     for (int c = 0; c < kColumns; ++c) {
-      const Range zs = Unfolded(sight.reach[c]) - sight.heading.z();
+      const Range zs = Unfolded(sight.reach[c]) + visit.corner;
       inside[c] = BitRange(std::max(zs.first, 0), std::max(zs.last + 1, 0));
       y[c] = c == 0 ? at(1, LaneY()) : y[0] + c;
     }
@@ -184,15 +174,17 @@ class StencilRule {
     }
     const double first_z = visit.origin[2];
     const auto z = [&](int n) { return kBound == 1 ? n : first_z + n; };
-    lines.ForEachChunk(sight.heading.chunks(), z, [&](int first, const ChunkValues& values) {
+    lines.ForEachChunk(visit.chunks, z, [&](int first, const ChunkValues& values) {
       double gaussian[kChunkDepth];
 #pragma unroll
       for (int n = 0; n < kChunkDepth; ++n) gaussian[n] = visit.gaussian_z[first + n];
 #pragma unroll
       for (int c = 0; c < kColumns; ++c) {
+        // One instruction makes predicates of the low bits of a byte, but not of its top bit.
+        const uint32_t bits = first % 8 == 0 ? inside[c] : ShiftRight<kChunkDepth>(inside[c]);
 #pragma unroll
         for (int n = 0; n < kChunkDepth; ++n) {
-          FmaIf(inside[c] & 1U << (first + n), values[c][n], gaussian[n], sums[c][first + n]);
+          FmaIf(bits & 1U << (first / 8 * 8 + n), values[c][n], gaussian[n], sums[c][first + n]);
         }
       }
     });

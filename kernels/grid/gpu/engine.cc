@@ -1,10 +1,10 @@
 // Queues the copies and launches of a batch. A large call is split over streams, so that the bus
 // works while the device does:
 //
-//   collocate   The front of pab is swept while the back comes up. The back is swept by level,
+//   collocate   The core of pab is swept while the rest comes up. The rest is swept by level,
 //               and the finest grid goes down while the coarser ones are swept.
-//   integrate   The coarse grids are swept while the finest comes up. The tasks of the front come
-//               last, and are swept while the back of hab goes down.
+//   integrate   The coarse grids are swept while the finest comes up. The tasks of the core come
+//               last, and are swept while the rest of hab goes down.
 
 #include "kernels/grid/gpu/engine.h"
 
@@ -46,25 +46,25 @@ class GpuEngine final : public Engine {
       for (const Band band : BandsOf(part)) LaunchCollocate(stream, batch, band, levels);
     };
     const bool cut = batch.IsCut();
-    Stream& front = sides_.front();
-    main_.Upload(PabOf(works, batch, cut ? kFront : kBack));
+    Stream& core = sides_.front();
+    main_.Upload(PabOf(works, batch, cut ? kCore : kRest));
     begun_.Set(main_);
     if (cut) {
-      LaunchToPolynomials(main_, batch, kFront);
-      front.Follow(main_);
-      sweep(front, kFront, kAllLevels);
-      main_.Upload(PabOf(works, batch, kBack));
+      core.Follow(main_);
+      LaunchToPolynomials(core, batch, kCore);
+      sweep(core, kCore, kAllLevels);
+      main_.Upload(PabOf(works, batch, kRest));
     }
-    LaunchToPolynomials(main_, batch, kBack);
+    LaunchToPolynomials(main_, batch, kRest);
     const std::vector<Stage> stages = Fork(works, std::span(sides_).last<kStages>());
     for (const auto& [stream, levels] : stages) {
-      sweep(*stream, kBack, levels);
-      if (cut) stream->Follow(front);
+      sweep(*stream, kRest, levels);
+      if (cut) stream->Follow(core);
       LaunchAddCopies(*stream, batch, levels);
       ended_[levels.first].Set(*stream);
       stream->Download(GridsOf(works, batch, levels));
     }
-    if (cut) main_.Join(front);
+    if (cut) main_.Join(core);
     Join(stages);
     return Finish(stages.size());
   }
@@ -90,14 +90,14 @@ class GpuEngine final : public Engine {
       }
     };
     const bool cut = batch.IsCut();
-    Stream& front = sides_.back();
+    Stream& core = sides_.back();
     const std::vector<Stage> stages = Fork(works, std::span(sides_).first<kStages>());
     for (const auto& [stream, levels] : std::views::reverse(stages)) {
       stream->Upload(GridsOf(works, batch, levels));
       if (stream == stages.back().stream) begun_.Set(*stream);
       LaunchLayBricks(*stream, batch, levels);
-      if (cut) front.Follow(*stream);
-      sweep(*stream, kBack, levels);
+      if (cut) core.Follow(*stream);
+      sweep(*stream, kRest, levels);
     }
     main_.Upload(PabOf(works, batch));
     for (size_t i = 0; i < works.size(); ++i) {
@@ -105,19 +105,19 @@ class GpuEngine final : public Engine {
       if (works[i].list.has_gaps()) main_.Zero(hab, works[i].list.matrix_length());
     }
     if (cut) {
-      sweep(front, kFront, kAllLevels);
-      front.Follow(main_);
-      LaunchFromMoments(front, batch, kFront);
+      sweep(core, kCore, kAllLevels);
+      core.Follow(main_);
+      LaunchFromMoments(core, batch, kCore);
     }
     Join(stages);
-    LaunchFromMoments(main_, batch, kBack);
+    LaunchFromMoments(main_, batch, kRest);
     if (cut) {
-      main_.Download(ResultsOf(works, batch, kBack, /*is_last=*/false));
-      main_.Join(front);
+      main_.Download(ResultsOf(works, batch, kRest, /*is_last=*/false));
+      main_.Join(core);
     }
     LaunchSumGradients(main_, batch);
     ended_[0].Set(main_);
-    main_.Download(ResultsOf(works, batch, cut ? kFront : kBack, /*is_last=*/true));
+    main_.Download(ResultsOf(works, batch, cut ? kCore : kRest, /*is_last=*/true));
     return Finish(1);
   }
 
@@ -146,8 +146,8 @@ class GpuEngine final : public Engine {
       job.spill_size = size;
     carver.Request(job.grids, work.list.grid_points());
     carver.Request(job.gridded, plan.order.coefficients_size[job.extra_degree]);
-    carver.Request(job.spill, int64_t{job.spill_size} * (TransformBlocks(plan.list, job, kFront) +
-                                                         TransformBlocks(plan.list, job, kBack)));
+    carver.Request(job.spill, int64_t{job.spill_size} * (TransformBlocks(plan.list, job, kCore) +
+                                                         TransformBlocks(plan.list, job, kRest)));
     return job;
   }
 

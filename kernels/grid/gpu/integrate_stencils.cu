@@ -10,9 +10,9 @@
 // The lanes of a warp have a patch of kSpan x kDepth columns, so their lines are a fragment as they
 // stand. One pass over the grid serves all pairs (j, k) up to a certain degree.
 //
-// A stencil is symmetric, so one comparison decides for eight mirror images. A warp walks each
-// patch from the outermost plane inwards: a lane's values are zero until its column begins, and are
-// loaded from then on. Each point is one load, and the L1 cache's throughput bounds the sweep.
+// A stencil is symmetric, so a lane walks four mirrored columns from their middle to both ends, and
+// one comparison decides for eight points. Each point is one load, and the L1 cache's throughput
+// bounds the sweep.
 
 #include <algorithm>
 #include <cmath>
@@ -28,7 +28,7 @@ namespace rankmux::grid::gpu {
 namespace {
 
 // A larger task is swept in cubes of so many folded distances.
-constexpr int kCubeEdge = 16;
+constexpr int kCubeEdge = Bricks::kHalo + 1;
 static_assert(kCubeEdge % kSpan == 0 && 2 * kCubeEdge <= kWarpSize);
 
 // For the two offsets that have one folded distance: the lower, then the upper.
@@ -42,11 +42,11 @@ template <int kMax>
 struct Cube {
   const double* bricks;
   const int16_t* stencil;
+  Mirrored<uint32_t> planes;  // The positions of the innermost.
   int32_t first_z;
-  uint32_t period;  // Along z, in the bricks.
 
-  // By axis. A point lies at the sum of its positions, and a column at that of its entries.
-  Mirrored<uint32_t> positions[3][kCubeEdge];
+  // Along x and y. A column lies at the sum of its positions, and its reach at that of its entries.
+  Mirrored<uint32_t> positions[2][kCubeEdge];
   int32_t entries[2][kCubeEdge];
 
   Mirrored<double> gaussians[2][kCubeEdge], coordinates[2][kCubeEdge];  // Along x and y.
@@ -98,7 +98,6 @@ class StencilSweep {
       cube_.stencil = job_.list->tables.stencils + outline.stencil;
       cube_.bricks = job_.copies + bricks.first_point;
       cube_.first_z = origin[2];
-      cube_.period = bricks.Position(2, lattice.npts_global[2]);
     }
 #pragma unroll
     for (int axis = 0; axis < 3 && distance < kCubeEdge; ++axis) {
@@ -107,8 +106,9 @@ class StencilSweep {
       const int index = WrapNearby(footprint.corner[axis] + offset, lattice.npts_global[axis]);
       const double u = offset - outline.centre[axis];
       double weight = std::exp(-footprint.zetp * lattice.metric[axis][axis] * u * u);
-      cube_.positions[axis][distance].side[side] = bricks.Position(axis, index);
+      const uint32_t position = bricks.Position(axis, index);
       if (axis < 2) {
+        cube_.positions[axis][distance].side[side] = position;
         if (side == 0)
           cube_.entries[axis][distance] =
               std::min(Folded(offset), outline.pitch - 1) * (axis == 1 ? outline.pitch : 1);
@@ -116,6 +116,7 @@ class StencilSweep {
         cube_.coordinates[axis][distance].side[side] = u;
         continue;
       }
+      if (distance == 0) cube_.planes.side[side] = position;
 #pragma unroll 1
       for (int k = 0; k <= degree_; ++k, weight *= u)
         cube_.z_weights[distance][k].side[side] = weight;
@@ -208,11 +209,11 @@ class StencilSweep {
                                            Strip (&strips)[kPairFragments]) const {
     const int reach =
         Load(cube_.stencil + (cube_.entries[0][x] + cube_.entries[1][y])) - cube_.first_z;
-    const int last_plane = std::min(kCubeEdge - 1, WarpMax(reach));
-    if (last_plane < 0) return false;
+    if (WarpMax(reach) < 0) return false;
 
     double lines[kCount][2][2] = {};  // By k, and the side along y and x.
-    SumColumns(x, y, reach, last_plane, pairs.first_k, lines);
+    if (reach >= 0) SumColumns(x, y, std::min(reach, kCubeEdge - 1), pairs.first_k, lines);
+    SyncWarp();
 #pragma unroll
     for (int p = 0; p < kPairFragments; ++p) {
       if (p * kSpan >= pairs.count) break;
@@ -228,33 +229,38 @@ class StencilSweep {
   }
 
   template <int kCount>
-  __device__ __forceinline__ void SumColumns(int x, int y, int reach, int last_plane, int first_k,
+  __device__ __forceinline__ void SumColumns(int x, int y, int reach, int first_k,
                                              double (&lines)[kCount][2][2]) const {
     const Mirrored<uint32_t> xs = cube_.positions[0][x], ys = cube_.positions[1][y];
+    const Mirrored<uint32_t> zs = cube_.planes;
     const double* const bricks = cube_.bricks;
-    const uint32_t period = cube_.period;
-    Mirrored<uint32_t> plane = cube_.positions[2][last_plane];
-
-    double values[8] = {};  // By the side along z, y and x.
+    const auto outwards = [](int n, int planes) {
+      return (n < 4 ? -planes : planes) * Bricks::kPoints;
+    };
 #pragma unroll 1
-    for (int z = last_plane; z >= 0; --z) {
+    for (int z = 0;;) {
+      const double* points[8];  // By the side along z, y and x.
 #pragma unroll
       for (int n = 0; n < 8; ++n) {
-        const uint32_t position = plane.side[n / 4] + ys.side[n / 2 % 2] + xs.side[n % 2];
-        ReloadIf(z <= reach, values[n], bricks + static_cast<int32_t>(position));
+        const uint32_t position =
+            zs.side[n / 4] + outwards(n, z) + ys.side[n / 2 % 2] + xs.side[n % 2];
+        points[n] = bricks + static_cast<int32_t>(position);
       }
-      // Of an unsigned position and its image one period away, the lesser lies in the grid.
-      const uint32_t lower = plane.side[0] + Bricks::kPoints,
-                     upper = plane.side[1] - Bricks::kPoints;
-      plane = {{std::min(lower, lower - period), std::min(upper, upper + period)}};
 #pragma unroll
-      for (int k = 0; k < kCount; ++k) {
-        const Mirrored<double> wz = cube_.z_weights[z][first_k + k];
+      for (int step = 0; step < UnrolledPlanes(kCount); ++step) {
+        double values[8];
 #pragma unroll
-        for (int n = 0; n < 8; ++n) {
-          double& line = lines[k][n / 2 % 2][n % 2];
-          line = std::fma(values[n], wz.side[n / 4], line);
+        for (int n = 0; n < 8; ++n) values[n] = Load(points[n] + outwards(n, step));
+#pragma unroll
+        for (int k = 0; k < kCount; ++k) {
+          const Mirrored<double> wz = cube_.z_weights[z][first_k + k];
+#pragma unroll
+          for (int n = 0; n < 8; ++n) {
+            double& line = lines[k][n / 2 % 2][n % 2];
+            line = std::fma(values[n], wz.side[n / 4], line);
+          }
         }
+        if (++z > reach) return;
       }
     }
   }

@@ -83,9 +83,9 @@ class Planner {
     list_.cab_size = order.cab_size;
     list_.by_shape.groups = plan_.memory.Upload(stream_, order.groups);
     list_.runs = plan_.memory.Upload(stream_, order.runs);
-    const auto runs = static_cast<int>(order.runs.size()), back_runs = runs - order.front_runs;
-    list_.part_runs[kBack] = {0, back_runs - 1};
-    list_.part_runs[kFront] = {back_runs, runs - 1};
+    const auto runs = static_cast<int>(order.runs.size()), rest_runs = runs - order.core_runs;
+    list_.part_runs[kRest] = {0, rest_runs - 1};
+    list_.part_runs[kCore] = {rest_runs, runs - 1};
     std::array<int, kMaxDegree + 1> tasks_by_degree = {};
     for (const auto& [part, shape, tasks] : source_.groups()) {
       tasks_by_degree[shape.degree()] += tasks;
@@ -130,7 +130,7 @@ class Planner {
   }
 
   void CutBlocksIntoPieces() {
-    for (const Part part : {kFront, kBack}) {
+    for (const Part part : {kCore, kRest}) {
       const auto first_piece = static_cast<int>(pieces_.size());
       for (int b = 0; b < list_.num_blocks; ++b) {
         const Block& block = source_.blocks()[b];

@@ -60,7 +60,7 @@ __global__ void RANKMUX_BOUNDS(kTransformThreads, kTransformBlocks)
       TransformRun<ThreadBlock, kFromMoments>(tables, job.quantity, run, job.pab, scratch,
                                               kScratchSize);
     } else {
-      const int before = part == kBack ? TransformBlocks(list, job, kFront) : 0;
+      const int before = part == kRest ? TransformBlocks(list, job, kCore) : 0;
       double* spill = job.spill + int64_t{job.spill_size} * (before + BlockX());
       TransformRun<ThreadBlock, kFromMoments>(tables, job.quantity, run, job.pab, spill,
                                               job.spill_size);

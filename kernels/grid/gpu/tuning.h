@@ -35,6 +35,9 @@ constexpr int StencilThreads(int max_degree, int pass) {
 }
 inline constexpr int kStencilsPerWarp = 4;
 
+// So many planes share one set of addresses, in a pass with these powers of z. More would spill.
+constexpr int UnrolledPlanes(int powers) { return powers == 1 ? 8 : powers == 2 ? 4 : 1; }
+
 constexpr int SphereThreads(int max_degree) { return max_degree <= 8 ? 128 : 64; }
 constexpr int SphereBlocks(int max_degree) { return max_degree <= 4 ? 5 : max_degree <= 8 ? 3 : 4; }
 inline constexpr int kSpheresPerWarp = 2;

@@ -31,6 +31,7 @@ INLINE Facts FactsOf(const Draft* draft, int index) {
   global const Task* task = &draft->tasks[index];
   const int a = tables->first_primitive[tables->first_set[task->iatom] + task->iset] + task->ipgf;
   const int b = tables->first_primitive[tables->first_set[task->jatom] + task->jset] + task->jpgf;
+  const long offset = tables->blocks[task->block].offset;
   return (Facts){.task = task,
                  .lattice = &tables->lattices[task->level],
                  .a = a,
@@ -38,7 +39,7 @@ INLINE Facts FactsOf(const Draft* draft, int index) {
                  .za = tables->primitives[a].zet,
                  .zb = tables->primitives[b].zet,
                  .shape = {tables->primitives[a].momenta, tables->primitives[b].momenta},
-                 .part = tables->blocks[task->block].offset >= tables->least_back_offset,
+                 .part = offset < tables->core_begin || offset >= tables->core_end,
                  .is_sphere = !tables->orthorhombic || task->border_mask != 0};
 }
 

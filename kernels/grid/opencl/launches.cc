@@ -77,8 +77,8 @@ void ForEachJob(const Batch& batch, F f) {
 void LaunchTransform(Stream& stream, const char* kernel, const ResidentList& list, Job job,
                      Part part) {
   const bool spills = job.spill_size > 0;
-  if (spills && part == kBack)
-    job.spill += int64_t{job.spill_size} * TransformBlocks(list, job, kFront);
+  if (spills && part == kRest)
+    job.spill += int64_t{job.spill_size} * TransformBlocks(list, job, kCore);
   (spills ? spilling_transforms : transforms)
       .Launch(stream, kernel, {TransformBlocks(list, job, part)}, job, list.part_runs[part],
               IntegrateLayout(list));

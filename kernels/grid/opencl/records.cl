@@ -51,7 +51,7 @@ MIRRORS_HOST(Block);
 typedef struct {
   uchar orthorhombic;
   int monomials_per_level;
-  long least_back_offset;
+  long core_begin, core_end;
   global const Lattice* lattices;
   global const double* atom_positions;
   global const int *first_set, *first_primitive;
