@@ -300,8 +300,9 @@ class StencilSweep {
 
 // As tuned, or as many as shared memory holds beside ForEachTask's own.
 template <int kMax, int kPassDegree>
-constexpr int kThreads = std::min<int>(StencilThreads(kMax, kPassDegree),
-                                       (kMaxSharedBytes - 1024) / sizeof(Cube<kMax>) * kWarpSize);
+constexpr int kThreads = std::min<int>(
+    StencilThreads(kMax, kPassDegree),
+    kMaxSharedBytes / (sizeof(Cube<kMax>) + OrderBytes(kStencilsPerWarp)) * kWarpSize);
 
 template <int kMax, int kPassDegree>
 using BlockMemory = std::array<Cube<kMax>, kThreads<kMax, kPassDegree> / kWarpSize>;

@@ -18,7 +18,7 @@ inline constexpr int kTilePoints = kTileEdge * kTileEdge * kTileDepth;
 
 // The visits of a tile are split into shares, one for each warp. A list is cut into about
 // kWantedShares, within these bounds on the visits in a share.
-inline constexpr int kWantedShares = 24000;
+inline constexpr int kWantedShares = 32000;
 inline constexpr int kMinShare = 96;
 inline constexpr int kMaxShare = 1024;
 inline constexpr int kShareStep = 32;  // A round of staging.
@@ -33,7 +33,7 @@ inline constexpr int kWidePass = 4;
 constexpr int StencilThreads(int max_degree, int pass) {
   return pass == kNarrowPass ? 768 : max_degree <= 8 ? 512 : 384;
 }
-inline constexpr int kStencilsPerWarp = 4;
+inline constexpr int kStencilsPerWarp = 12;  // At most.
 
 // So many planes share one set of addresses, in a pass with these powers of z. More would spill.
 constexpr int UnrolledPlanes(int powers) { return powers == 1 ? 8 : powers == 2 ? 4 : 1; }
@@ -44,6 +44,9 @@ inline constexpr int kSpheresPerWarp = 2;
 
 // Warps take one task each until a launch has twice this many.
 inline constexpr int kWarpsToFill = 4096;
+
+// In the last blocks of a long launch.
+inline constexpr int kLastTasksPerWarp = 4;
 
 // A warp sweeps a sphere in strips of this width.
 inline constexpr int kStripWidth = 8;

@@ -6,17 +6,18 @@
 
 #include "kernels/gpu/device.h"
 #include "kernels/grid/gpu/batch.h"
+#include "kernels/grid/gpu/taper.h"
 #include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 
 using namespace rankmux::gpu;
 
-// Tasks that are neighbours in space, `per_block` of them for each thread block.
+// Each thread block takes a portion of these tasks, which are neighbours in space.
 struct Portions {
   Band band;
   Range levels;
-  int per_block;
+  Taper sizes;
 };
 static_assert(sizeof(Jobs) + sizeof(Portions) <= 4096);
 
@@ -26,16 +27,19 @@ inline Portions PortionsOf(const Batch& batch, Band band, Range levels, int thre
   const int warps = threads / kWarpSize;
   const Blocks tasks = batch.Cover(
       [&](const ResidentList& list) { return list.band_tasks.Of(band, levels).size(); });
-  return {band, levels,
-          warps * std::clamp(tasks.x / DivideRoundingUp(kWarpsToFill, tasks.y), 1, most_per_warp)};
+  const int per_warp =
+      std::clamp(tasks.x / DivideRoundingUp(kWarpsToFill, tasks.y), 1, most_per_warp);
+  return {band, levels, {warps * per_warp, warps * std::min(per_warp, kLastTasksPerWarp)}};
 }
 
 inline Blocks BlocksFor(const Batch& batch, const Portions& portions) {
   return batch.Cover([&](const ResidentList& list) {
-    return DivideRoundingUp(list.band_tasks.Of(portions.band, portions.levels).size(),
-                            portions.per_block);
+    return portions.sizes.Count(list.band_tasks.Of(portions.band, portions.levels).size());
   });
 }
+
+// The shared memory that ForEachTask takes, with room for alignment.
+constexpr int OrderBytes(int max_tasks) { return 16 + 2 * max_tasks * int{sizeof(int)}; }
 
 // Calls sweep(footprint, degree, moments) in one warp for each task of this block. Warps take them
 // as they become free, the large ones first, so that they end together.
@@ -44,8 +48,9 @@ __device__ __forceinline__ void ForEachTask(const Job& job, const Portions& port
   __shared__ int next, keys[kMaxTasks], order[kMaxTasks];
 
   const Range all = job.list->band_tasks.Of(portions.band, portions.levels);
-  const int first = all.first + BlockX() * portions.per_block;
-  const int count = std::min(portions.per_block, all.last + 1 - first);
+  if (BlockX() >= portions.sizes.Count(all.size())) return;
+  const int first = all.first + portions.sizes.Before(BlockX(), all.size());
+  const int count = all.first + portions.sizes.Before(BlockX() + 1, all.size()) - first;
   const PlacedTask* const tasks = job.list->placed;
   if (Thread() == 0) next = 0;
   if (Thread() < count)
