@@ -208,6 +208,7 @@ TEST_P(EngineTest, AMatrixThatIsCutInTwo) {
     const auto list = TaskList::Create(problem).value();
     ASSERT_GT(list->core().end, list->core().begin);
     ASSERT_LT(list->core().end - list->core().begin, list->matrix_length());
+    ASSERT_EQ(list->groups().back().part, kRest);
     ExpectLikeReference(problem, {100}, {{false, 2}});
   }
 }

@@ -16,7 +16,7 @@
 namespace rankmux::grid {
 namespace {
 
-// The copy of a smaller matrix takes no longer than the launches that a cut adds.
+// To cut a smaller matrix gains a lone rank little, and slows ranks that share the device.
 constexpr int64_t kLeastCutOffset = 1 << 20;
 
 // Of the tasks. While the core is swept, the rest must have the time to cross the bus.
