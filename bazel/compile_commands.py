@@ -27,6 +27,7 @@ def main() -> None:
                 f"--sysroot={sysroot}",
                 *flags,
                 "-Wno-error",
+                "-Wthread-safety",
             ]
             commands[source] = {"directory": sys.argv[1], "file": source, "arguments": arguments}
     json.dump(list(commands.values()), sys.stdout, indent=1)

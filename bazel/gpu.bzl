@@ -1,6 +1,7 @@
 """Builds one set of GPU sources for each runtime in kernels/gpu."""
 
 load("@hip//:config.bzl", "HIPCC", "HIP_ENVIRONMENT", "HIP_TARGETS")
+load("@prefix//:cuda.bzl", "CUDA_TARGETS")
 load("@prefix//:paths.bzl", "PREFIX")
 
 _NVCC = [
@@ -11,8 +12,8 @@ _NVCC = [
     "--objdir-as-tempdir",  # Sandboxes share /tmp, and nvcc has the same process id in each.
     "--diag-suppress=2810",  # Mistakes assigning to an absl::Status for ignoring one.
     "-Xcompiler=-fPIC,-ffp-contract=off",
-    "-gencode=arch=compute_90,code=[sm_90,compute_90]",
 ]
+_GENCODE = ["-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]".format(target) for target in CUDA_TARGETS]
 _NVCC_ENVIRONMENT = {"PATH": PREFIX + "/bin:/usr/bin:/bin"}
 
 # The flags with which the HIP runtime is compiled for NVIDIA's GPUs.
@@ -21,7 +22,7 @@ HIP_ON_NVIDIA = ["-include", "kernels/gpu/hip/on_nvidia.h"]
 # Runtime: (command, environment).
 _COMPILERS = {
     "cuda": (
-        _NVCC + ["--Werror=all-warnings", "-gencode=arch=compute_80,code=[sm_80,compute_80]"],
+        _NVCC + _GENCODE + ["--Werror=all-warnings"],
         _NVCC_ENVIRONMENT,
     ),
     "hip": (
@@ -29,12 +30,14 @@ _COMPILERS = {
         ["--offload-arch=" + target for target in HIP_TARGETS],
         HIP_ENVIRONMENT,
     ),
-    "hip_on_nvidia": (_NVCC + HIP_ON_NVIDIA, _NVCC_ENVIRONMENT),
+    "hip_on_nvidia": (_NVCC + _GENCODE[-1:] + HIP_ON_NVIDIA, _NVCC_ENVIRONMENT),
 }
 
 HAS_HIP = HIPCC != ""
 EMULATORS = ["emulated32", "emulated64"]
-RUNTIMES = ["cuda", "opencl"] + EMULATORS + (["hip", "hip_on_nvidia"] if HAS_HIP else [])
+SHIPPED_RUNTIMES = ["cuda", "opencl"] + (["hip"] if HAS_HIP else [])
+TEST_RUNTIMES = EMULATORS + (["hip_on_nvidia"] if HAS_HIP else [])
+RUNTIMES = SHIPPED_RUNTIMES + TEST_RUNTIMES
 
 def tags_of(runtime):
     """HIP for NVIDIA is built only on request, as it takes long and needs such a GPU."""
@@ -70,33 +73,33 @@ gpu_object = rule(
     },
 )
 
-def gpu_library(name, kernels, opencl, srcs, hdrs, deps, visibility = None):
+def gpu_library(name, kernels, srcs, hdrs, deps, opencl = None):
     """Defines NAME_RUNTIME for each of RUNTIMES.
 
     Args:
       name: the stem of the targets.
       kernels: .cu files, and the headers that only they include.
-      opencl: the library that stands in for them with OpenCL. It may depend on NAME_headers.
       srcs: host sources.
       hdrs: their headers, and those that declare the launches.
       deps: libraries that do not depend on the runtime.
-      visibility: of all targets.
+      opencl: the library that stands in for the kernels with OpenCL, if there is one. It may
+        depend on NAME_headers.
     """
     stems = [kernel.removesuffix(".cu") for kernel in kernels if kernel.endswith(".cu")]
     native.cc_library(
         name = name + "_headers",
         hdrs = hdrs,
         visibility = ["//kernels:__subpackages__"],
-        deps = deps + ["//kernels/gpu:interface"],
+        deps = deps,
     )
-    native.cc_library(name = name + "_host", srcs = srcs, deps = [name + "_headers"])
+    native.cc_library(name = name + "_host", srcs = srcs, deps = deps + [name + "_headers"], alwayslink = True)
     for stem in stems:
         native.genrule(
             name = stem + "_as_cc",
             outs = [stem + ".cu.cc"],
             cmd = "echo '#include \"%s/%s.cu\"' > $@" % (native.package_name(), stem),
         )
-    for runtime in RUNTIMES:
+    for runtime in [runtime for runtime in RUNTIMES if opencl or runtime != "opencl"]:
         objects = []
         needs = [name + "_headers", opencl if runtime == "opencl" else "//kernels/gpu:" + runtime]
         if runtime in EMULATORS:
@@ -121,7 +124,7 @@ def gpu_library(name, kernels, opencl, srcs, hdrs, deps, visibility = None):
             alwayslink = True,
             tags = tags_of(runtime),
             textual_hdrs = kernels,
-            visibility = visibility,
+            visibility = ["//kernels/backend/plugins:__pkg__", "//tests/mocks:__pkg__"],
             deps = [name + "_host"] + needs,
         )
 

@@ -3,6 +3,7 @@
 # Target: (folders under include/, pkg-config modules, further link flags, dependencies).
 _LIBRARIES = {
     "absl": (["absl"], ["absl_log_initialize", "absl_statusor", "absl_str_format", "absl_strings"], [], []),
+    "absl_macros": (["absl"], [], [], []),  # For ranks, which link none of Abseil.
     "cli11": (["CLI"], [], [], []),
     "grpc": (["grpc", "grpcpp"], ["grpc++"], ["-lgrpc++_reflection"], ["protobuf"]),
     "gtest": (["gmock", "gtest"], [], ["-lgtest_main", "-lgmock", "-lgtest"], []),
@@ -52,7 +53,6 @@ _ABSEIL_AS_BUILT = """
 """
 
 def _copy_abseil(ctx, prefix):
-    ctx.delete("include/absl")
     result = ctx.execute(["cp", "-RL", prefix + "/include/absl", "include/absl"])
     if result.return_code:
         fail("cannot copy Abseil: " + result.stderr)
@@ -78,7 +78,8 @@ def _prefix_repository(ctx):
     build = 'package(default_visibility = ["//visibility:public"])\n'
     for name, (headers, modules, flags, deps) in _LIBRARIES.items():
         for header in headers:
-            ctx.symlink(prefix + "/include/" + header, "include/" + header)
+            if header != "absl":
+                ctx.symlink(prefix + "/include/" + header, "include/" + header)
         libraries = _pkg_config(ctx, prefix, "--libs-only-l", modules) + flags
         search = ["-L" + prefix + "/lib", "-Wl,-rpath," + prefix + "/lib"]
         build += _LIBRARY.format(
@@ -93,5 +94,8 @@ def _prefix_repository(ctx):
     ctx.symlink(prefix + "/targets/x86_64-linux/include", "cuda")
     ctx.file("BUILD.bazel", build + _STATIC_LIBRARIES.format(prefix = prefix))
     ctx.file("paths.bzl", "PREFIX = %r\n" % prefix)
+
+    cuda_targets = ctx.getenv("RANKMUX_CUDA_TARGETS", "") or "80,90"
+    ctx.file("cuda.bzl", "CUDA_TARGETS = %r\n" % [t for t in cuda_targets.replace(",", " ").split(" ") if t])
 
 prefix_repository = repository_rule(implementation = _prefix_repository)

@@ -6,7 +6,7 @@ set -euo pipefail
 program=$(mktemp --suffix=.cl)
 trap 'rm -f "$program"' EXIT
 
-for header in "$1"/kernels/{*,*/opencl}/*_source.h; do
+for header in "$1"/kernels/{backend/*,*/opencl}/*_source.h; do
   folder=$(dirname "${header#"$1"/}")
   {
     grep -ohE 'RANKMUX_(CONSTANT|SIZE)\(\w+|\{"k\w+' "$folder"/*.cc |

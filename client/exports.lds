@@ -1,4 +1,4 @@
 {
-  global: rankmux_[a-u]*; rankmux_version; rankmux_wait;  /* Not rankmux_v1_*, which upb generates. */
+  global: rankmux_[!v]*; rankmux_v[!1]*;  /* All but rankmux_v1_*, which upb generates. */
   local: *;
 };

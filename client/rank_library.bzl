@@ -1,6 +1,6 @@
 """Shared libraries that are loaded into the ranks of a simulation."""
 
-def rank_library(name, deps, srcs = []):
+def rank_library(name, deps):
     """Links a library that needs only glibc and exports what the package's exports.lds lists.
 
     It lives inside programs that bring their own C++ library, so it carries a private one.
@@ -8,11 +8,9 @@ def rank_library(name, deps, srcs = []):
     Args:
       name: the file's name.
       deps: libraries, all linked statically.
-      srcs: further sources.
     """
     native.cc_binary(
         name = name,
-        srcs = srcs,
         additional_linker_inputs = ["exports.lds"],
         linkopts = [
             "-Wl,-soname,%s,--version-script=$(location exports.lds),-z,defs" % name,

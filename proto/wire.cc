@@ -1,12 +1,9 @@
 #include "proto/wire.h"
 
-#include <fcntl.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <cerrno>
 #include <cstring>
-#include <string>
 
 namespace rankmux::wire {
 namespace {
@@ -15,45 +12,7 @@ struct alignas(cmsghdr) Control {
   char bytes[CMSG_SPACE(sizeof(int))];
 };
 
-// Makes a socket and calls attach(socket, address), which says whether it succeeded. The address
-// leads through the open directory, so that it is short.
-template <class Attach>
-FileDescriptor OpenSocket(const std::string& directory, std::string_view name, int type,
-                          Attach attach) {
-  const FileDescriptor folder(open(directory.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  if (!folder.valid()) return {};
-  sockaddr_un address = {.sun_family = AF_UNIX};
-  const std::string path =
-      "/proc/self/fd/" + std::to_string(folder.get()) + "/" + std::string(name);
-  path.copy(address.sun_path, sizeof address.sun_path - 1);
-  FileDescriptor made(socket(AF_UNIX, type | SOCK_CLOEXEC, 0));
-  if (!made.valid() || !attach(made.get(), address)) return {};
-  return made;
-}
-
 }  // namespace
-
-FileDescriptor Connect(const std::string& directory, std::string_view name, int type) {
-  return OpenSocket(directory, name, type, [](int fd, const sockaddr_un& address) {
-    return TEMP_FAILURE_RETRY(
-               connect(fd, reinterpret_cast<const sockaddr*>(&address), sizeof address)) == 0;
-  });
-}
-
-FileDescriptor Listen(const std::string& directory, std::string_view name, int type) {
-  return OpenSocket(directory, name, type, [](int fd, const sockaddr_un& address) {
-    unlink(address.sun_path);
-    return bind(fd, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
-           listen(fd, SOMAXCONN) == 0;
-  });
-}
-
-ucred PeerOf(const FileDescriptor& socket) {
-  ucred peer = {.uid = static_cast<uid_t>(-1)};
-  socklen_t size = sizeof peer;
-  getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
-  return peer;
-}
 
 bool SendPacket(const FileDescriptor& socket, std::string_view bytes, int attached, int flags) {
   iovec data = {const_cast<char*>(bytes.data()), bytes.size()};

@@ -11,15 +11,14 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 
-#include "proto/file_descriptor.h"
+#include "base/file_descriptor.h"
 
 namespace rankmux::wire {
 
-// Goes up with every addition to rankmux.proto that a daemon must not ignore. A daemon serves
-// clients of its own version and of all earlier ones.
+// Goes up with every new field that an older daemon would silently ignore, and must not. A new kind
+// of request is no such field. A daemon serves clients of its own version and of all earlier ones.
 inline constexpr uint32_t kProtocolVersion = 1;
 
 // The requests of a session that may be unanswered at a time. Their replies fit the socket's
@@ -43,15 +42,6 @@ inline constexpr size_t kMultiplyTaskBytes = 40;
 // What --backend takes.
 inline constexpr std::array<const char*, 6> kBackends = {"auto", "cpu",    "cuda",
                                                          "hip",  "opencl", "reference"};
-
-// Both take a Unix socket in a directory, however long its path is. Listen replaces any that was
-// there. On failure the result is not valid, and errno says why.
-FileDescriptor Connect(const std::string& directory, std::string_view name, int type);
-FileDescriptor Listen(const std::string& directory, std::string_view name, int type);
-
-// The other end of a connected socket. The user is -1 if the kernel cannot tell.
-ucred PeerOf(const FileDescriptor& socket);
-inline bool PeerIsThisUser(const FileDescriptor& socket) { return PeerOf(socket).uid == geteuid(); }
 
 // Sends one packet, with `attached` unless it is negative. On failure errno says why.
 bool SendPacket(const FileDescriptor& socket, std::string_view bytes, int attached, int flags);

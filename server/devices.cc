@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "absl/strings/str_join.h"
-#include "kernels/loader.h"
-#include "kernels/status.h"
+#include "base/status.h"
+#include "kernels/backend/loader.h"
 #include "nlohmann/json.hpp"
 
 namespace rankmux::server {
@@ -45,6 +45,7 @@ std::string AsJson(const Survey& survey) {
   for (const Device& device : survey.devices) {
     json["devices"].push_back({{"id", device.id},
                                {"name", device.name},
+                               {"is_gpu", device.is_gpu()},
                                {"memory_bytes", device.memory_bytes},
                                {"driver", device.driver},
                                {"compute_mode", device.compute_mode},

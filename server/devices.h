@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "kernels/backend.h"
+#include "kernels/backend/backend.h"
 
 namespace rankmux::server {
 
-// From this installation only.
+// Loads a plug-in from lib/rankmux of this program's installation, and from nowhere else.
 absl::StatusOr<const Plugin*> InstalledPlugin(const std::string& backend);
 
+// The devices of one back end.
 struct Survey {
   std::string backend;  // Never "auto".
   std::vector<Device> devices;

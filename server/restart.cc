@@ -12,11 +12,11 @@
 
 namespace rankmux::server {
 
-void StartAnew(std::vector<std::string> command, const FileDescriptor& promise) {
-  // A driver's descriptors must go, however it has opened them.
+void Reexecute(std::vector<std::string> command, const std::set<int>& kept) {
+  // A driver may have opened its descriptors without O_CLOEXEC, and they would keep the device.
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
     const int fd = std::stoi(entry.path().filename());
-    if (fd > STDERR_FILENO) fcntl(fd, F_SETFD, fd == promise.get() ? 0 : FD_CLOEXEC);
+    if (fd > STDERR_FILENO) fcntl(fd, F_SETFD, kept.contains(fd) ? 0 : FD_CLOEXEC);
   }
   std::vector<char*> argv;
   argv.reserve(command.size() + 1);

@@ -1,17 +1,16 @@
 #ifndef RANKMUX_SERVER_RESTART_H_
 #define RANKMUX_SERVER_RESTART_H_
 
+#include <set>
 #include <string>
 #include <vector>
-
-#include "proto/file_descriptor.h"
 
 namespace rankmux::server {
 
 // Replaces this process by a new start of its program. Nothing less stops a kernel or clears a
-// device's error. The process id stays, so whoever started the daemon notices nothing, and
-// `promise` stays open, so that clients wait. Returns only if that fails.
-void StartAnew(std::vector<std::string> command, const FileDescriptor& promise);
+// device's error. The process id stays, and so do the standard streams and the descriptors in
+// `kept`. Returns only if that fails.
+void Reexecute(std::vector<std::string> command, const std::set<int>& kept);
 
 }  // namespace rankmux::server
 

@@ -9,6 +9,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - fortitude-lint==0.10.0
       - grpcio-tools==1.78.0
       - hatchling==1.32.4
       - mpi4py==4.1.1

@@ -4,16 +4,16 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "proto/job_directory.h"
+#include "base/environment.h"
 
 namespace rankmux::cp2k {
 
-void Tell(Ledger::Notice notice, const std::string& cause, const char* consequence) {
-  if (wire::Variable("RANKMUX_STRICT")) {
+void WarnOnce(RunCounters::Warning warning, const std::string& cause, const char* consequence) {
+  if (GetEnv("RANKMUX_STRICT")) {
     std::fprintf(stderr, "rankmux: %s; stopping, as --strict is set\n", cause.c_str());
     std::exit(1);
   }
-  if (!Ledger::OfThisProcess().IsFirst(notice)) return;
+  if (!RunCounters::OfThisProcess().IsFirst(warning)) return;
   std::fprintf(stderr, "rankmux: %s; %s\n", cause.c_str(), consequence);
 }
 
@@ -32,11 +32,12 @@ bool TryDaemon(const std::function<void(const Client&)>& work) {
     if (client == nullptr || (error != nullptr && (error->status() == RANKMUX_UNAVAILABLE ||
                                                    error->status() == RANKMUX_INTERNAL))) {
       lost = true;
-      Tell(Ledger::Notice::kNoDaemon, failure.what(), "CP2K does the work itself from here on");
+      WarnOnce(RunCounters::Warning::kNoDaemon, failure.what(),
+               "CP2K does the work itself from here on");
     } else if (error != nullptr && error->status() == RANKMUX_DATA_LOST) {
-      Tell(Ledger::Notice::kDataLost, failure.what(), "CP2K redoes that work itself");
+      WarnOnce(RunCounters::Warning::kDataLost, failure.what(), "CP2K redoes that work itself");
     } else {
-      Tell(Ledger::Notice::kRefused, failure.what(), "CP2K does such calls itself");
+      WarnOnce(RunCounters::Warning::kRefused, failure.what(), "CP2K does such calls itself");
     }
     return false;
   }

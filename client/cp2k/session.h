@@ -6,18 +6,18 @@
 #include <functional>
 #include <string>
 
-#include "proto/ledger.h"
+#include "node/run_counters.h"
 #include "rankmux/client.h"
 
 namespace rankmux::cp2k {
 
-using wire::Ledger;
+using node::RunCounters;
 
-// Prints the first notice of its kind on this node. With --strict it ends the rank instead.
-void Tell(Ledger::Notice notice, const std::string& cause, const char* consequence);
+// Prints the first warning of its kind on this node. With --strict it ends the rank instead.
+void WarnOnce(RunCounters::Warning warning, const std::string& cause, const char* consequence);
 
-// Connects if need be, and calls `work`. False if that threw, or if the daemon has gone for good:
-// the user has been told then, and CP2K's own code must do the work. Thread-safe.
+// Connects if need be, and calls `work`. False if that threw, or if no daemon is left. The user has
+// been warned then, and CP2K's own code must do the work. Thread-safe.
 bool TryDaemon(const std::function<void(const Client&)>& work);
 
 }  // namespace rankmux::cp2k

@@ -47,7 +47,6 @@ sed -E 's|^ *include "(.*)"|echo; cat client/fortran/\1|e' client/fortran/rankmu
   cat -s >"$dest/include/rankmux/rankmux.f90"
 add lib/pkgconfig deploy/package/*.pc
 add lib/cmake/rankmux deploy/package/*.cmake
-add share/rankmux/proto proto/*.proto
 cp -R README.md LICENSE deploy docs examples "$dest/share/rankmux"
 rm -r "$dest/share/rankmux/deploy/package"
 for command in rankmux rankmuxd; do

@@ -5,8 +5,8 @@
 #include <functional>
 #include <vector>
 
+#include "base/rounding.h"
 #include "kernels/gpu/arena.h"
-#include "kernels/rounding.h"
 
 namespace rankmux::gpu {
 

@@ -77,6 +77,11 @@ __device__ __forceinline__ int GlobalThread() {
   return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
 }
 
+// Shows the host that the launch is advancing; see DeviceHeartbeat. One lane of the warp counts.
+__device__ __forceinline__ void Beat(uint32_t* heartbeat) {
+  if (Lane() == 0 && heartbeat != nullptr) atomicAdd(heartbeat, 1U);
+}
+
 }  // namespace rankmux::gpu
 
 #endif  // RANKMUX_KERNELS_GPU_DEVICE_H_

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "kernels/backend/shortage.h"
 #include "kernels/gpu/runtime.h"
-#include "kernels/shortage.h"
 
 namespace rankmux::gpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "kernels/rounding.h"
+#include "base/rounding.h"
 
 namespace rankmux::gpu {
 

@@ -14,7 +14,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "kernels/device.h"
+#include "kernels/backend/device.h"
 
 namespace rankmux::gpu {
 
@@ -96,7 +96,7 @@ class Stream {
   void Follow(Stream& other);
 
   // Waits for all work, then returns and forgets the error. kResourceExhausted means that memory
-  // ran out, and kInternal that the device can no longer be trusted.
+  // ran out, and kInternal that the device or its driver has reported an error.
   absl::Status Synchronize();
 
   bool ok() const { return status_.ok(); }

@@ -3,10 +3,10 @@
 #ifndef RANKMUX_KERNELS_GRID_ASSEMBLY_H_
 #define RANKMUX_KERNELS_GRID_ASSEMBLY_H_
 
+#include "kernels/backend/host_device.h"
 #include "kernels/grid/shape_order.h"
 #include "kernels/grid/tables.h"
 #include "kernels/grid/transform.h"
-#include "kernels/host_device.h"
 
 namespace rankmux::grid {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "kernels/status.h"
+#include "base/status.h"
 
 namespace rankmux::grid {
 namespace {

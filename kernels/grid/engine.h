@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "kernels/backend/worker.h"
 #include "kernels/grid/calls.h"
 #include "kernels/grid/task_list.h"
 
@@ -31,12 +32,12 @@ struct Work {
 //
 // Lists are not empty and calls have passed Check. A result has the same bits whatever else is in
 // its batch, and however many threads compute it.
-class Engine {
+class Engine : public KindEngine {
  public:
+  static constexpr char kKind[] = "grid";
+
   // The lists of a batch are either all orthorhombic or all not.
   static constexpr int kMaxBatch = 32;
-
-  virtual ~Engine() = default;
 
   virtual absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const TaskList& list) = 0;
   virtual absl::Status Run(std::span<const Work<CollocateCall>> batch) = 0;

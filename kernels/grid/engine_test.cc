@@ -8,10 +8,11 @@
 #include <string>
 #include <vector>
 
+#include "base/random_values.h"
 #include "gtest/gtest.h"
+#include "kernels/backend/reference_backend.h"
 #include "kernels/grid/random_problem.h"
-#include "kernels/grid/reference.h"
-#include "kernels/test_backend.h"
+#include "tests/support/backend_fixture.h"
 
 namespace rankmux::grid {
 namespace {
@@ -126,7 +127,7 @@ class EngineTest : public BackendTest<std::tuple<std::string, bool>> {
  protected:
   void SetUp() override {
     Open(std::get<0>(GetParam()));
-    if (!IsSkipped()) engine_ = backend_->NewWorker().grid;
+    if (!IsSkipped()) engine_ = &worker_.engine<Engine>();
   }
 
   static Problem Make(Recipe recipe) {
@@ -136,7 +137,7 @@ class EngineTest : public BackendTest<std::tuple<std::string, bool>> {
 
   void ExpectLikeReference(const Problem& problem, const std::vector<int>& funcs,
                            const std::vector<std::pair<bool, int>>& integrals) {
-    const Case tested(*engine_, problem), reference(*reference_, problem);
+    const Case tested(*engine_, problem), reference(reference_.engine<Engine>(), problem);
     for (const int func : funcs) {
       SCOPED_TRACE(testing::Message() << "func " << func);
       ExpectClose(tested.Collocate(func), reference.Collocate(func));
@@ -147,8 +148,8 @@ class EngineTest : public BackendTest<std::tuple<std::string, bool>> {
     }
   }
 
-  std::unique_ptr<Engine> engine_;
-  const std::unique_ptr<Engine> reference_ = NewReferenceEngine();
+  Engine* engine_ = nullptr;
+  const Worker reference_ = ReferenceBackend().NewWorker();
 };
 
 TEST_P(EngineTest, AllFuncsAndIntegrals) {
@@ -302,6 +303,16 @@ TEST_P(EngineTest, ABatchChangesNoBit) {
 TEST_P(EngineTest, DeviceMemoryIsReturned) {
   Case(*engine_, Make({})).Integrate(false, 2);
   EXPECT_EQ(backend_->device_bytes(), 0);
+}
+
+TEST_P(EngineTest, SweepsGiveAHeartbeat) {
+  const Case tested(*engine_, Make({}));
+  worker_.heartbeat->Poll();
+  tested.Collocate(kFuncDensity);
+  EXPECT_TRUE(worker_.heartbeat->Poll());
+  EXPECT_FALSE(worker_.heartbeat->Poll());
+  tested.Integrate(false, 0);
+  EXPECT_TRUE(worker_.heartbeat->Poll());
 }
 
 INSTANTIATE_TEST_SUITE_P(, EngineTest,

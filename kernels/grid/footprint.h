@@ -17,9 +17,9 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kernels/backend/host_device.h"
 #include "kernels/grid/cartesian.h"
 #include "kernels/grid/lattice.h"
-#include "kernels/host_device.h"
 
 namespace rankmux::grid {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kernels/backend/host_device.h"
 #include "kernels/grid/problem.h"
-#include "kernels/host_device.h"
 
 namespace rankmux::grid {
 

@@ -15,7 +15,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/bulk_vector.h"
+#include "base/bulk_vector.h"
 
 namespace rankmux::grid {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <random>
 
+#include "base/rounding.h"
 #include "kernels/grid/cartesian.h"
-#include "kernels/rounding.h"
 
 namespace rankmux::grid {
 namespace {
@@ -101,13 +101,6 @@ Problem RandomProblem(const Recipe& recipe) {
                              .rab = dice.Vector(0.6)});
   }
   return problem;
-}
-
-std::vector<double> RandomValues(uint32_t seed, int64_t size) {
-  Dice dice(seed);
-  std::vector<double> values(size);
-  for (double& value : values) value = dice.Real(-1, 1);
-  return values;
 }
 
 }  // namespace rankmux::grid

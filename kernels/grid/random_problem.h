@@ -23,9 +23,6 @@ struct Recipe {
 // Three atoms of two kinds, on two levels and a third that has no task. Blocks have gaps.
 Problem RandomProblem(const Recipe& recipe);
 
-// Uniform in (-1, 1).
-std::vector<double> RandomValues(uint32_t seed, int64_t size);
-
 }  // namespace rankmux::grid
 
 #endif  // RANKMUX_KERNELS_GRID_RANDOM_PROBLEM_H_

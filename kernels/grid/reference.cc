@@ -1,11 +1,14 @@
-#include "kernels/grid/reference.h"
+// The definitions of docs/grid.md, written out: every function is evaluated at every point. It is
+// slow, and shares no mathematics with the other engines, which are tested against it.
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <vector>
 
+#include "kernels/backend/reference_backend.h"
 #include "kernels/grid/cartesian.h"
+#include "kernels/grid/engine.h"
 
 namespace rankmux::grid {
 namespace {
@@ -218,9 +221,10 @@ double Density(int func, Shell& a, Shell& b, Contract p) {
   }
 }
 
-void Compute(const TaskList& list, const CollocateCall& call) {
+void Compute(const TaskList& list, const CollocateCall& call, Heartbeat& heartbeat) {
   for (const std::span<double> grid : call.grids) std::ranges::fill(grid, 0.0);
   for (const Task& task : list.problem().tasks) {
+    heartbeat.Beat();
     Product product(list.problem(), task);
     product.ForEachPoint([&](int64_t index, Shell& a, Shell& b) {
       call.grids[task.level][index] +=
@@ -231,12 +235,13 @@ void Compute(const TaskList& list, const CollocateCall& call) {
   }
 }
 
-void Compute(const TaskList& list, const IntegrateCall& call) {
+void Compute(const TaskList& list, const IntegrateCall& call, Heartbeat& heartbeat) {
   using Axes = std::vector<int>;
   const std::vector<Axes> terms =
       call.compute_tau ? std::vector<Axes>{{0}, {1}, {2}} : std::vector<Axes>(1);
   Values hab(list.matrix_length()), forces(size_t{3} * list.num_atoms()), virial(9);
   for (const Task& task : list.problem().tasks) {
+    heartbeat.Beat();
     Product product(list.problem(), task);
     Vec3 force_a = {}, force_b = {};
     std::array<double, 9> stress = {};
@@ -270,21 +275,25 @@ void Compute(const TaskList& list, const IntegrateCall& call) {
 
 class ReferenceEngine final : public Engine {
  public:
+  explicit ReferenceEngine(const ReferenceContext& context) : heartbeat_(context.heartbeat) {}
+
   absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const TaskList& /*list*/) override {
     return std::make_shared<Plan>();
   }
   absl::Status Run(std::span<const Work<CollocateCall>> batch) override {
-    for (const auto& work : batch) Compute(work.list, work.call);
+    for (const auto& work : batch) Compute(work.list, work.call, heartbeat_);
     return absl::OkStatus();
   }
   absl::Status Run(std::span<const Work<IntegrateCall>> batch) override {
-    for (const auto& work : batch) Compute(work.list, work.call);
+    for (const auto& work : batch) Compute(work.list, work.call, heartbeat_);
     return absl::OkStatus();
   }
+
+ private:
+  Heartbeat& heartbeat_;
 };
 
+const ReferenceEngines::Add<ReferenceEngine> kRegistration;
+
 }  // namespace
-
-std::unique_ptr<Engine> NewReferenceEngine() { return std::make_unique<ReferenceEngine>(); }
-
 }  // namespace rankmux::grid

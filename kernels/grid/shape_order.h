@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "kernels/backend/host_device.h"
 #include "kernels/grid/tables.h"
 #include "kernels/grid/task_list.h"
 #include "kernels/grid/transform.h"
-#include "kernels/host_device.h"
 
 namespace rankmux::grid {
 

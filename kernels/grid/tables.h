@@ -6,11 +6,11 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kernels/backend/host_device.h"
 #include "kernels/grid/cartesian.h"
 #include "kernels/grid/footprint.h"
 #include "kernels/grid/lattice.h"
 #include "kernels/grid/problem.h"
-#include "kernels/host_device.h"
 
 namespace rankmux::grid {
 

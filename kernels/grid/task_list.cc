@@ -9,9 +9,9 @@
 #include <span>
 #include <utility>
 
+#include "base/in_parallel.h"
+#include "base/status.h"
 #include "kernels/grid/validation.h"
-#include "kernels/in_parallel.h"
-#include "kernels/status.h"
 
 namespace rankmux::grid {
 namespace {

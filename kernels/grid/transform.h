@@ -24,10 +24,10 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kernels/backend/host_device.h"
 #include "kernels/grid/cartesian.h"
 #include "kernels/grid/operator.h"
 #include "kernels/grid/tables.h"
-#include "kernels/host_device.h"
 
 namespace rankmux::grid {
 

@@ -6,10 +6,10 @@
 #include <span>
 #include <string_view>
 
+#include "base/status.h"
 #include "kernels/grid/cartesian.h"
 #include "kernels/grid/footprint.h"
 #include "kernels/grid/lattice.h"
-#include "kernels/status.h"
 
 namespace rankmux::grid {
 namespace {

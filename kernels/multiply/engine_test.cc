@@ -12,7 +12,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "kernels/test_backend.h"
+#include "tests/support/backend_fixture.h"
 
 namespace rankmux::multiply {
 namespace {
@@ -83,27 +83,28 @@ class EngineTest : public BackendTest<std::string> {
  protected:
   void SetUp() override {
     Open(GetParam());
-    if (!IsSkipped()) engine_ = backend_->NewWorker().multiply;
+    if (!IsSkipped()) engine_ = &worker_.engine<Engine>();
   }
 
   // Null if there is no memory for it.
-  std::unique_ptr<Array> Upload(const Values& values, int64_t offset = 0) {
-    std::unique_ptr<Array> array = engine_->NewArray();
-    if (!engine_->Grow(*array, offset + std::ssize(values)).ok()) return nullptr;
-    EXPECT_TRUE(engine_->Write(*array, offset, values).ok());
+  std::unique_ptr<DeviceArray> Upload(const Values& values, int64_t offset = 0) {
+    std::unique_ptr<DeviceArray> array = worker_.arrays->NewArray();
+    if (!worker_.arrays->Grow(*array, offset + std::ssize(values)).ok()) return nullptr;
+    EXPECT_TRUE(
+        worker_.arrays->Write(array->span().Slice(offset, std::ssize(values)), values).ok());
     return array;
   }
 
-  Values Download(const Array& array, int64_t offset = 0) {
-    Values values(array.length() - offset, NAN);
-    EXPECT_TRUE(engine_->Read(array, offset, values).ok());
+  Values Download(DeviceSpan array, int64_t offset = 0) {
+    Values values(array.length - offset, NAN);
+    EXPECT_TRUE(worker_.arrays->Read(array.Slice(offset, std::ssize(values)), values).ok());
     return values;
   }
 
   std::vector<Outcome> RunTogether(const std::vector<Problem>& problems, Repeats repeats = {}) {
-    std::vector<std::unique_ptr<Array>> arrays;
+    std::vector<std::unique_ptr<DeviceArray>> arrays;
     const auto keep = [&](const Values& values) {
-      return arrays.emplace_back(Upload(values)).get();
+      return arrays.emplace_back(Upload(values))->span();
     };
     std::vector<Batch> batches;
     batches.reserve(problems.size());
@@ -115,7 +116,7 @@ class EngineTest : public BackendTest<std::string> {
     std::vector<Outcome> outcomes;
     outcomes.reserve(batches.size());
     for (size_t i = 0; i < batches.size(); ++i)
-      outcomes.push_back({verdicts[i], Download(*batches[i].c)});
+      outcomes.push_back({verdicts[i], Download(batches[i].c)});
     return outcomes;
   }
 
@@ -140,7 +141,7 @@ class EngineTest : public BackendTest<std::string> {
     EXPECT_EQ(outcomes[1].c, good.Expected());
   }
 
-  std::unique_ptr<Engine> engine_;
+  Engine* engine_ = nullptr;
 };
 
 TEST_P(EngineTest, SizesOnBothSidesOfEveryTileEdge) {
@@ -223,16 +224,11 @@ TEST_P(EngineTest, TheSameBitsAloneAndInCompany) {
   }
 }
 
-TEST_P(EngineTest, GrowingKeepsValuesAndAppendsZeros) {
-  Values expected = {1, 2, 3};
-  const std::unique_ptr<Array> array = Upload(expected);
-  for (const int length : {4, 5, 6, 7, 100000}) {
-    ASSERT_EQ(engine_->Grow(*array, length), absl::OkStatus());
-    expected.resize(length);
-    ASSERT_EQ(Download(*array), expected);
-    expected.back() = length;
-    ASSERT_EQ(engine_->Write(*array, length - 1, {&expected.back(), 1}), absl::OkStatus());
-  }
+TEST_P(EngineTest, ProductsGiveAHeartbeat) {
+  EXPECT_FALSE(worker_.heartbeat->Poll());
+  ExpectExact(Problem(std::vector<Block>(200, {5, 5, {5}})));
+  EXPECT_TRUE(worker_.heartbeat->Poll());
+  EXPECT_FALSE(worker_.heartbeat->Poll());
 }
 
 TEST_P(EngineTest, OffsetsBeyond32Bits) {
@@ -244,9 +240,9 @@ TEST_P(EngineTest, OffsetsBeyond32Bits) {
   std::vector<Task> tasks = problem.tasks;
   for (Task& task : tasks)
     task = {task.m, task.n, task.k, 0, task.a + kFar, task.b + kFar, task.c + kFar};
-  const Batch batch = {tasks, problem.alpha, a.get(), b.get(), c.get()};
+  const Batch batch = {tasks, problem.alpha, a->span(), b->span(), c->span()};
   ASSERT_EQ(engine_->Run({&batch, 1}, {}).value()[0], absl::OkStatus());
-  EXPECT_EQ(Download(*c, kFar), problem.Expected());
+  EXPECT_EQ(Download(c->span(), kFar), problem.Expected());
 }
 
 TEST_P(EngineTest, RefusesABadTaskByItsNumber) {

@@ -8,10 +8,6 @@ namespace rankmux::multiply {
 // All of an engine that computes in host memory, except the arithmetic.
 class HostEngine : public Engine {
  public:
-  std::unique_ptr<Array> NewArray() final;
-  absl::Status Grow(Array& array, int64_t length) final;
-  absl::Status Write(Array& array, int64_t offset, std::span<const double> values) final;
-  absl::Status Read(const Array& array, int64_t offset, std::span<double> values) final;
   absl::StatusOr<std::vector<absl::Status>> Run(std::span<const Batch> batches,
                                                 Repeats repeats) final;
 

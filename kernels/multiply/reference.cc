@@ -1,5 +1,7 @@
-#include "kernels/multiply/reference.h"
+// The definition of a batch of block products, task by task and element by element.
 
+#include "kernels/backend/reference_backend.h"
+#include "kernels/multiply/engine.h"
 #include "kernels/multiply/host_engine.h"
 
 namespace rankmux::multiply {
@@ -18,17 +20,25 @@ void AddProduct(const Task& task, double alpha, const double* a, const double* b
 }
 
 class ReferenceEngine final : public HostEngine {
+ public:
+  explicit ReferenceEngine(const ReferenceContext& context) : heartbeat_(context.heartbeat) {}
+
+ private:
   void Multiply(std::span<const SortedBatch> batches, int repeats) override {
     for (const auto& [tasks, alpha, a, b, c] : batches) {
       for (int repeat = 0; repeat < repeats; ++repeat) {
-        for (const Task& task : tasks) AddProduct(task, alpha, a, b, c);
+        for (const Task& task : tasks) {
+          AddProduct(task, alpha, a, b, c);
+          heartbeat_.Beat();
+        }
       }
     }
   }
+
+  Heartbeat& heartbeat_;
 };
 
+const ReferenceEngines::Add<ReferenceEngine> kRegistration;
+
 }  // namespace
-
-std::unique_ptr<Engine> NewReferenceEngine() { return std::make_unique<ReferenceEngine>(); }
-
 }  // namespace rankmux::multiply

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "kernels/host_device.h"
+#include "kernels/backend/host_device.h"
 
 namespace rankmux::multiply {
 
@@ -29,7 +29,6 @@ inline constexpr int kMaxTasks = 1 << kIndexBits;
 inline constexpr int32_t kMaxSize = 1 << 24;
 inline constexpr int64_t kMaxVolume = int64_t{1} << 40;  // m * n * k
 inline constexpr int64_t kMaxColumns = 1 << 30;          // The sum of k over one C block.
-inline constexpr int64_t kMaxLength = int64_t{1} << 36;
 
 enum class Fault : uint8_t { kNone, kSize, kVolume, kA, kB, kC };
 

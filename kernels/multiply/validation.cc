@@ -1,7 +1,7 @@
 #include "kernels/multiply/validation.h"
 
+#include "base/status.h"
 #include "hwy/contrib/sort/vqsort.h"
-#include "kernels/status.h"
 
 namespace rankmux::multiply {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/host_device.h"
+#include "kernels/backend/host_device.h"
 #include "kernels/triples/layout.h"
 
 namespace rankmux::triples {

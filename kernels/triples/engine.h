@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "kernels/backend/worker.h"
 #include "kernels/triples/operands.h"
 #include "kernels/triples/sweep.h"
 
@@ -22,6 +23,10 @@ class Calculator {
   // Whether the tensors stay in host memory, and cross the bus box by box.
   virtual bool streamed() const { return false; }
 
+  // Whether the device holds a copy of all that it needs. If so, the caller may release the host's
+  // copy until it calls Unload.
+  virtual bool has_copy() const { return false; }
+
   virtual uint64_t device_bytes() const { return 0; }
 
   // Frees the device's memory. Unless it streams, it first writes the shelves back to `operands`.
@@ -37,9 +42,9 @@ class Calculator {
 };
 
 // The (T) and (cT) energies of a back end, for one thread.
-class Engine {
+class Engine : public KindEngine {
  public:
-  virtual ~Engine() = default;
+  static constexpr char kKind[] = "triples";
 
   // The operands are complete. The result takes at most `device_bytes` of a GPU's memory.
   virtual absl::StatusOr<std::unique_ptr<Calculator>> Load(std::shared_ptr<const Operands> operands,

@@ -1,5 +1,5 @@
 // One suite for the triples engines of all back ends, against the reference on random tensors.
-// tests/triples_test.cc holds the reference itself to real molecules.
+// tests/daemon/triples_test.cc holds the reference itself to real molecules.
 
 #include "kernels/triples/engine.h"
 
@@ -10,9 +10,9 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "kernels/test_backend.h"
+#include "kernels/backend/reference_backend.h"
 #include "kernels/triples/random_operands.h"
-#include "kernels/triples/reference.h"
+#include "tests/support/backend_fixture.h"
 
 namespace rankmux::triples {
 namespace {
@@ -48,7 +48,7 @@ class EngineTest : public BackendTest<std::string> {
  protected:
   void SetUp() override {
     Open(GetParam());
-    if (!IsSkipped()) engine_ = backend_->NewWorker().triples;
+    if (!IsSkipped()) engine_ = &worker_.engine<Engine>();
   }
 
   // Returns whether the tensors were streamed.
@@ -59,11 +59,12 @@ class EngineTest : public BackendTest<std::string> {
                  << problem.is_complex << ", " << count << " tuples from " << first);
     const int nv = static_cast<int>(problem.nv);
     const auto operands = RandomOperands(problem);
+    const uint64_t idle_bytes = backend_->device_bytes();
     const auto calculator = engine_->Load(operands, budget).value();
-    EXPECT_LE(backend_->device_bytes(), budget);
+    EXPECT_LE(backend_->device_bytes() - idle_bytes, budget);
     const Energies ours = Compute(*calculator, nv, first, count);
     const Energies theirs =
-        Compute(*NewReferenceEngine()->Load(operands, 0).value(), nv, first, count);
+        Compute(*reference_.engine<Engine>().Load(operands, 0).value(), nv, first, count);
     EXPECT_EQ(theirs.t < -1e-6, problem.no > 1 && count > 0) << "the case tests nothing";
     const auto tolerance = static_cast<double>(1e-13 * (1 - theirs.t));
     EXPECT_NEAR(ours.t, theirs.t, tolerance);
@@ -71,7 +72,8 @@ class EngineTest : public BackendTest<std::string> {
     return calculator->streamed();
   }
 
-  std::unique_ptr<Engine> engine_;
+  Engine* engine_ = nullptr;
+  const Worker reference_ = ReferenceBackend().NewWorker();
 };
 
 TEST_P(EngineTest, WholeJobsOfEveryKind) {

@@ -16,8 +16,8 @@
 
 #include <cstdint>
 
-#include "kernels/host_device.h"
-#include "kernels/rounding.h"
+#include "base/rounding.h"
+#include "kernels/backend/host_device.h"
 #include "kernels/triples/tuples.h"
 
 namespace rankmux::triples {

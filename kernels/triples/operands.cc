@@ -8,10 +8,10 @@
 #include <mutex>
 #include <string_view>
 
-#include "kernels/host_memory.h"
-#include "kernels/in_parallel.h"
-#include "kernels/rounding.h"
-#include "kernels/status.h"
+#include "base/host_memory.h"
+#include "base/in_parallel.h"
+#include "base/rounding.h"
+#include "base/status.h"
 
 namespace rankmux::triples {
 namespace {

@@ -1,8 +1,11 @@
-#include "kernels/triples/reference.h"
+// The equations of docs/triples.md, term by term.
 
 #include <complex>
 #include <utility>
 #include <vector>
+
+#include "kernels/backend/reference_backend.h"
+#include "kernels/triples/engine.h"
 
 namespace rankmux::triples {
 namespace {
@@ -93,14 +96,16 @@ class ReferenceCalculator final : public Calculator {
 };
 
 class ReferenceEngine final : public Engine {
+ public:
+  explicit ReferenceEngine(const ReferenceContext& /*context*/) {}
+
   absl::StatusOr<std::unique_ptr<Calculator>> Load(std::shared_ptr<const Operands> operands,
                                                    uint64_t /*device_bytes*/) override {
     return std::make_unique<ReferenceCalculator>(std::move(operands));
   }
 };
 
+const ReferenceEngines::Add<ReferenceEngine> kRegistration;
+
 }  // namespace
-
-std::unique_ptr<Engine> NewReferenceEngine() { return std::make_unique<ReferenceEngine>(); }
-
 }  // namespace rankmux::triples

@@ -8,7 +8,7 @@
 #include <functional>
 #include <numeric>
 
-#include "kernels/in_parallel.h"
+#include "base/in_parallel.h"
 
 namespace rankmux::triples {
 

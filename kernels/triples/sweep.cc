@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/rounding.h"
+#include "base/rounding.h"
 
 namespace rankmux::triples {
 

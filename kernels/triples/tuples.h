@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/host_device.h"
+#include "kernels/backend/host_device.h"
 
 namespace rankmux::triples {
 

@@ -1,11 +1,16 @@
 #include "rankmux/error.h"
 #include "tests/fuzz/target.h"
-#include "tools/capture/formats.h"
+#include "tools/workloads/grid.h"
+#include "tools/workloads/multiply.h"
 
 bool rankmux::testing::Accepts(std::string_view input) try {
-  std::visit([](const auto& capture) { capture.encode(capture.arrays); },
-             tools::ParseCapture(std::string(input)));
+  const tools::CaptureFile file = {
+      std::make_shared<capture::Capture>(capture::Capture::Parse(std::string(input)))};
+  const auto encode = [](const tools::Recording& read) { read.encode(read.arrays); };
+  file.kind() == "multiply" ? encode(AsMultiplyCapture(file)) : encode(AsGridCapture(file));
   return true;
+} catch (const capture::FormatError&) {
+  return false;
 } catch (const Error&) {
   return false;
 }

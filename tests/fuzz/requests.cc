@@ -12,11 +12,12 @@
 #include "absl/strings/str_split.h"
 #include "google/protobuf/text_format.h"
 #include "hwy/contrib/thread_pool/thread_pool.h"
-#include "kernels/grid/cpu/engine.h"
-#include "kernels/multiply/cpu/engine.h"
-#include "kernels/triples/cpu/engine.h"
+#include "kernels/backend/cpu_engines.h"
+#include "kernels/backend/host_arrays.h"
+#include "kernels/grid/engine.h"
+#include "kernels/triples/engine.h"
 #include "proto/wire.h"
-#include "server/session.h"
+#include "server/session/session.h"
 #include "tests/fuzz/target.h"
 
 namespace rankmux::testing {
@@ -27,7 +28,8 @@ constexpr uint64_t kSegmentBytes = 1 << 16;
 // Refuses the valid lists that would take long.
 class QuickEngine final : public grid::Engine {
  public:
-  explicit QuickEngine(hwy::ThreadPool& pool) : real_(grid::cpu::NewEngine(pool)) {}
+  explicit QuickEngine(std::unique_ptr<KindEngine> real)
+      : real_(static_cast<grid::Engine*>(real.release())) {}
 
   absl::StatusOr<std::shared_ptr<const grid::Plan>> Prepare(const grid::TaskList& list) override {
     const auto is_wide = [&](const grid::Task& task) {
@@ -50,9 +52,13 @@ class QuickEngine final : public grid::Engine {
 
 class QuickBackend final : public Backend {
   std::string device_name() const override { return "quick"; }
+  std::vector<std::string> kinds() const override { return CpuEngines::Kinds(); }
   Worker NewWorker() override {
-    return {std::make_unique<QuickEngine>(pool_), multiply::cpu::NewEngine(pool_),
-            triples::cpu::NewEngine(pool_)};
+    Worker worker = {.arrays = NewHostArrayEngine()};
+    CpuEngines::Equip(worker, {pool_, *worker.heartbeat});
+    std::unique_ptr<KindEngine>& engine = worker.engines.at(grid::Engine::kKind);
+    engine = std::make_unique<QuickEngine>(std::move(engine));
+    return worker;
   }
   absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }
 
@@ -66,7 +72,7 @@ bool TakesLong(const v1::Request& request) {
   };
   const uint64_t length = std::max(request.create_array().length(), request.grow_array().length());
   return large(request.create_segment().bytes(), kSegmentBytes, uint64_t{1} << 50) ||
-         large(length, kSegmentBytes, uint64_t{multiply::kMaxLength}) ||
+         large(length, kSegmentBytes, uint64_t{DeviceArray::kMaxLength}) ||
          large(request.multiply().extra_repeats(), 3U, 1000U) ||
          large(request.create_tensors().no(), 8, triples::kMaxOccupied) ||
          large(request.create_tensors().nv(), 12, triples::kMaxVirtual);
@@ -82,7 +88,8 @@ class Player {
   // Whether it has succeeded.
   bool Play(const v1::Request& request) {
     const v1::Reply reply = Ask(request);
-    if (reply.code() == static_cast<int>(absl::StatusCode::kInternal)) std::abort();
+    const auto code = static_cast<absl::StatusCode>(reply.code());
+    if (code == absl::StatusCode::kInternal || code == absl::StatusCode::kAborted) std::abort();
     if (reply.handle() != 0) {
       v1::Request rename;
       rename.mutable_restore()->set_earlier(++handles_);

@@ -1,6 +1,6 @@
 #include "rankmux/error.h"
 #include "tests/fuzz/target.h"
-#include "tools/capture/formats.h"
+#include "tools/workloads/grid.h"
 
 // What is read can be written, and read again.
 bool rankmux::testing::Accepts(std::string_view input) {

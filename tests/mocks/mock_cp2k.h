@@ -1,7 +1,7 @@
 #ifndef RANKMUX_TESTS_MOCKS_MOCK_CP2K_H_
 #define RANKMUX_TESTS_MOCKS_MOCK_CP2K_H_
 
-#include "client/cp2k/abi.h"
+#include "client/cp2k/grid/abi.h"
 
 using rankmux::cp2k::BasisSet;
 using rankmux::cp2k::Buffer;

@@ -10,7 +10,7 @@
 #include "rankmux/grpc.h"
 #include "tests/support/client_errors.h"
 #include "tests/support/installation.h"
-#include "tools/mock_rank.h"
+#include "tools/workloads/grid.h"
 
 namespace rankmux::testing {
 
@@ -29,7 +29,7 @@ class FaultyDaemon {
   }
   nlohmann::json Status() const { return node.Status(environment); }
 
-  // As in kernels/plugins/fault_file.h.
+  // As in tests/mocks/fault_file.h.
   void Command(const std::string& fault) const {
     std::filesystem::rename(WriteFile("fault", fault), fault_file);
   }

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "client/grpc_channel.h"
+#include "client/core/grpc_channel.h"
 #include "grpcpp/generic/generic_stub.h"
 #include "grpcpp/grpcpp.h"
 #include "gtest/gtest.h"

@@ -2,13 +2,24 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "tools/mock_rank.h"
-#include "tools/output.h"
-#include "tools/ranks.h"
-#include "tools/verbs.h"
+#include "tools/common/flags.h"
+#include "tools/common/output.h"
+#include "tools/common/ranks.h"
+#include "tools/common/verb.h"
+#include "tools/workloads/grid.h"
 
 namespace rankmux::tools {
 namespace {
+
+struct Options {
+  DaemonOptions daemon;
+  bool json = false;
+};
+
+void AddFlags(CLI::App& verb, Options& options) {
+  AddBackendFlag(verb, options.daemon);
+  AddJsonFlag(verb, options.json);
+}
 
 constexpr int kWarmUps = 100;
 constexpr int kRepeats = 2000;
@@ -27,8 +38,6 @@ nlohmann::ordered_json Time(const char* request, const char* transport, Call cal
           {"median_us", microseconds[kRepeats / 2]},
           {"p99_us", microseconds[kRepeats * 99 / 100]}};
 }
-
-}  // namespace
 
 int BenchLatency(const Options& options) {
   const Daemon daemon(options.daemon);
@@ -61,4 +70,8 @@ int BenchLatency(const Options& options) {
   return 0;
 }
 
+const VerbRegistration kVerb("bench latency",
+                             {"Time requests that have no work", AddFlags, BenchLatency});
+
+}  // namespace
 }  // namespace rankmux::tools

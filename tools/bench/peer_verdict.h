@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "tools/output.h"
+#include "tools/common/output.h"
 
 namespace rankmux::tools {
 
@@ -13,7 +13,7 @@ template <class Rows>
 int PeerVerdict(const Rows& rows, const char* name_key, double tolerance) {
   for (const nlohmann::ordered_json& row : rows) {
     if (row.value("difference", 0.0) <= tolerance) continue;
-    Complain("rankmux and the peer disagree on " + row[name_key].get<std::string>());
+    PrintError("rankmux and the peer disagree on " + row[name_key].get<std::string>());
     return 1;
   }
   return 0;

@@ -12,28 +12,53 @@
 #include "absl/strings/str_split.h"
 #include "tools/bench/cuda_peer.h"
 #include "tools/bench/random.h"
-#include "tools/mock_rank.h"
-#include "tools/output.h"
-#include "tools/ranks.h"
-#include "tools/verbs.h"
+#include "tools/common/bad_input.h"
+#include "tools/common/flags.h"
+#include "tools/common/output.h"
+#include "tools/common/ranks.h"
+#include "tools/common/verb.h"
+#include "tools/triples/sizes.h"
+#include "tools/workloads/grid.h"
 
 namespace rankmux::tools {
 namespace {
 
+struct Options {
+  uint64_t device_memory = 0;
+  std::vector<std::string> sizes = {"10x100", "20x200", "40x400"};
+  double seconds = 4;
+  bool is_complex = false, with_ct = false;
+  DaemonOptions daemon;
+  std::string transport = "shm";
+  bool json = false;
+};
+
+void AddFlags(CLI::App& verb, Options& options) {
+  AddDeviceMemoryFlag(verb, options.device_memory);
+  verb.add_option("--sizes", options.sizes, "The jobs")->delimiter(',')->type_name("NOxNV");
+  verb.add_option("--seconds", options.seconds, "Each stops after about so long")
+      ->check(CLI::Range(1e-3, 1e6));
+  verb.add_flag("--complex", options.is_complex, "With complex tensors");
+  verb.add_flag("--cT", options.with_ct, "With (cT), whose flops do not count");
+  AddBackendFlag(verb, options.daemon);
+  AddTransportFlag(verb, options.transport);
+  AddJsonFlag(verb, options.json);
+}
+
 using json = nlohmann::ordered_json;
 
-TriplesJob ParseSizes(const std::string& text, TriplesJob job) {
+TriplesSize ParseSizes(const std::string& text, TriplesSize job) {
   const std::vector<std::string> sizes = absl::StrSplit(absl::AsciiStrToLower(text), 'x');
   if (sizes.size() != 2 || !absl::SimpleAtoi(sizes[0], &job.no) ||
-      !absl::SimpleAtoi(sizes[1], &job.nv) || job.no < 1 || job.no > TriplesJob::kMaxOccupied ||
-      job.nv < 2 || job.nv > TriplesJob::kMaxVirtual) {
+      !absl::SimpleAtoi(sizes[1], &job.nv) || job.no < 1 || job.no > TriplesSize::kMaxOccupied ||
+      job.nv < 2 || job.nv > TriplesSize::kMaxVirtual) {
     throw BadInput(absl::StrFormat("--sizes: %s is not NOxNV with no in 1..%d and nv in 2..%d",
-                                   text, TriplesJob::kMaxOccupied, TriplesJob::kMaxVirtual));
+                                   text, TriplesSize::kMaxOccupied, TriplesSize::kMaxVirtual));
   }
   return job;
 }
 
-Tensors RandomTensors(const Client& client, const TriplesJob& job, uint64_t device_bytes) {
+Tensors RandomTensors(const Client& client, const TriplesSize& job, uint64_t device_bytes) {
   Tensors tensors = client.CreateTensors(job.desc(device_bytes));
   tensors.Write(RANKMUX_EI, std::vector(job.no, -1.0));
   tensors.Write(RANKMUX_EA, std::vector(job.nv, 1.0));
@@ -71,7 +96,7 @@ double LongestGridCall(const Client& other, const Tensors& tensors, double secon
   return longest;
 }
 
-json Measure(const Daemon& daemon, const TriplesJob& job, const Options& options) {
+json Measure(const Daemon& daemon, const TriplesSize& job, const Options& options) {
   const double start = Now();
   const Tensors tensors =
       RandomTensors(daemon.Connect(options.transport), job, options.device_memory);
@@ -119,7 +144,7 @@ std::optional<double> DgemmTeraflops() try {
                 b.get(), kSize, &beta, c.get(), kSize);
   });
 } catch (const Error& error) {
-  Complain(std::string("cuBLAS is left out: ") + error.what());
+  PrintError(std::string("cuBLAS is left out: ") + error.what());
   return std::nullopt;
 }
 
@@ -144,13 +169,12 @@ void PrintTable(const json& report) {
   if (!dgemm.is_null()) absl::PrintF("\ncuBLAS's DGEMM of size 8192: %s TFLOP/s\n", figure(dgemm));
 }
 
-}  // namespace
-
 int BenchTriples(const Options& options) {
-  std::vector<TriplesJob> jobs;
+  std::vector<TriplesSize> jobs;
   jobs.reserve(options.sizes.size());
   for (const std::string& sizes : options.sizes)
-    jobs.push_back(ParseSizes(sizes, options.triples.job));
+    jobs.push_back(
+        ParseSizes(sizes, {.is_complex = options.is_complex, .with_ct = options.with_ct}));
 
   json report;
   {  // A private daemon leaves the GPU before cuBLAS asks for it.
@@ -159,12 +183,12 @@ int BenchTriples(const Options& options) {
               {"device", daemon.device()},
               {"dgemm_tflops", nullptr},
               {"results", json::array()}};
-    for (const TriplesJob& job : jobs) {
+    for (const TriplesSize& job : jobs) {
       try {
         report["results"].push_back(Measure(daemon, job, options));
       } catch (const Error& error) {
         if (error.status() != RANKMUX_RESOURCE_EXHAUSTED) throw;
-        Complain(absl::StrFormat("%d x %d is left out: %s", job.no, job.nv, error.what()));
+        PrintError(absl::StrFormat("%d x %d is left out: %s", job.no, job.nv, error.what()));
       }
     }
   }
@@ -175,4 +199,8 @@ int BenchTriples(const Options& options) {
   return 0;
 }
 
+const VerbRegistration kVerb("bench triples",
+                             {"Time (T) on random tensors", AddFlags, BenchTriples});
+
+}  // namespace
 }  // namespace rankmux::tools

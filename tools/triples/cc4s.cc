@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "tools/bad_input.h"
+#include "tools/common/bad_input.h"
 #include "yaml-cpp/yaml.h"
 
 namespace rankmux::tools {
@@ -22,7 +22,7 @@ std::string Text(const YAML::Node& node, const std::string& key) {
   return Field(node, key).as<std::string>();
 }
 
-void CheckDescription(const YAML::Node& node, const TriplesJob& job, int tensor) {
+void CheckDescription(const YAML::Node& node, const TriplesSize& job, int tensor) {
   if (Text(node, "type") != "Tensor")
     throw BadInput("its type is " + Text(node, "type") + ", not Tensor");
   if (node["version"] && Text(node, "version") != "100") {
@@ -52,11 +52,11 @@ void CheckDescription(const YAML::Node& node, const TriplesJob& job, int tensor)
 }
 
 // Without a component, a set gives the one that is named after the tensor's indices.
-Storage Describe(const fs::path& description, std::string component, const TriplesJob& job,
+Storage Describe(const fs::path& description, std::string component, const TriplesSize& job,
                  int tensor) {
   const YAML::Node root = YAML::LoadFile(description);
   if (component.empty() && Text(root, "type") == "TensorSet")
-    component = kTensorKinds[tensor].indices;
+    component = kTensorSpecs[tensor].indices;
   const YAML::Node node = component.empty() ? root : Field(Field(root, "components"), component);
   CheckDescription(node, job, tensor);
 
@@ -76,7 +76,7 @@ Storage Describe(const fs::path& description, std::string component, const Tripl
 
 }  // namespace
 
-Storage StorageOf(const fs::path& path, const TriplesJob& job, int tensor) {
+Storage StorageOf(const fs::path& path, const TriplesSize& job, int tensor) {
   fs::path description = path;
   std::string component;
   if (path.extension() == ".elements") {

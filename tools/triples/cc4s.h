@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-#include "tools/triples/job.h"
+#include "tools/triples/sizes.h"
 
 namespace rankmux::tools {
 
@@ -18,7 +18,7 @@ struct Storage {
 
 // Takes either file of a pair, and throws unless it describes this tensor of the job. Any other
 // file is raw, and so are elements without a description.
-Storage StorageOf(const std::filesystem::path& path, const TriplesJob& job, int tensor);
+Storage StorageOf(const std::filesystem::path& path, const TriplesSize& job, int tensor);
 
 }  // namespace rankmux::tools
 

@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include "absl/strings/str_format.h"
-#include "tools/bad_input.h"
+#include "tools/common/bad_input.h"
 #include "yaml-cpp/yaml.h"
 
 namespace rankmux::tools {

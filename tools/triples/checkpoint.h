@@ -6,13 +6,13 @@
 #include <optional>
 #include <string>
 
-#include "tools/triples/job.h"
+#include "tools/triples/sizes.h"
 
 namespace rankmux::tools {
 
 // The sums over the first tuples of a job. docs/triples.md has the format.
 struct Checkpoint {
-  TriplesJob job;
+  TriplesSize job;
   std::string inputs;  // The hash of its tensors.
   uint64_t tuples = 0;
   double energy = 0, energy_ct = 0;

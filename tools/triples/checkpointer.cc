@@ -9,9 +9,9 @@
 #include <system_error>
 
 #include "absl/strings/str_format.h"
-#include "tools/bad_input.h"
-#include "tools/output.h"
-#include "tools/ranks.h"
+#include "tools/common/bad_input.h"
+#include "tools/common/output.h"
+#include "tools/common/ranks.h"
 
 namespace rankmux::tools {
 namespace {
@@ -19,7 +19,7 @@ namespace {
 constexpr double kUnaskedSeconds = 60;
 
 // By default a job has up to 50 stretches. Shorter ones would slow a streamed job down.
-uint64_t IntervalOf(const TriplesOptions& options, const TriplesJob& job) {
+uint64_t IntervalOf(const TriplesOptions& options, const TriplesSize& job) {
   if (options.checkpoint_tuples > 0) return options.checkpoint_tuples;
   const auto tuples = static_cast<double>(job.tuples());
   const double interval = options.checkpoint_percent > 0
@@ -28,14 +28,14 @@ uint64_t IntervalOf(const TriplesOptions& options, const TriplesJob& job) {
   return static_cast<uint64_t>(std::max(1.0, std::ceil(interval)));
 }
 
-std::string Describe(const TriplesJob& job) {
+std::string Describe(const TriplesSize& job) {
   return absl::StrFormat("no = %d, nv = %d, %s, %s (cT)", job.no, job.nv,
                          job.is_complex ? "complex" : "real", job.with_ct ? "with" : "without");
 }
 
 }  // namespace
 
-Checkpointer::Checkpointer(const TriplesOptions& options, const TriplesJob& job)
+Checkpointer::Checkpointer(const TriplesOptions& options, const TriplesSize& job)
     : job_(job),
       enabled_(!options.no_checkpoint),
       asked_for_(!options.checkpoint_path.empty() || options.checkpoint_tuples > 0 ||
@@ -74,7 +74,7 @@ void Checkpointer::Save(const Checkpoint& state) try {
     is_ours_ = true;
   }
 } catch (const std::system_error& error) {
-  Complain(error.what());
+  PrintError(error.what());
 }
 
 }  // namespace rankmux::tools

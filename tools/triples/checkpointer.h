@@ -16,7 +16,7 @@ namespace rankmux::tools {
 class Checkpointer {
  public:
   // Reads the checkpoint. Throws if it is of other sizes, or cannot be written where it is wanted.
-  Checkpointer(const TriplesOptions& options, const TriplesJob& job);
+  Checkpointer(const TriplesOptions& options, const TriplesSize& job);
 
   // Where the job with this hash starts. Throws if the checkpoint is another job's.
   Checkpoint Resume(const std::string& inputs) const;
@@ -30,7 +30,7 @@ class Checkpointer {
  private:
   [[noreturn]] void Refuse(const std::string& difference) const;
 
-  const TriplesJob job_;
+  const TriplesSize job_;
   const bool enabled_, asked_for_;
   const std::filesystem::path path_;
   const uint64_t interval_;

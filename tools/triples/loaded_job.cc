@@ -11,13 +11,13 @@
 
 #include "absl/strings/str_format.h"
 #include "proto/wire.h"
-#include "tools/output.h"
+#include "tools/common/output.h"
 
 namespace rankmux::tools {
 namespace {
 
 // Returns the hash of all that was written. Checkpoints hold it, so it must never change.
-std::string WriteTensors(std::vector<TensorFile>& files, const TriplesJob& job,
+std::string WriteTensors(std::vector<TensorFile>& files, const TriplesSize& job,
                          const Client& client, const Tensors& tensors) {
   const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> hash(XXH3_createState(),
                                                                       XXH3_freeState);
@@ -40,7 +40,7 @@ std::string WriteTensors(std::vector<TensorFile>& files, const TriplesJob& job,
 
 }  // namespace
 
-std::vector<TensorFile> OpenFiles(const TriplesOptions& options, const TriplesJob& job) {
+std::vector<TensorFile> OpenFiles(const TriplesOptions& options, const TriplesSize& job) {
   std::vector<TensorFile> files;
   files.reserve(job.num_tensors());
   for (int tensor = 0; tensor < job.num_tensors(); ++tensor)
@@ -56,14 +56,14 @@ auto LoadedJob::WithTensors(Work work) {
       return work(*tensors_);
     } catch (const Error& error) {
       if (error.status() != RANKMUX_DATA_LOST || losses == wire::kRestarts) throw;
-      Complain("the daemon was restarted, so the tensors are read again");
+      PrintError("the daemon was restarted, so the tensors are read again");
       tensors_.reset();
     }
   }
 }
 
 LoadedJob::LoadedJob(std::vector<TensorFile> files, const TriplesOptions& options,
-                     const TriplesJob& job, uint64_t device_bytes, const Client& client)
+                     const TriplesSize& job, uint64_t device_bytes, const Client& client)
     : files_(std::move(files)),
       options_(options),
       job_(job),

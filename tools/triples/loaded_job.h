@@ -14,13 +14,13 @@
 namespace rankmux::tools {
 
 // Throws unless the job's files are all there, with the right sizes.
-std::vector<TensorFile> OpenFiles(const TriplesOptions& options, const TriplesJob& job);
+std::vector<TensorFile> OpenFiles(const TriplesOptions& options, const TriplesSize& job);
 
 // A job whose tensors are in the daemon. If a restart loses them, their files are read again.
 class LoadedJob {
  public:
   // `files` are those of OpenFiles. All other arguments must outlive the object.
-  LoadedJob(std::vector<TensorFile> files, const TriplesOptions& options, const TriplesJob& job,
+  LoadedJob(std::vector<TensorFile> files, const TriplesOptions& options, const TriplesSize& job,
             uint64_t device_bytes, const Client& client);
 
   // The hash of the tensors.
@@ -37,7 +37,7 @@ class LoadedJob {
 
   std::vector<TensorFile> files_;  // Unread, if there are any.
   const TriplesOptions& options_;
-  const TriplesJob& job_;
+  const TriplesSize& job_;
   const uint64_t device_bytes_;
   const Client& client_;
   std::string inputs_;

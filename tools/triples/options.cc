@@ -9,12 +9,12 @@ void AddAtripFlags(CLI::App& verb, TriplesOptions& options) {
   verb.option_defaults()->always_capture_default(false);
   verb.add_option("--no", options.job.no, "Occupied orbitals")
       ->required()
-      ->check(CLI::Range(1, TriplesJob::kMaxOccupied));
+      ->check(CLI::Range(1, TriplesSize::kMaxOccupied));
   verb.add_option("--nv", options.job.nv, "Virtual orbitals")
       ->required()
-      ->check(CLI::Range(1, TriplesJob::kMaxVirtual));
+      ->check(CLI::Range(1, TriplesSize::kMaxVirtual));
   for (int tensor = 0; tensor < RANKMUX_NUM_TENSORS; ++tensor) {
-    const TensorKind& kind = kTensorKinds[tensor];
+    const TensorSpec& kind = kTensorSpecs[tensor];
     verb.add_option("--" + std::string(kind.name), options.files[tensor], std::string(kind.meaning))
         ->required(tensor < RANKMUX_JHHHP)
         ->type_name("FILE");

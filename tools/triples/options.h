@@ -5,16 +5,16 @@
 #include <cstdint>
 #include <string>
 
-#include "tools/triples/job.h"
+#include "tools/triples/sizes.h"
 
-namespace CLI {  // NOLINT(readability-identifier-naming)
+namespace CLI {
 class App;
 }
 
 namespace rankmux::tools {
 
 struct TriplesOptions {
-  TriplesJob job;
+  TriplesSize job;
   std::array<std::string, RANKMUX_NUM_TENSORS> files;
   int64_t max_iterations = 0;
 

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "absl/strings/str_format.h"
-#include "tools/ranks.h"
+#include "tools/common/ranks.h"
 
 namespace rankmux::tools {
 namespace {

@@ -14,14 +14,14 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "tools/bad_input.h"
+#include "tools/common/bad_input.h"
 
 namespace rankmux::tools {
 namespace {
 
 // What a file of the wrong size may really be.
-std::vector<std::string> Guesses(uint64_t bytes, const TriplesJob& job, int tensor) {
-  const auto fits = [&](const TriplesJob& other, int which) {
+std::vector<std::string> Guesses(uint64_t bytes, const TriplesSize& job, int tensor) {
+  const auto fits = [&](const TriplesSize& other, int which) {
     return other.DoublesOf(which) * sizeof(double) == bytes;
   };
   if (fits({job.no, job.nv, !job.is_complex}, tensor)) {
@@ -30,10 +30,10 @@ std::vector<std::string> Guesses(uint64_t bytes, const TriplesJob& job, int tens
   }
   std::vector<std::string> guesses;
   for (int other = 0; other < RANKMUX_JHHHP; ++other) {
-    if (fits(job, other)) guesses.push_back("--" + std::string(kTensorKinds[other].name));
+    if (fits(job, other)) guesses.push_back("--" + std::string(kTensorSpecs[other].name));
   }
-  for (int n = 1; n <= TriplesJob::kMaxVirtual; ++n) {
-    if (n <= TriplesJob::kMaxOccupied && fits({n, job.nv, job.is_complex}, tensor))
+  for (int n = 1; n <= TriplesSize::kMaxVirtual; ++n) {
+    if (n <= TriplesSize::kMaxOccupied && fits({n, job.nv, job.is_complex}, tensor))
       guesses.push_back(absl::StrFormat("--no %d", n));
     if (fits({job.no, n, job.is_complex}, tensor)) guesses.push_back(absl::StrFormat("--nv %d", n));
   }
@@ -62,8 +62,8 @@ std::deque<double> ReadNumbers(std::istream& file) {
 
 }  // namespace
 
-TensorFile::TensorFile(const std::string& path, const TriplesJob& job, int tensor)
-    : flag_("--" + std::string(kTensorKinds[tensor].name)) {
+TensorFile::TensorFile(const std::string& path, const TriplesSize& job, int tensor)
+    : flag_("--" + std::string(kTensorSpecs[tensor].name)) {
   try {
     storage_ = StorageOf(path, job, tensor);
   } catch (const std::runtime_error& error) {
@@ -76,7 +76,7 @@ TensorFile::TensorFile(const std::string& path, const TriplesJob& job, int tenso
   }
 }
 
-void TensorFile::Open(const TriplesJob& job, int tensor) {
+void TensorFile::Open(const TriplesSize& job, int tensor) {
   std::error_code error;
   const uint64_t bytes = std::filesystem::file_size(storage_.elements, error);
   if (error)

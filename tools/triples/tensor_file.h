@@ -7,7 +7,7 @@
 #include <string>
 
 #include "tools/triples/cc4s.h"
-#include "tools/triples/job.h"
+#include "tools/triples/sizes.h"
 
 namespace rankmux::tools {
 
@@ -15,7 +15,7 @@ namespace rankmux::tools {
 class TensorFile {
  public:
   // Checks the size.
-  TensorFile(const std::string& path, const TriplesJob& job, int tensor);
+  TensorFile(const std::string& path, const TriplesSize& job, int tensor);
 
   bool row_major() const { return storage_.row_major; }
 
@@ -23,7 +23,7 @@ class TensorFile {
   void Read(std::span<double> values);
 
  private:
-  void Open(const TriplesJob& job, int tensor);
+  void Open(const TriplesSize& job, int tensor);
 
   const std::string flag_;
   Storage storage_;

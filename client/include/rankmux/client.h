@@ -75,7 +75,7 @@ class [[nodiscard]] Request {
  public:
   bool Ready() const { return request_ == nullptr || rankmux_ready(request_.get()) != 0; }
 
-  // Both are for triples.
+  // See rankmux_progress and rankmux_cancel.
   double Progress() const {
     double fraction = 1;
     if (request_ != nullptr) Check(rankmux_progress(request_.get(), &fraction));
@@ -117,7 +117,7 @@ struct IntegrateArgs {
   std::span<double> hab;
   std::span<const double> pab;  // Read only for forces and virial.
   std::span<double> forces;     // Computed if given.
-  std::span<double> virial;     // Likewise.
+  std::span<double> virial;     // Computed if given.
 };
 
 class TaskList : public Resident<rankmux_task_list_free> {
@@ -260,6 +260,7 @@ class Client {
   rankmux_client* get() const { return session_.get(); }
   std::string backend() const { return rankmux_backend(get()); }
   std::string device() const { return rankmux_device(get()); }
+  bool HasKind(const std::string& kind) const { return rankmux_has_kind(get(), kind.c_str()) != 0; }
   void Ping() const { Check(rankmux_ping(get())); }
 
   // Uninitialised.
@@ -293,7 +294,7 @@ class Client {
     return {session_, list};
   }
 
-  // Likewise.
+  // Fills in desc.size.
   Tensors CreateTensors(rankmux_tensors_desc desc) const {
     desc.size = sizeof desc;
     rankmux_tensors tensors = 0;

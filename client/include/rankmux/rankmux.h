@@ -28,9 +28,11 @@ typedef enum rankmux_status {
   RANKMUX_STALE_HANDLE = 5,        /* Freed, or from another client. */
   RANKMUX_RESOURCE_EXHAUSTED = 8,  /* Out of memory, or past a limit of the session. */
   RANKMUX_FAILED_PRECONDITION = 9, /* Library and daemon do not fit together. */
-  RANKMUX_INTERNAL = 13,           /* The device has failed, and no restart has helped. */
-  RANKMUX_UNAVAILABLE = 14,        /* There is no daemon. Later calls look for one again. */
-  RANKMUX_DATA_LOST = 15           /* A restart has cost this array or these tensors. Free them. */
+  RANKMUX_ABORTED = 10,       /* The back end failed in this call, whose outputs are undefined. */
+  RANKMUX_UNIMPLEMENTED = 12, /* The back end lacks this kind of work. */
+  RANKMUX_INTERNAL = 13,      /* The device has failed, and no restart has helped. */
+  RANKMUX_UNAVAILABLE = 14,   /* There is no daemon. Later calls look for one again. */
+  RANKMUX_DATA_LOST = 15      /* A restart has cost this array or these tensors. Free them. */
 } rankmux_status;
 
 /* The library's release, such as "1.0.0". */
@@ -58,6 +60,9 @@ void rankmux_disconnect(rankmux_client* client);
 /* The daemon's back end, such as "cuda", and its device. Valid as long as the client. */
 const char* rankmux_backend(const rankmux_client* client);
 const char* rankmux_device(const rankmux_client* client);
+
+/* Nonzero if the daemon's back end has this kind of work: "grid", "multiply" or "triples". */
+int rankmux_has_kind(const rankmux_client* client, const char* kind);
 
 /* Tells which ranks of a node have the same daemon. */
 int rankmux_daemon_pid(const rankmux_client* client);

@@ -7,9 +7,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "base/status.h"
 #include "kernels/gpu/pool.h"
 #include "kernels/gpu/vendor.h"
-#include "kernels/status.h"
 
 namespace rankmux::gpu {
 namespace {

@@ -1,8 +1,8 @@
 #include "kernels/gpu/algorithms.h"
 
+#include "base/rounding.h"
 #include "kernels/gpu/opencl/algorithms_source.h"
 #include "kernels/gpu/opencl/program.h"
-#include "kernels/rounding.h"
 
 namespace rankmux::gpu {
 namespace {

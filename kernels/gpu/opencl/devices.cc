@@ -9,8 +9,8 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "base/status.h"
 #include "kernels/gpu/opencl/context.h"
-#include "kernels/status.h"
 
 namespace rankmux::gpu {
 namespace {

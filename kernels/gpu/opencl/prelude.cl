@@ -35,4 +35,9 @@ INLINE int BlockY() { return get_group_id(1); }
 INLINE int GlobalThread() { return get_global_id(0); }
 INLINE void SyncThreads() { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
 
+// Shows the host that the launch is advancing; see DeviceHeartbeat. One thread of the block counts.
+INLINE void Beat(global uint* heartbeat) {
+  if (Thread() == 0 && heartbeat != 0) atomic_inc(heartbeat);
+}
+
 INLINE int DivideRoundingUp(int n, int divisor) { return (n + divisor - 1) / divisor; }

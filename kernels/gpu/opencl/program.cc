@@ -3,9 +3,9 @@
 #include <array>
 
 #include "absl/strings/str_format.h"
+#include "base/status.h"
 #include "kernels/gpu/opencl/compiler.h"
 #include "kernels/gpu/opencl/context.h"
-#include "kernels/status.h"
 
 namespace rankmux::gpu {
 

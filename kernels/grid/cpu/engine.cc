@@ -1,4 +1,4 @@
-#include "kernels/grid/cpu/engine.h"
+#include "kernels/grid/engine.h"
 
 #include <algorithm>
 #include <array>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "hwy/aligned_allocator.h"
+#include "kernels/backend/cpu_engines.h"
 #include "kernels/grid/assembly.h"
 #include "kernels/grid/cpu/plan.h"
 #include "kernels/grid/cpu/sweep.h"
@@ -49,7 +50,8 @@ void ForEachPiece(const Lattice& lattice, T* grid, const Strips& strips, int y, 
 
 class CpuEngine final : public Engine {
  public:
-  explicit CpuEngine(hwy::ThreadPool& pool) : pool_(pool) {}
+  explicit CpuEngine(const CpuContext& context)
+      : pool_(context.pool), heartbeat_(context.heartbeat) {}
 
   absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const TaskList& list) override {
     return std::make_shared<CpuPlan>(list, pool_);
@@ -68,7 +70,10 @@ class CpuEngine final : public Engine {
 
   template <class F>
   void ParallelFor(size_t size, F f) {
-    pool_.Run(0, size, [&](uint64_t i, size_t /*thread*/) { f(static_cast<int>(i)); });
+    pool_.Run(0, size, [&](uint64_t i, size_t /*thread*/) {
+      f(static_cast<int>(i));
+      heartbeat_.Beat();
+    });
   }
 
   void Compute(const TaskList& list, const CpuPlan& plan, const CollocateCall& call) {
@@ -93,6 +98,7 @@ class CpuEngine final : public Engine {
       const Strips copy = copy_of(share);
       std::fill_n(copy.data, copy.size(), 0.0);
       for (int n = share.tasks.first; n <= share.tasks.last; ++n) {
+        heartbeat_.Beat();
         const int i = plan.slabs[share.slab].tasks[n];
         const Footprint footprint = tables.FootprintOf(list.problem().tasks[i]);
         Collocate(tables, footprint, footprint.degree + extra_degree,
@@ -191,14 +197,12 @@ class CpuEngine final : public Engine {
   }
 
   hwy::ThreadPool& pool_;
+  Heartbeat& heartbeat_;
   Workspace task_values_;
   Workspace grid_values_;
 };
 
+const CpuEngines::Add<CpuEngine> kRegistration;
+
 }  // namespace
-
-std::unique_ptr<Engine> NewEngine(hwy::ThreadPool& pool) {
-  return std::make_unique<CpuEngine>(pool);
-}
-
 }  // namespace rankmux::grid::cpu

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kernels/rounding.h"
+#include "base/rounding.h"
 
 namespace rankmux::grid::cpu {
 namespace {

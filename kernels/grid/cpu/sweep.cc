@@ -10,7 +10,7 @@
 #include <array>
 #include <type_traits>
 
-#include "kernels/highway_targets.h"
+#include "kernels/backend/highway_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/grid/cpu/sweep.cc"

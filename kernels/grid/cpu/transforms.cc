@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "kernels/highway_targets.h"
+#include "kernels/backend/highway_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/grid/cpu/transforms.cc"

@@ -19,6 +19,7 @@ namespace rankmux::grid::gpu {
 // One call and its device arrays.
 struct Job {
   const ResidentList* list;
+  uint32_t* heartbeat;  // See DeviceHeartbeat.
   double* pab;
   double* grids;  // All levels, end to end.
 

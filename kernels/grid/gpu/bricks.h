@@ -7,8 +7,8 @@
 
 #include <cstdint>
 
+#include "base/rounding.h"
 #include "kernels/grid/cartesian.h"
-#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 

@@ -46,6 +46,7 @@ __global__ void RANKMUX_BOUNDS(kWarpSize, CollocateBlocks(kMax))
   const ResidentList& list = *job.list;
   const Range range = list.band_shares.Of(band, levels);
   if (BlockX() >= range.size()) return;
+  Beat(job.heartbeat);
   const Share share = list.shares[range.first + BlockX()];
   const Rule rule(list.tables, list.tiles[share.tile]);
   const int count = share.num_visits;

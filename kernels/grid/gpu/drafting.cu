@@ -1,8 +1,8 @@
 // Each kernel gives a thread to a task.
 
+#include "base/rounding.h"
 #include "kernels/gpu/device.h"
 #include "kernels/grid/gpu/drafting.h"
-#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 namespace {

@@ -6,7 +6,7 @@
 //   integrate   The coarse grids are swept while the finest comes up. The tasks of the core come
 //               last, and are swept while the rest of hab goes down.
 
-#include "kernels/grid/gpu/engine.h"
+#include "kernels/grid/engine.h"
 
 #include <algorithm>
 #include <array>
@@ -14,11 +14,12 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "kernels/gpu/carver.h"
+#include "kernels/gpu/engines.h"
 #include "kernels/grid/gpu/batch.h"
 #include "kernels/grid/gpu/cargo.h"
 #include "kernels/grid/gpu/plan.h"
-#include "kernels/status.h"
 
 namespace rankmux::grid::gpu {
 namespace {
@@ -28,6 +29,9 @@ using rankmux::gpu::Mark;
 
 class GpuEngine final : public Engine {
  public:
+  explicit GpuEngine(const rankmux::gpu::EngineContext& context)
+      : heartbeat_(context.heartbeat.counter()) {}
+
   absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const TaskList& list) override {
     return MakePlan(list, main_);
   }
@@ -134,12 +138,13 @@ class GpuEngine final : public Engine {
 
   // Requests the arrays that collocate and integrate have in common.
   template <class Call>
-  static Job& AddJob(const Work<Call>& work, const Quantity& quantity, Batch& batch,
-                     Carver& carver) {
+  Job& AddJob(const Work<Call>& work, const Quantity& quantity, Batch& batch,
+              Carver& carver) const {
     const auto& plan = static_cast<const GpuPlan&>(work.plan);
     Job& job = batch.jobs.at(batch.lists.size());
     batch.lists.push_back(&plan.list);
     job.list = plan.on_device;
+    job.heartbeat = heartbeat_;
     job.quantity = quantity;
     job.extra_degree = static_cast<int8_t>(quantity.extra_degree());
     if (const int size = plan.order.ScratchPerTask(quantity); size > kScratchSize)
@@ -177,6 +182,8 @@ class GpuEngine final : public Engine {
     return absl::OkStatus();
   }
 
+  uint32_t* const heartbeat_;
+
   // What ends a call or feeds the bus is the most urgent.
   Stream main_{4};
   std::array<Stream, kStages + 1> sides_ = {Stream(3), Stream(2), Stream(1), Stream(0)};
@@ -185,8 +192,7 @@ class GpuEngine final : public Engine {
   double kernel_seconds_ = 0;
 };
 
+const rankmux::gpu::Engines::Add<GpuEngine> kRegistration;
+
 }  // namespace
-
-std::unique_ptr<Engine> NewEngine() { return std::make_unique<GpuEngine>(); }
-
 }  // namespace rankmux::grid::gpu

@@ -10,12 +10,12 @@
 #include <cmath>
 #include <cstdint>
 
+#include "base/rounding.h"
 #include "kernels/gpu/device.h"
 #include "kernels/grid/gpu/batch.h"
 #include "kernels/grid/gpu/degree.h"
 #include "kernels/grid/gpu/walks.h"
 #include "kernels/grid/gpu/warp_tasks.h"
-#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 namespace {

@@ -8,10 +8,10 @@
 #include <span>
 #include <vector>
 
+#include "base/status.h"
 #include "kernels/gpu/algorithms.h"
 #include "kernels/grid/gpu/drafting.h"
 #include "kernels/grid/gpu/tiling.h"
-#include "kernels/status.h"
 
 namespace rankmux::grid::gpu {
 namespace {

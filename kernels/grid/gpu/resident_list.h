@@ -7,13 +7,13 @@
 #include <array>
 #include <cstdint>
 
+#include "base/rounding.h"
 #include "kernels/grid/assembly.h"
 #include "kernels/grid/gpu/band.h"
 #include "kernels/grid/gpu/bricks.h"
 #include "kernels/grid/gpu/tuning.h"
 #include "kernels/grid/shape_order.h"
 #include "kernels/grid/tables.h"
-#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 

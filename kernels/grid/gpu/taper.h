@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/rounding.h"
+#include "base/rounding.h"
 
 namespace rankmux::grid::gpu {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/rounding.h"
+#include "base/rounding.h"
 
 namespace rankmux::grid::gpu {
 

@@ -5,11 +5,11 @@
 // tasks of its block in a fixed order. All of this is bound by the latency of dependent loads, not
 // by arithmetic.
 
+#include "base/rounding.h"
 #include "kernels/gpu/device.h"
 #include "kernels/grid/assembly.h"
 #include "kernels/grid/gpu/batch.h"
 #include "kernels/grid/transform.h"
-#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 namespace {

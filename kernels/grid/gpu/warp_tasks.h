@@ -4,10 +4,10 @@
 #ifndef RANKMUX_KERNELS_GRID_GPU_WARP_TASKS_H_
 #define RANKMUX_KERNELS_GRID_GPU_WARP_TASKS_H_
 
+#include "base/rounding.h"
 #include "kernels/gpu/device.h"
 #include "kernels/grid/gpu/batch.h"
 #include "kernels/grid/gpu/taper.h"
-#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 
@@ -52,6 +52,7 @@ __device__ __forceinline__ void ForEachTask(const Job& job, const Portions& port
   const int first = all.first + portions.sizes.Before(BlockX(), all.size());
   const int count = all.first + portions.sizes.Before(BlockX() + 1, all.size()) - first;
   const PlacedTask* const tasks = job.list->placed;
+  if (Warp() == 0) Beat(job.heartbeat);
   if (Thread() == 0) next = 0;
   if (Thread() < count)
     keys[Thread()] = tasks[first + Thread()].footprint.box[2].size() * kMaxTasks - Thread();

@@ -114,6 +114,7 @@ INLINE void AddVisit(local const Staged* visit, local const double* coefficients
 INLINE void SweepShare(const Job* job, int first_share, int max_degree, bool spheres,
                        local Staged* staged, local double* coefficients) {
   global const ListArrays* list = job->list;
+  Beat(job->heartbeat);
   const Share share = list->shares[first_share + BlockX()];
   global const Tile* tile = &list->tiles[share.tile];
   const Matrix metric = list->tables.lattices[tile->level].metric;

@@ -138,6 +138,7 @@ INLINE void SweepSlab(const Sweep* sweep, local SweepMemory* memory) {
 }
 
 INLINE void SweepTask(const Job* job, int first_task, bool is_sphere, local SweepMemory* memory) {
+  Beat(job->heartbeat);
   global const PlacedTask* task = &job->list->placed[first_task + BlockX()];
   global const Lattice* lattice = &job->list->tables.lattices[task->footprint.level];
   Sweep sweep = {.footprint = task->footprint,

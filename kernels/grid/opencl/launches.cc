@@ -1,12 +1,12 @@
 // The launches of ../gpu/drafting.h and ../gpu/batch.h. OpenCL promises only 1 KB of arguments, so
 // each call of a batch has launches of its own.
 
+#include "base/rounding.h"
 #include "kernels/gpu/opencl/program.h"
 #include "kernels/grid/gpu/batch.h"
 #include "kernels/grid/gpu/drafting.h"
 #include "kernels/grid/opencl/sweeps_source.h"
 #include "kernels/grid/opencl/transforms_source.h"
-#include "kernels/rounding.h"
 
 namespace rankmux::grid::gpu {
 namespace {

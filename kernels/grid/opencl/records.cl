@@ -174,6 +174,7 @@ typedef struct {
 
 typedef struct {
   global const ListArrays* list;
+  global uint* heartbeat;
   global double *pab, *grids, *copies, *gridded, *results, *spill;
   int spill_size;
   Quantity quantity;

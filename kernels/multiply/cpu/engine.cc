@@ -1,9 +1,10 @@
 // Cuts the C blocks of some batches into patches, each of which one thread computes.
 
-#include "kernels/multiply/cpu/engine.h"
+#include "kernels/multiply/engine.h"
 
 #include <algorithm>
 
+#include "kernels/backend/cpu_engines.h"
 #include "kernels/multiply/cpu/patch.h"
 #include "kernels/multiply/host_engine.h"
 
@@ -12,7 +13,8 @@ namespace {
 
 class CpuEngine final : public HostEngine {
  public:
-  explicit CpuEngine(hwy::ThreadPool& pool) : pool_(pool) {}
+  explicit CpuEngine(const CpuContext& context)
+      : pool_(context.pool), heartbeat_(context.heartbeat) {}
 
  private:
   void Multiply(std::span<const SortedBatch> batches, int repeats) override {
@@ -29,17 +31,18 @@ class CpuEngine final : public HostEngine {
       }
     }
     for (int repeat = 0; repeat < repeats; ++repeat) {
-      pool_.Run(0, patches.size(), [&](uint64_t i, size_t) { Accumulate(patches[i]); });
+      pool_.Run(0, patches.size(), [&](uint64_t i, size_t) {
+        Accumulate(patches[i]);
+        heartbeat_.Beat();
+      });
     }
   }
 
   hwy::ThreadPool& pool_;
+  Heartbeat& heartbeat_;
 };
 
+const CpuEngines::Add<CpuEngine> kRegistration;
+
 }  // namespace
-
-std::unique_ptr<Engine> NewEngine(hwy::ThreadPool& pool) {
-  return std::make_unique<CpuEngine>(pool);
-}
-
 }  // namespace rankmux::multiply::cpu

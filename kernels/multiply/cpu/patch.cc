@@ -8,7 +8,7 @@
 #include <array>
 #include <utility>
 
-#include "kernels/highway_targets.h"
+#include "kernels/backend/highway_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/multiply/cpu/patch.cc"

@@ -1,73 +1,33 @@
 // Queues the copies and launches of some batches. The host never reads a task, unless it has to say
 // why the device refused one.
 
-#include "kernels/multiply/gpu/engine.h"
+#include "kernels/multiply/engine.h"
 
 #include <algorithm>
 #include <bit>
 #include <utility>
 
+#include "base/status.h"
 #include "kernels/gpu/carver.h"
+#include "kernels/gpu/engines.h"
 #include "kernels/multiply/gpu/workspace.h"
 #include "kernels/multiply/validation.h"
-#include "kernels/status.h"
 
 namespace rankmux::multiply::gpu {
 namespace {
 
-struct DeviceArray final : Array {
-  int64_t length() const override { return size; }
-  uint64_t device_bytes() const override { return memory.bytes(); }
-
-  Arena memory;
-  double* data = nullptr;
-  int64_t size = 0, capacity = 0;
-};
-
-double* DataOf(const Array& array) { return static_cast<const DeviceArray&>(array).data; }
-
 class GpuEngine final : public Engine {
  public:
-  explicit GpuEngine(int multiprocessors) : multiprocessors_(multiprocessors) {
+  explicit GpuEngine(const EngineContext& context)
+      : multiprocessors_(context.device.multiprocessors), heartbeat_(context.heartbeat.counter()) {
     MakeBuckets().IgnoreError();  // Run tries again.
-  }
-
-  std::unique_ptr<Array> NewArray() override { return std::make_unique<DeviceArray>(); }
-
-  absl::Status Grow(Array& base, int64_t length) override {
-    auto& array = static_cast<DeviceArray&>(base);
-    if (length > array.capacity) {
-      // What has grown once will grow again.
-      const int64_t capacity = std::max(length, array.size + array.size / 2);
-      Arena memory;
-      auto* data = memory.Allocate<double>(stream_, capacity);
-      if (data == nullptr) return stream_.Synchronize();
-      stream_.Copy(data, array.data, array.size);
-      stream_.Zero(data + array.size, capacity - array.size);
-      RETURN_IF_ERROR(stream_.Synchronize());
-      array.memory = std::move(memory);
-      array.data = data;
-      array.capacity = capacity;
-    }
-    array.size = length;
-    return absl::OkStatus();
-  }
-
-  absl::Status Write(Array& array, int64_t offset, std::span<const double> values) override {
-    stream_.Upload(DataOf(array) + offset, values.data(), values.size());
-    return stream_.Synchronize();
-  }
-
-  absl::Status Read(const Array& array, int64_t offset, std::span<double> values) override {
-    stream_.Download(values.data(), DataOf(array) + offset, values.size());
-    return stream_.Synchronize();
   }
 
   absl::StatusOr<std::vector<absl::Status>> Run(std::span<const Batch> batches,
                                                 Repeats repeats) override {
     std::vector<absl::Status> verdicts(batches.size());
     if (bucket_sizes_ == nullptr) RETURN_IF_ERROR(MakeBuckets());
-    Workspace workspace = {};
+    Workspace workspace = {.heartbeat = heartbeat_};
     Carver carver;
     carver.Request(workspace.tally, 1);
     for (const Batch& batch : batches) AddJob(batch, workspace, carver);
@@ -112,15 +72,15 @@ class GpuEngine final : public Engine {
   void AddJob(const Batch& batch, Workspace& workspace, Carver& carver) const {
     int32_t* bucket_sizes = bucket_sizes_ + workspace.num_jobs * kBuckets;
     Job& job = workspace.jobs.at(workspace.num_jobs++);
-    job = {.num_tasks = static_cast<int32_t>(batch.tasks.size()),
-           .bucket_shift =
-               static_cast<int32_t>(std::bit_width<uint64_t>(batch.c->length() / kBuckets)),
-           .alpha = batch.alpha,
-           .lengths = batch.lengths(),
-           .a = DataOf(*batch.a),
-           .b = DataOf(*batch.b),
-           .c = DataOf(*batch.c),
-           .bucket_sizes = bucket_sizes};
+    job = {
+        .num_tasks = static_cast<int32_t>(batch.tasks.size()),
+        .bucket_shift = static_cast<int32_t>(std::bit_width<uint64_t>(batch.c.length / kBuckets)),
+        .alpha = batch.alpha,
+        .lengths = batch.lengths(),
+        .a = batch.a.data,
+        .b = batch.b.data,
+        .c = batch.c.data,
+        .bucket_sizes = bucket_sizes};
     carver.Request(job.tasks, job.num_tasks);
     carver.Request(job.bucket_starts, kBuckets + 1);
     carver.Request(job.places, job.num_tasks);
@@ -141,6 +101,7 @@ class GpuEngine final : public Engine {
   }
 
   const int multiprocessors_;
+  uint32_t* const heartbeat_;
   Stream stream_;
   Mark begun_, ended_;
   Arena buckets_;
@@ -149,10 +110,7 @@ class GpuEngine final : public Engine {
   const std::shared_ptr<void> pin_ = PinHostMemory(std::as_writable_bytes(std::span(&tally_, 1)));
 };
 
+const Engines::Add<GpuEngine> kRegistration;
+
 }  // namespace
-
-std::unique_ptr<Engine> NewEngine(const DeviceInfo& device) {
-  return std::make_unique<GpuEngine>(device.multiprocessors);
-}
-
 }  // namespace rankmux::multiply::gpu

@@ -9,10 +9,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/rounding.h"
 #include "kernels/gpu/device.h"
 #include "kernels/multiply/gpu/tiling.h"
 #include "kernels/multiply/gpu/workspace.h"
-#include "kernels/rounding.h"
 
 namespace rankmux::multiply::gpu {
 namespace {

@@ -219,6 +219,7 @@ __global__ RANKMUX_BOUNDS(kThreads, kBlocksPerMultiprocessor) void Multiply(
       const int rows = item.tile_m * kSpan, columns = item.tile_n * kSpan;
       const int across = item.n > columns ? tile / Cover(item.m, rows) : 0;
       const int down = across > 0 ? tile % Cover(item.m, rows) : tile;
+      if (slot % kItemsPerBeat == 0) Beat(workspace.heartbeat);
       ComputeTile(item, {shared, own, warp, down * rows, across * columns});
     }
   }

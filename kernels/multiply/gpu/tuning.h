@@ -14,6 +14,7 @@ inline constexpr int kBuckets = 4096;
 inline constexpr int kWarps = 4;
 inline constexpr int kBlocksPerMultiprocessor = 4;
 inline constexpr int kStages = 3;
+inline constexpr int kItemsPerBeat = 64;  // If all gave a heartbeat, small ones would queue for it.
 
 // The trips to memory that repay sharing a sum within a thread block, and between thread blocks.
 inline constexpr int kMinTeamTrips = 5;

@@ -93,6 +93,7 @@ struct Workspace {
   int32_t item_capacity;
   int32_t num_jobs;
   std::array<Job, Engine::kMaxBatches> jobs;
+  uint32_t* heartbeat;  // See DeviceHeartbeat.
 };
 
 // Checks the tasks of each job, and makes terms and items of them.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/rounding.h"
 #include "kernels/gpu/opencl/program.h"
 #include "kernels/multiply/gpu/workspace.h"
 #include "kernels/multiply/opencl/multiply_source.h"
-#include "kernels/rounding.h"
 
 namespace rankmux::multiply::gpu {
 namespace {
@@ -20,6 +20,7 @@ Program program(kMultiplySource, {RANKMUX_CONSTANT(kMaxTasks),
                                   RANKMUX_CONSTANT(kGroupingThreads),
                                   RANKMUX_CONSTANT(kBuckets),
                                   RANKMUX_CONSTANT(kTileItems),
+                                  RANKMUX_CONSTANT(kItemsPerBeat),
                                   {"kMaxBatches", Engine::kMaxBatches},
                                   RANKMUX_SIZE(Task),
                                   RANKMUX_SIZE(Entry),
@@ -42,7 +43,7 @@ void LaunchGrouping(Stream& stream, const Workspace& workspace) {
 
 void LaunchProducts(Stream& stream, const Workspace& workspace, int multiprocessors) {
   program.Launch(stream, "Multiply", {multiprocessors * kBlocksOfEach}, workspace.tally,
-                 workspace.items);
+                 workspace.items, workspace.heartbeat);
 }
 
 }  // namespace rankmux::multiply::gpu

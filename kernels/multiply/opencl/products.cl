@@ -84,13 +84,15 @@ INLINE void Deliver(const Item* item, const Tiling* tile, local const TileMemory
   }
 }
 
-KERNEL(kProductThreads) Multiply(global const Tally* tally, global const Item* items) {
+KERNEL(kProductThreads)
+Multiply(global const Tally* tally, global const Item* items, global uint* heartbeat) {
   local TileMemory memory;
   for (int slot = BlockX(); slot < tally->block_items; slot += get_num_groups(0)) {
     const Item item = items[slot];
     const int tiles = (tally->refused >> item.job & 1) != 0 ? 0 : item.tiles;
     const int tiles_down = DivideRoundingUp(item.m, kTileSide);
     for (int number = item.first_tile; number < tiles; number += item.tile_stride) {
+      if (slot % kItemsPerBeat == 0) Beat(heartbeat);
       Tiling tile = {number % tiles_down * kTileSide, number / tiles_down * kTileSide};
       tile.rows = min(item.m - tile.i, kTileSide), tile.columns = min(item.n - tile.j, kTileSide);
       tile.down = tile.rows > kTileSide / 2 ? 8 : 4;

@@ -1,7 +1,7 @@
 // Each thread takes small boxes of tuples. The terms of W that share an A_x are one product for
 // OpenBLAS, which spreads the cost of packing A_x over many B_yz.
 
-#include "kernels/triples/cpu/engine.h"
+#include "kernels/triples/engine.h"
 
 #include <cblas.h>
 
@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/backend/cpu_engines.h"
 #include "kernels/triples/energy.h"
 
 namespace rankmux::triples::cpu {
@@ -156,7 +157,7 @@ class CpuCalculator final : public Calculator {
 
 class CpuEngine final : public Engine {
  public:
-  explicit CpuEngine(hwy::ThreadPool& pool) : pool_(pool) {}
+  explicit CpuEngine(const CpuContext& context) : pool_(context.pool) {}
 
   absl::StatusOr<std::unique_ptr<Calculator>> Load(std::shared_ptr<const Operands> operands,
                                                    uint64_t /*device_bytes*/) override {
@@ -169,10 +170,7 @@ class CpuEngine final : public Engine {
   hwy::ThreadPool& pool_;
 };
 
+const CpuEngines::Add<CpuEngine> kRegistration;
+
 }  // namespace
-
-std::unique_ptr<Engine> NewEngine(hwy::ThreadPool& pool) {
-  return std::make_unique<CpuEngine>(pool);
-}
-
 }  // namespace rankmux::triples::cpu

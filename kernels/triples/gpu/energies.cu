@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "base/rounding.h"
 #include "kernels/gpu/device.h"
-#include "kernels/rounding.h"
 #include "kernels/triples/gpu/plane.h"
 
 namespace rankmux::triples::gpu {

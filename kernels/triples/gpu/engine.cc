@@ -2,7 +2,7 @@
 // and no launch leaves the device idle as it ends. Their streams yield to all other work whenever a
 // thread block ends, which is every 100 microseconds or so.
 
-#include "kernels/triples/gpu/engine.h"
+#include "kernels/triples/engine.h"
 
 #include <algorithm>
 #include <deque>
@@ -11,8 +11,9 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "base/status.h"
 #include "kernels/gpu/arena.h"
-#include "kernels/status.h"
+#include "kernels/gpu/engines.h"
 #include "kernels/triples/gpu/plan.h"
 #include "kernels/triples/gpu/plane.h"
 
@@ -103,8 +104,8 @@ class Queue {
 
 class GpuCalculator final : public Calculator {
  public:
-  GpuCalculator(const Plan& plan, std::vector<Holes> holes)
-      : plan_(plan), holes_(std::move(holes)) {}
+  GpuCalculator(const Plan& plan, std::vector<Holes> holes, Heartbeat& heartbeat)
+      : plan_(plan), holes_(std::move(holes)), heartbeat_(heartbeat) {}
 
   absl::Status Reload(const std::shared_ptr<const Operands>& operands) override {
     absl::Status status = Fill(operands);
@@ -123,6 +124,7 @@ class GpuCalculator final : public Calculator {
 
   BoxShape box_shape() const override { return plan_.shape; }
   bool streamed() const override { return plan_.streamed; }
+  bool has_copy() const override { return !plan_.streamed; }
   uint64_t device_bytes() const override {
     return memory_.bytes() + kQueues * queues_[0].device_bytes();
   }
@@ -161,6 +163,7 @@ class GpuCalculator final : public Calculator {
 
     // Shelf by shelf, so that other work gets at the driver and the bus in between.
     for (int y = 0; y < plan_.layout.nv; ++y) {
+      heartbeat_.Beat();
       const std::span<double> shelf = operands->Shelf(y);
       std::shared_ptr<void> pin = PinHostMemory(std::as_writable_bytes(shelf));
       if (plan_.streamed) {
@@ -180,6 +183,7 @@ class GpuCalculator final : public Calculator {
 
   const Plan plan_;
   const std::vector<Holes> holes_;
+  Heartbeat& heartbeat_;
   std::shared_ptr<const Operands> operands_;  // Only if they are streamed.
   std::vector<std::shared_ptr<void>> pins_;
   Arena memory_;
@@ -188,6 +192,9 @@ class GpuCalculator final : public Calculator {
 };
 
 class GpuEngine final : public Engine {
+ public:
+  explicit GpuEngine(const EngineContext& context) : heartbeat_(context.heartbeat) {}
+
   absl::StatusOr<std::unique_ptr<Calculator>> Load(std::shared_ptr<const Operands> operands,
                                                    uint64_t device_bytes) override {
     std::vector<Holes> holes = AllHoles(operands->layout().no);
@@ -200,14 +207,16 @@ class GpuEngine final : public Engine {
                           plan.bytes, device_bytes));
     }
     if (plan.bytes > available) return NoRoomFor(plan.bytes);
-    auto calculator = std::make_unique<GpuCalculator>(plan, std::move(holes));
+    auto calculator = std::make_unique<GpuCalculator>(plan, std::move(holes), heartbeat_);
     RETURN_IF_ERROR(calculator->Reload(operands));
     return calculator;
   }
+
+ private:
+  Heartbeat& heartbeat_;
 };
 
+const Engines::Add<GpuEngine> kRegistration;
+
 }  // namespace
-
-std::unique_ptr<Engine> NewEngine() { return std::make_unique<GpuEngine>(); }
-
 }  // namespace rankmux::triples::gpu

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "kernels/rounding.h"
+#include "base/rounding.h"
 #include "kernels/triples/energy.h"
 #include "kernels/triples/gpu/tuning.h"
 

@@ -17,8 +17,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/rounding.h"
 #include "kernels/gpu/device.h"
-#include "kernels/rounding.h"
 #include "kernels/triples/gpu/plane.h"
 
 namespace rankmux::triples::gpu {

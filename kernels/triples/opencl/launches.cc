@@ -1,7 +1,7 @@
 // The launches of ../gpu/plane.h.
 
+#include "base/rounding.h"
 #include "kernels/gpu/opencl/program.h"
-#include "kernels/rounding.h"
 #include "kernels/triples/gpu/plane.h"
 #include "kernels/triples/opencl/triples_source.h"
 

@@ -1,0 +1,17 @@
+#ifndef RANKMUX_BASE_REPLACE_FILE_H_
+#define RANKMUX_BASE_REPLACE_FILE_H_
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+namespace rankmux {
+
+// Writes the parts, end to end, to a temporary file, and renames that to `path`. So a reader finds
+// the old contents or the new, and never a mix. Throws std::system_error, and leaves `path` as it
+// was.
+void ReplaceFile(const std::string& path, std::initializer_list<std::string_view> parts);
+
+}  // namespace rankmux
+
+#endif  // RANKMUX_BASE_REPLACE_FILE_H_

@@ -1,0 +1,107 @@
+#include "client/core/endpoint.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <memory>
+#include <ranges>
+#include <utility>
+
+#include "base/environment.h"
+#include "client/core/carrier.h"
+#include "node/device_directory.h"
+#include "node/device_list.h"
+#include "node/job_directory.h"
+#include "node/sockets.h"
+
+namespace rankmux::client {
+namespace {
+
+bool IsGiven(const char* text) { return text != nullptr && *text != '\0'; }
+
+std::vector<std::string> Split(std::string_view list) {
+  std::vector<std::string> ids;
+  for (const auto id : std::views::split(list, ',')) ids.emplace_back(id.begin(), id.end());
+  return ids;
+}
+
+// The ids of the devices that this rank may use, or nothing if it may use any.
+std::optional<std::vector<std::string>> AllowedDevices(const Address& address) {
+  if (IsGiven(address.devices)) return Split(address.devices);
+  if (IsGiven(address.directory)) return std::nullopt;
+  if (const auto chosen = GetEnv("RANKMUX_DEVICES")) return Split(*chosen);
+  return node::AwaitDeviceList();
+}
+
+}  // namespace
+
+Endpoint::Endpoint(const Address& address, bool shares_memory)
+    : shares_memory_(shares_memory),
+      job_(IsGiven(address.directory) ? address.directory : node::JobDirectory()) {
+  if (const auto ids = AllowedDevices(address)) {
+    for (const std::string& id : *ids) paths_.push_back(job_ + "/" + id);
+    if (shares_memory) slot_.emplace(TakeSlot());
+    return;
+  }
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(job_.c_str()), closedir);
+  while (const dirent* entry = listing != nullptr ? readdir(listing.get()) : nullptr) {
+    if (entry->d_name[0] != '.' && entry->d_type != DT_REG)
+      paths_.push_back(job_ + "/" + entry->d_name);
+  }
+  std::ranges::sort(paths_);  // GPUs, whose names are capitals, come first.
+}
+
+FileDescriptor Endpoint::TakeSlot() {
+  for (int number = 0, full = 1; full > 0; ++number) {
+    full = 0;
+    for (std::string& path : paths_) {
+      std::optional<FileDescriptor> slot = node::DeviceDirectory::TakeSlot(path, number);
+      if (slot && slot->valid()) {
+        std::swap(path, paths_.front());
+        return *std::move(slot);
+      }
+      if (slot) ++full;
+    }
+  }
+  return {};
+}
+
+FileDescriptor Endpoint::Dial() {
+  std::string failure = "no daemon answers in " + job_;
+  for (const std::string& path : paths_) {
+    FileDescriptor socket = shares_memory_ ? node::Connect(path, node::kShmSocket, SOCK_SEQPACKET)
+                                           : node::Connect(path, node::kGrpcSocket, SOCK_STREAM);
+    if (!socket.valid()) {
+      failure = "no daemon answers in " + path + ": " + std::strerror(errno);
+    } else if (!node::PeerIsThisUser(socket)) {
+      throw Error(RANKMUX_UNAVAILABLE, "the daemon in " + path + " belongs to another user");
+    } else {
+      daemon_ = node::PeerOf(socket).pid;
+      paths_ = {path};
+      return socket;
+    }
+  }
+  throw DaemonGone(failure);
+}
+
+bool Endpoint::ExpectsRestart() const {
+  return std::ranges::any_of(paths_, node::DeviceDirectory::IsRestartExpected);
+}
+
+void Endpoint::AwaitEndOfDaemon() {
+  const std::string path = "/proc/" + std::to_string(std::exchange(daemon_, 0)) + "/status";
+  for (int milliseconds = 0; milliseconds < 5000; ++milliseconds, usleep(1000)) {
+    std::array<char, 4096> text = {};
+    const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (read(file.get(), text.data(), text.size() - 1) <= 0) return;
+    const auto says = [&](const char* line) { return std::strstr(text.data(), line) != nullptr; };
+    if (says("\nState:\tZ") && says("\nThreads:\t1\n")) return;
+  }
+}
+
+}  // namespace rankmux::client

@@ -1,0 +1,52 @@
+#ifndef RANKMUX_CLIENT_CORE_ENDPOINT_H_
+#define RANKMUX_CLIENT_CORE_ENDPOINT_H_
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/file_descriptor.h"
+#include "client/core/fork.h"
+
+namespace rankmux::client {
+
+// The arguments of rankmux_connect_devices. Either may be null.
+struct Address {
+  const char* directory = nullptr;
+  const char* devices = nullptr;
+};
+
+// Finds the daemon of a job, and later the daemons that take its place.
+class Endpoint {
+ public:
+  Endpoint(const Address& address, bool shares_memory);
+
+  // Throws DaemonGone if no daemon answers. After one success it only tries that device.
+  FileDescriptor Dial();
+
+  // The folder of the sockets, once a daemon has answered.
+  const std::string& path() const { return paths_.front(); }
+
+  // Whether some process will start the daemon again, so that it is worth waiting.
+  bool ExpectsRestart() const;
+
+  // Waits up to five seconds for the last thread of the daemon to end. The sockets of a killed
+  // daemon close earlier, while its GPU may still be writing to the rank's memory.
+  void AwaitEndOfDaemon();
+
+ private:
+  // Takes the lowest slot that is free at any of the paths, and moves that one to the front.
+  FileDescriptor TakeSlot();
+
+  const bool shares_memory_;
+  std::string job_;
+  std::vector<std::string> paths_;  // The preferred one first.
+  std::optional<PrivateDescriptor> slot_;
+  pid_t daemon_ = 0;
+};
+
+}  // namespace rankmux::client
+
+#endif  // RANKMUX_CLIENT_CORE_ENDPOINT_H_

@@ -1,0 +1,142 @@
+#include "client/core/heap.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <string>
+#include <utility>
+
+#include "base/rounding.h"
+
+namespace rankmux::client {
+namespace {
+
+constexpr size_t kAlignment = 64;
+
+// The heap doubles within these bounds, unless one allocation needs more.
+constexpr size_t kLeastGrowth = size_t{4} << 20;
+constexpr size_t kMostGrowth = size_t{256} << 20;
+
+[[noreturn]] void ThrowNoMemory(size_t bytes, const std::string& reason) {
+  throw Error(RANKMUX_RESOURCE_EXHAUSTED,
+              "cannot allocate " + std::to_string(bytes) + " bytes of shared memory: " + reason);
+}
+
+// Returns the segment's handle. Without a memfd, the daemon makes a segment of its own.
+uint64_t Announce(const FileDescriptor& memfd, size_t bytes, Channel& channel) {
+  Message message;
+  if (memfd.valid()) {
+    rankmux_v1_AttachSegment_set_bytes(message.As(rankmux_v1_Request_mutable_attach_segment),
+                                       bytes);
+  } else {
+    rankmux_v1_CreateSegment_set_bytes(message.As(rankmux_v1_Request_mutable_create_segment),
+                                       bytes);
+  }
+  return rankmux_v1_Reply_handle(channel.Call(message, memfd.get()).get());
+}
+
+}  // namespace
+
+void Heap::Unmap::operator()(std::byte* data) const { munmap(data, bytes); }
+
+std::byte* Heap::Allocate(size_t bytes) {
+  static const size_t node_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (bytes > node_bytes) ThrowNoMemory(bytes, "the node has " + std::to_string(node_bytes));
+  bytes = RoundUp(bytes, kAlignment);
+
+  session_.owner().Check();
+  const MutexLock lock(mutex_);
+  const auto fits = [&](const auto& hole) { return hole.second >= bytes; };
+  auto hole = std::ranges::find_if(free_, fits);
+  if (hole == free_.end()) {
+    const size_t growth =
+        RoundUp(std::max(bytes, std::min(total_bytes_, kMostGrowth)), kLeastGrowth);
+    ReleaseEmptySegments();
+    Grow(growth);
+    hole = std::ranges::find_if(free_, fits);
+  }
+  const auto [data, size] = *hole;
+  if (size > bytes) free_.emplace(data + bytes, size - bytes);
+  free_.erase(hole);
+  used_.emplace(data, bytes);
+  return data;
+}
+
+void Heap::Free(void* data) {
+  session_.owner().Check();
+  const MutexLock lock(mutex_);
+  auto node = used_.extract(static_cast<std::byte*>(data));
+  if (node.empty()) {
+    throw Error(RANKMUX_INVALID_ARGUMENT, "data is not a live allocation of this client");
+  }
+  const auto hole = free_.insert(std::move(node)).position;
+  MergeWithNext(hole);
+  if (hole != free_.begin()) MergeWithNext(std::prev(hole));
+}
+
+void Heap::MergeWithNext(Ranges::iterator first) {
+  const auto next = std::next(first);
+  if (next != free_.end() && first->first + first->second == next->first &&
+      !segments_.contains(next->first)) {
+    first->second += next->second;
+    free_.erase(next);
+  }
+}
+
+std::optional<Region> Heap::Find(std::span<const std::byte> bytes) const {
+  session_.owner().Check();
+  const MutexLock lock(mutex_);
+  const auto after = segments_.upper_bound(bytes.data());
+  if (after == segments_.begin()) return std::nullopt;
+  const auto& [start, segment] = *std::prev(after);
+  const size_t offset = bytes.data() - start;
+  if (offset > segment.size() || bytes.size() > segment.size() - offset) return std::nullopt;
+  return Region{segment.handle, offset, bytes.size()};
+}
+
+// Without this, a large buffer that keeps growing would leave an unused segment behind each time.
+void Heap::ReleaseEmptySegments() {
+  for (auto hole = free_.begin(); hole != free_.end();) {
+    const auto segment = segments_.find(hole->first);
+    if (segment == segments_.end() || segment->second.size() != hole->second) {
+      ++hole;
+      continue;
+    }
+    session_.Release(segment->second.handle);
+    total_bytes_ -= hole->second;
+    segments_.erase(segment);
+    hole = free_.erase(hole);
+  }
+}
+
+void Heap::Grow(size_t bytes) {
+  // With its pages reserved now, a lack of memory is an error here and not a SIGBUS later.
+  FileDescriptor memfd(memfd_create("rankmux", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (!memfd.valid() ||
+      TEMP_FAILURE_RETRY(fallocate(memfd.get(), 0, 0, static_cast<off_t>(bytes))) != 0 ||
+      fcntl(memfd.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
+    ThrowNoMemory(bytes, std::strerror(errno));
+  }
+  void* mapped =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, memfd.get(), 0);
+  if (mapped == MAP_FAILED) ThrowNoMemory(bytes, std::strerror(errno));
+  auto* data = static_cast<std::byte*>(mapped);
+  Segment segment = {{data, Unmap{bytes}}};
+
+  const auto shared = std::make_shared<FileDescriptor>(session_.shares_memory() ? std::move(memfd)
+                                                                                : FileDescriptor());
+  const auto announce = [=](Channel& channel) { return Announce(*shared, bytes, channel); };
+  session_.WithRetries([&](const SharedChannel& channel) {
+    segment.handle = announce(*channel);
+    session_.AddObject(segment.handle, {announce, /*is_segment=*/true}, channel);
+  });
+
+  segments_.emplace(data, std::move(segment));
+  free_.emplace(data, bytes);
+  total_bytes_ += bytes;
+}
+
+}  // namespace rankmux::client

@@ -1,0 +1,66 @@
+#ifndef RANKMUX_CLIENT_CORE_HEAP_H_
+#define RANKMUX_CLIENT_CORE_HEAP_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "base/mutex.h"
+#include "client/core/reconnecting_session.h"
+
+namespace rankmux::client {
+
+// Where the daemon finds some bytes.
+struct Region {
+  uint64_t segment = 0;
+  uint64_t offset = 0;
+  uint64_t bytes = 0;
+};
+
+// Allocates from a few large segments, since each costs the daemon a mapping and pinning. If the
+// carrier cannot share memory, the daemon makes a segment of the same size for each, and data is
+// copied between them. Thread-safe.
+class Heap {
+ public:
+  explicit Heap(ReconnectingSession& session) : session_(session) {}
+
+  // `bytes` must not be zero.
+  std::byte* Allocate(size_t bytes);
+  void Free(void* data);
+
+  // Empty unless all the bytes lie in one segment.
+  std::optional<Region> Find(std::span<const std::byte> bytes) const;
+
+ private:
+  struct Unmap {
+    size_t bytes;
+    void operator()(std::byte* data) const;
+  };
+  struct Segment {
+    std::unique_ptr<std::byte, Unmap> memory;
+    uint64_t handle;
+
+    size_t size() const { return memory.get_deleter().bytes; }
+  };
+
+  using Ranges = std::map<std::byte*, size_t>;  // Their lengths, by their first address.
+
+  // Merges a free range with the next, if they touch within one segment.
+  void MergeWithNext(Ranges::iterator first) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void ReleaseEmptySegments() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Grow(size_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  ReconnectingSession& session_;
+  mutable Mutex mutex_;
+  size_t total_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::map<const std::byte*, Segment> segments_ ABSL_GUARDED_BY(mutex_);
+  Ranges free_ ABSL_GUARDED_BY(mutex_);
+  Ranges used_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace rankmux::client
+
+#endif  // RANKMUX_CLIENT_CORE_HEAP_H_

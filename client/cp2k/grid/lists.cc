@@ -1,0 +1,137 @@
+// A list lives in the daemon. CP2K's own is made from the same arguments only when a call falls
+// back to it. Every call overwrites its outputs, so one that failed halfway can simply be redone.
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <utility>
+
+#include "client/cp2k/grid/list_arguments.h"
+#include "client/cp2k/grid/recorder.h"
+#include "client/cp2k/grid/seam.h"
+#include "client/cp2k/session.h"
+
+namespace rankmux::cp2k {
+namespace {
+
+class ServedList {
+ public:
+  explicit ServedList(ListArguments arguments)
+      : arguments_(std::move(arguments)), recorder_(GridRecorder::IfWanted(arguments_)) {
+    if (TryDaemon([&](const Client& client) { resident_ = arguments_.CreateInDaemon(client); }))
+      return;
+    ++RunCounters::OfThisProcess().left_to_cpu;
+  }
+
+  void* Original() {
+    if (original_ == nullptr) original_.reset(arguments_.CreateInCp2k());
+    return original_.get();
+  }
+
+  GridRecorder* recorder() const { return recorder_.get(); }
+
+  // False if CP2K has to do the call.
+  bool TryResident(const std::function<void(const TaskList&)>& call) const {
+    if (resident_ && TryDaemon([&](const Client&) { call(*resident_); })) return true;
+    ++RunCounters::OfThisProcess().left_to_cpu;
+    return false;
+  }
+
+ private:
+  const ListArguments arguments_;
+  const std::unique_ptr<GridRecorder> recorder_;
+  std::optional<TaskList> resident_;
+  std::unique_ptr<void, FreeList*> original_{nullptr, original::free_list.get()};
+};
+
+auto& ServedLists() {
+  static auto* lists = new std::unordered_map<void*, std::unique_ptr<ServedList>>();
+  return *lists;
+}
+
+template <class T>
+std::vector<T> Copy(const T* data, int64_t size) {
+  return {data, data + (data != nullptr ? size : 0)};  // An empty list has null arrays.
+}
+
+std::span<double> Span(const Buffer* buffer) { return {buffer->host, buffer->length()}; }
+
+}  // namespace
+
+void CreateServedList(bool orthorhombic, int ntasks, int nlevels, int natoms, int nkinds,
+                      int nblocks, const int* block_offsets, const double* atom_positions,
+                      const int* atom_kinds, const BasisSet* const* basis_sets, const int* level,
+                      const int* iatom, const int* jatom, const int* iset, const int* jset,
+                      const int* ipgf, const int* jpgf, const int* border_mask,
+                      const int* block_num, const double* radius, const double* rab,
+                      const int* npts_global, const int* npts_local, const int* shift_local,
+                      const int* border_width, const double* dh, const double* dh_inv,
+                      void** list) {
+  if (*list != nullptr) FreeServedList(*list);
+  auto made = std::make_unique<ServedList>(ListArguments{orthorhombic,
+                                                         nlevels,
+                                                         Copy(block_offsets, nblocks),
+                                                         Copy(atom_positions, 3L * natoms),
+                                                         Copy(atom_kinds, natoms),
+                                                         Copy(basis_sets, nkinds),
+                                                         Copy(level, ntasks),
+                                                         Copy(iatom, ntasks),
+                                                         Copy(jatom, ntasks),
+                                                         Copy(iset, ntasks),
+                                                         Copy(jset, ntasks),
+                                                         Copy(ipgf, ntasks),
+                                                         Copy(jpgf, ntasks),
+                                                         Copy(border_mask, ntasks),
+                                                         Copy(block_num, ntasks),
+                                                         Copy(radius, ntasks),
+                                                         Copy(rab, 3L * ntasks),
+                                                         Copy(npts_global, 3L * nlevels),
+                                                         Copy(npts_local, 3L * nlevels),
+                                                         Copy(shift_local, 3L * nlevels),
+                                                         Copy(border_width, 3L * nlevels),
+                                                         Copy(dh, 9L * nlevels),
+                                                         Copy(dh_inv, 9L * nlevels)});
+  *list = made.get();
+  ServedLists().emplace(*list, std::move(made));
+}
+
+void FreeServedList(void* list) {
+  if (ServedLists().extract(list).empty()) original::free_list(list);
+}
+
+void CollocateServedList(void* list, int func, int nlevels, const Buffer* pab,
+                         Buffer* const* grids) {
+  auto& served = *static_cast<ServedList*>(list);
+  if (GridRecorder* recorder = served.recorder())
+    recorder->AddCollocate(served.Original(), func, *pab);
+  const bool done = served.TryResident([&](const TaskList& resident) {
+    CollocateArgs args = {func, Span(pab)};
+    for (const Buffer* grid : std::span(grids, nlevels)) args.grids.push_back(Span(grid));
+    resident.Collocate(args);
+  });
+  if (!done) original::collocate(served.Original(), func, nlevels, pab, grids);
+}
+
+void IntegrateServedList(void* list, bool compute_tau, int natoms, int nlevels, const Buffer* pab,
+                         Buffer* const* grids, Buffer* hab, double* forces, double* virial) {
+  auto& served = *static_cast<ServedList*>(list);
+  if (GridRecorder* recorder = served.recorder()) {
+    recorder->AddIntegrate(served.Original(), {compute_tau, forces != nullptr, virial != nullptr},
+                           pab, grids);
+  }
+  const bool done = served.TryResident([&](const TaskList& resident) {
+    IntegrateArgs args = {.compute_tau = compute_tau, .hab = Span(hab)};
+    for (const Buffer* grid : std::span(grids, nlevels)) args.grids.emplace_back(Span(grid));
+    if (forces != nullptr) args.forces = {forces, size_t{3} * natoms};
+    if (virial != nullptr) args.virial = {virial, 9};
+    if (forces != nullptr || virial != nullptr)
+      args.pab = Span(pab);  // Otherwise CP2K has not set it.
+    resident.Integrate(args);
+  });
+  if (done) return;
+  original::integrate(served.Original(), compute_tau, natoms, nlevels, pab, grids, hab, forces,
+                      virial);
+}
+
+}  // namespace rankmux::cp2k

@@ -1,0 +1,33 @@
+#include "client/cp2k/recording.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <optional>
+#include <system_error>
+
+#include "base/environment.h"
+#include "client/cp2k/session.h"
+
+namespace rankmux::cp2k {
+namespace {
+
+const std::optional<std::string>& Folder() {
+  static const auto* const folder = new std::optional(GetEnv("RANKMUX_RECORD"));
+  return *folder;
+}
+
+}  // namespace
+
+bool IsRecording() { return Folder().has_value(); }
+
+void SaveRecording(const capture::Capture& capture, const std::string& label) try {
+  std::array<char, 65> host = {};
+  gethostname(host.data(), host.size() - 1);
+  capture.Save(*Folder() + "/" + host.data() + "." + std::to_string(getpid()) + "." + label +
+               ".safetensors");
+} catch (const std::system_error& error) {
+  WarnOnce(RunCounters::Warning::kNotRecorded, error.what(), "the run goes on");
+}
+
+}  // namespace rankmux::cp2k

@@ -1,0 +1,37 @@
+// The self-test's cases of triples.
+
+#include "kernels/backend/self_test.h"
+
+#include <vector>
+
+#include "base/status.h"
+#include "kernels/triples/engine.h"
+#include "kernels/triples/random_operands.h"
+
+namespace rankmux::triples {
+namespace {
+
+using enum SelfTest;
+
+struct AllTuples {
+  SelfTestCase::Outputs operator()(Worker& worker) const {
+    ASSIGN_OR_RETURN(const auto calculator,
+                     worker.engine<Engine>().Load(RandomOperands(problem), UINT64_MAX));
+    Sweep sweep(static_cast<int>(problem.nv), 0, NumTuples(problem.nv), calculator->box_shape(),
+                [] { return false; });
+    RETURN_IF_ERROR(calculator->Advance(sweep));
+    const auto [t, ct] = sweep.energies();
+    return std::vector<std::vector<double>>{{static_cast<double>(t), static_cast<double>(ct)}};
+  }
+
+  Problem problem;
+};
+
+const SelfTestRegistration kRegistration(Engine::kKind,
+                                         {{kShort, "(T)", AllTuples{{4, 5}}},
+                                          {kFull, "(T) with whole tiles", AllTuples{{13, 12}}},
+                                          {kFull, "complex (T) and (cT)",
+                                           AllTuples{{7, 9, true, true}}}});
+
+}  // namespace
+}  // namespace rankmux::triples

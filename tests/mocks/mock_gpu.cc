@@ -1,0 +1,112 @@
+// Stands in for the CUDA plug-in in tests of what depends on a node's GPUs. Each name in
+// CUDA_VISIBLE_DEVICES is a device, which the reference computes for. One named "busy" cannot be
+// opened, and one named "weak" has little FP64. One named "wrong" is untested hardware that
+// miscounts integrals, and one named "gridless" lacks that kind of work. Grid calls obey the
+// commands of fault_file.h.
+
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/str_split.h"
+#include "base/status.h"
+#include "kernels/backend/reference_backend.h"
+#include "kernels/grid/engine.h"
+#include "tests/mocks/fault_file.h"
+
+namespace rankmux {
+namespace {
+
+std::atomic<bool> is_lost = false;
+
+absl::Status Obey(Heartbeat& heartbeat) {
+  Fault fault = Fault::Commanded();
+  while (fault.name == "hang" || fault.name == "slow") {
+    if (fault.name == "slow") heartbeat.Beat();
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    if (!fault.once) fault = Fault::Commanded();
+  }
+  if (fault.name == "fail") {
+    is_lost = true;
+    return absl::InternalError("the mock GPU has failed");
+  }
+  if (fault.name == "error") return absl::InternalError("a launch was refused by the mock GPU");
+  if (fault.name == "full") return absl::ResourceExhaustedError("the mock GPU is full");
+  return absl::OkStatus();
+}
+
+class FaultyEngine final : public grid::Engine {
+ public:
+  FaultyEngine(Worker sound, Heartbeat& heartbeat, bool is_wrong)
+      : sound_(std::move(sound)), heartbeat_(heartbeat), is_wrong_(is_wrong) {}
+
+ private:
+  absl::StatusOr<std::shared_ptr<const grid::Plan>> Prepare(const grid::TaskList& list) override {
+    return sound_.engine<grid::Engine>().Prepare(list);
+  }
+  absl::Status Run(std::span<const grid::Work<grid::CollocateCall>> batch) override {
+    RETURN_IF_ERROR(Obey(heartbeat_));
+    return sound_.engine<grid::Engine>().Run(batch);
+  }
+  absl::Status Run(std::span<const grid::Work<grid::IntegrateCall>> batch) override {
+    RETURN_IF_ERROR(Obey(heartbeat_));
+    RETURN_IF_ERROR(sound_.engine<grid::Engine>().Run(batch));
+    if (is_wrong_) batch[0].call.hab.back() += 1e-9;
+    return absl::OkStatus();
+  }
+
+  const Worker sound_;
+  Heartbeat& heartbeat_;
+  const bool is_wrong_;
+};
+
+class MockBackend final : public ReferenceBackend {
+ public:
+  explicit MockBackend(std::string id) : id_(std::move(id)) {}
+
+  std::string device_name() const override { return "Mock GPU"; }
+  bool is_tested() const override { return id_ != "GPU-wrong"; }
+  bool IsDeviceUsable() override { return !is_lost; }
+  absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }
+
+  std::vector<std::string> kinds() const override {
+    std::vector<std::string> kinds = ReferenceBackend::kinds();
+    if (id_ == "GPU-gridless") std::erase(kinds, grid::Engine::kKind);
+    return kinds;
+  }
+
+  Worker NewWorker() override {
+    Worker worker = ReferenceBackend::NewWorker();
+    worker.engines[grid::Engine::kKind] = std::make_unique<FaultyEngine>(
+        ReferenceBackend::NewWorker(), *worker.heartbeat, id_ == "GPU-wrong");
+    if (id_ == "GPU-gridless") worker.engines.erase(grid::Engine::kKind);
+    return worker;
+  }
+
+ private:
+  const std::string id_;
+};
+
+absl::StatusOr<std::vector<Device>> List() {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  std::vector<Device> devices;
+  for (const std::string_view name :
+       absl::StrSplit(absl::NullSafeStringView(visible), ',', absl::SkipEmpty())) {
+    devices.push_back({"GPU-" + std::string(name), "Mock GPU", uint64_t{8} << 30, "CUDA 13.0",
+                       name == "busy" ? "exclusive" : "default", name == "weak" ? 64 : 2});
+  }
+  if (devices.empty()) return absl::UnavailableError("no device is visible");
+  return devices;
+}
+
+absl::StatusOr<std::unique_ptr<Backend>> Open(const std::string& id) {
+  if (id == "GPU-busy") return absl::UnavailableError("the device is busy");
+  return std::make_unique<MockBackend>(id);
+}
+
+}  // namespace
+}  // namespace rankmux
+
+const rankmux::Plugin rankmux_plugin = {.list_devices = rankmux::List, .open = rankmux::Open};
