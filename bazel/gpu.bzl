@@ -139,3 +139,13 @@ def opencl_source(name, constant, srcs):
             for file in $(SRCS); do echo "#line 1 \\"$$file\\""; cat $$file; done
             echo ')source";') > $@""" % constant,
     )
+
+def opencl_fields(name, src):
+    """Defines NAME.inc, the entries of a Program::Fields for all structs of a .cl file."""
+    native.genrule(
+        name = name,
+        srcs = [src],
+        outs = [name + ".inc"],
+        tools = ["//bazel:opencl_fields.awk"],
+        cmd = "awk -f $(location //bazel:opencl_fields.awk) $< > $@",
+    )

@@ -9,8 +9,8 @@ trap 'rm -f "$program"' EXIT
 for header in "$1"/kernels/{backend/*,*/opencl}/*_source.h; do
   folder=$(dirname "${header#"$1"/}")
   {
-    grep -ohE 'RANKMUX_(CONSTANT|SIZE)\(\w+|\{"k\w+' "$folder"/*.cc |
-      awk -F '[("]' '{ print "#define", /SIZE/ ? "sizeof_" $2 " sizeof(" $2 ")" : $2 " " 8 * NR }'
+    grep -ohE 'RANKMUX_CONSTANT\(\w+|\{"k\w+' "$folder"/*.cc |
+      awk -F '[("]' '{ print "#define", $2, 8 * NR }'
     sed '1d;$d' "$header"
   } >"$program"
   clang-tidy --quiet --config-file=.clang-tidy "$program" -- -cl-std=CL1.2

@@ -9,7 +9,7 @@ namespace rankmux::gpu {
 
 void* Pool::Allocate(size_t bytes) {
   bytes = RoundUp(bytes, kAlignment);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   auto best = std::ranges::min_element(idle_, {}, [&](const auto& piece) {
     return piece.second >= bytes ? piece.second : SIZE_MAX;
   });
@@ -23,9 +23,9 @@ void* Pool::Allocate(size_t bytes) {
 }
 
 void Pool::Free(void* data) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto freed = idle_.insert(used_.extract(static_cast<std::byte*>(data))).position;
-  const auto join_next = [&](Pieces::iterator piece) {
+  const auto join_next = [&](Pieces::iterator piece) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const auto next = std::next(piece);
     if (next == idle_.end() || next->first != piece->first + piece->second) return;
     if (!slabs_.contains(next->first)) piece->second += idle_.extract(next).mapped();
@@ -35,17 +35,17 @@ void Pool::Free(void* data) {
 }
 
 uint64_t Pool::idle_bytes() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   uint64_t sum = 0;
   for (const auto& [data, bytes] : idle_) sum += bytes;
   return sum;
 }
 
 Pool::Pieces::iterator Pool::Grow(size_t bytes) {
-  std::erase_if(idle_, [&](const auto& piece) {
-    const auto slab = slabs_.find(piece.first);
-    if (slab == slabs_.end() || *slab != piece) return false;
-    release_(slabs_.extract(slab).key());
+  std::erase_if(slabs_, [&idle = idle_, this](const auto& slab) {
+    const auto piece = idle.find(slab.first);
+    if (piece == idle.end() || *piece != slab) return false;
+    release_(idle.extract(piece).key());
     return true;
   });
   for (const size_t size : {std::max(bytes, kLeastSlab), bytes}) {

@@ -5,8 +5,9 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <utility>
+
+#include "base/mutex.h"
 
 namespace rankmux::gpu {
 
@@ -30,13 +31,14 @@ class Pool {
  private:
   using Pieces = std::map<std::byte*, size_t>;
 
-  Pieces::iterator Grow(size_t bytes);
+  Pieces::iterator Grow(size_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::function<void*(size_t)> acquire_;
   const std::function<void(void*)> release_;
-  mutable std::mutex mutex_;
-  Pieces slabs_, used_;
-  Pieces idle_;  // Those of one slab never touch.
+  mutable Mutex mutex_;
+  Pieces slabs_ ABSL_GUARDED_BY(mutex_);
+  Pieces used_ ABSL_GUARDED_BY(mutex_);
+  Pieces idle_ ABSL_GUARDED_BY(mutex_);  // Neighbours within one slab are always merged.
 };
 
 }  // namespace rankmux::gpu

@@ -125,18 +125,18 @@ inline void Stream::Join(Stream& other) {
 }
 
 // A moment on the device's clock.
-class Mark {
+class TimingEvent {
  public:
-  Mark();
-  ~Mark();
-  Mark(const Mark&) = delete;
-  Mark& operator=(const Mark&) = delete;
+  TimingEvent();
+  ~TimingEvent();
+  TimingEvent(const TimingEvent&) = delete;
+  TimingEvent& operator=(const TimingEvent&) = delete;
 
   // When the work that `stream` holds now has ended.
   void Set(Stream& stream);
 
   // Both must have passed. Zero if the device cannot tell.
-  double SecondsSince(const Mark& earlier) const;
+  double SecondsSince(const TimingEvent& earlier) const;
 
  private:
   void* event_ = nullptr;

@@ -61,18 +61,20 @@ absl::Status Stream::Synchronize() {
   return std::exchange(status_, absl::OkStatus());
 }
 
-Mark::Mark() {
+TimingEvent::TimingEvent() {
   UseDevice();
   (void)RANKMUX_API(EventCreate)(reinterpret_cast<RANKMUX_API(Event_t)*>(&event_));
 }
-Mark::~Mark() { (void)RANKMUX_API(EventDestroy)(static_cast<RANKMUX_API(Event_t)>(event_)); }
+TimingEvent::~TimingEvent() {
+  (void)RANKMUX_API(EventDestroy)(static_cast<RANKMUX_API(Event_t)>(event_));
+}
 
-void Mark::Set(Stream& stream) {
+void TimingEvent::Set(Stream& stream) {
   Check(stream, RANKMUX_API(EventRecord)(static_cast<RANKMUX_API(Event_t)>(event_), Native(stream)),
         "recording an event");
 }
 
-double Mark::SecondsSince(const Mark& earlier) const {
+double TimingEvent::SecondsSince(const TimingEvent& earlier) const {
   float milliseconds = 0;
   (void)RANKMUX_API(EventElapsedTime)(&milliseconds,
                                       static_cast<RANKMUX_API(Event_t)>(earlier.event_),

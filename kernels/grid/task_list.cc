@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <functional>
 #include <future>
-#include <mutex>
 #include <numeric>
 #include <ranges>
 #include <span>
 #include <utility>
 
 #include "base/in_parallel.h"
+#include "base/mutex.h"
 #include "base/status.h"
 #include "kernels/grid/validation.h"
 
@@ -20,7 +20,7 @@ namespace {
 constexpr int64_t kLeastCutOffset = 1 << 20;
 
 // Of the tasks. While the core is swept, the rest must have the time to cross the bus.
-constexpr double kCoreShare = 0.4;
+constexpr double kCoreFraction = 0.4;
 constexpr int kCoreSamples = 1024;
 
 // Judges by a sample of the tasks, so that it need not wait for their count by block.
@@ -34,7 +34,7 @@ Stretch FindCore(const Problem& problem) {
   std::ranges::sort(offsets);
   if (offsets.empty() || offsets.back() < kLeastCutOffset) return {};
 
-  const auto count = static_cast<size_t>(kCoreShare * static_cast<double>(offsets.size()));
+  const auto count = static_cast<size_t>(kCoreFraction * static_cast<double>(offsets.size()));
   const size_t first = std::ranges::min(std::views::iota(size_t{0}, offsets.size() - count), {},
                                         [&](size_t i) { return offsets[i + count] - offsets[i]; });
   return {offsets[first], offsets[first + count] + 1};
@@ -139,11 +139,11 @@ absl::Status TaskList::SurveyTasks() {
                  [&] { return FillBlocks(); });
 
   Census census(num_levels());
-  std::mutex mutex;
+  Mutex mutex;  // Guards `census`.
   InParallel(num_tasks(), tasks.size_bytes(), [&](int64_t begin, int64_t end) {
     Census part(num_levels());
     part.Count(tables(), tasks.subspan(begin, end - begin));
-    const std::lock_guard lock(mutex);
+    const MutexLock lock(mutex);
     census.Add(part);
   });
 

@@ -7,7 +7,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "kernels/backend/worker.h"
-#include "kernels/triples/operands.h"
+#include "kernels/triples/host_tensors.h"
 #include "kernels/triples/sweep.h"
 
 namespace rankmux::triples {
@@ -29,11 +29,12 @@ class Calculator {
 
   virtual uint64_t device_bytes() const { return 0; }
 
-  // Frees the device's memory. Unless it streams, it first writes the shelves back to `operands`.
-  virtual absl::Status Unload(Operands& /*operands*/) { return absl::OkStatus(); }
+  // Frees the device's memory. Unless it streams, it first writes the storage back to
+  // `host_tensors`.
+  virtual absl::Status Unload(HostTensors& /*host_tensors*/) { return absl::OkStatus(); }
 
   // Undoes Unload. The shape of the boxes stays, and so do the bits of the results.
-  virtual absl::Status Reload(const std::shared_ptr<const Operands>& /*operands*/) {
+  virtual absl::Status Reload(const std::shared_ptr<const HostTensors>& /*host_tensors*/) {
     return absl::OkStatus();
   }
 
@@ -46,9 +47,9 @@ class Engine : public KindEngine {
  public:
   static constexpr char kKind[] = "triples";
 
-  // The operands are complete. The result takes at most `device_bytes` of a GPU's memory.
-  virtual absl::StatusOr<std::unique_ptr<Calculator>> Load(std::shared_ptr<const Operands> operands,
-                                                           uint64_t device_bytes) = 0;
+  // The host_tensors are complete. The result takes at most `device_bytes` of a GPU's memory.
+  virtual absl::StatusOr<std::unique_ptr<Calculator>> Load(
+      std::shared_ptr<const HostTensors> host_tensors, uint64_t device_bytes) = 0;
 };
 
 }  // namespace rankmux::triples

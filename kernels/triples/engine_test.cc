@@ -11,7 +11,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "kernels/backend/reference_backend.h"
-#include "kernels/triples/random_operands.h"
+#include "kernels/triples/random_tensors.h"
 #include "tests/support/backend_fixture.h"
 
 namespace rankmux::triples {
@@ -34,11 +34,11 @@ Energies Compute(Calculator& calculator, int nv, uint64_t first, uint64_t count,
 TEST(OperandsTest, AnyPiecesAndEitherOrderGiveTheSameLayout) {
   for (Problem problem :
        {Problem{3, 5, false, true}, {4, 3, true, true}, {1, 2, true}, {2, 1}, {6, 50}}) {
-    const auto whole = RandomOperands(problem);
+    const auto whole = RandomTensors(problem);
     for (const bool row_major : {false, true}) {
       problem.row_major.fill(row_major);
       for (const size_t most : {3, 40, 700000}) {
-        EXPECT_TRUE(std::ranges::equal(RandomOperands(problem, most)->shelves(), whole->shelves()));
+        EXPECT_TRUE(std::ranges::equal(RandomTensors(problem, most)->storage(), whole->storage()));
       }
     }
   }
@@ -58,13 +58,13 @@ class EngineTest : public BackendTest<std::string> {
                  << "no " << problem.no << ", nv " << problem.nv << ", complex "
                  << problem.is_complex << ", " << count << " tuples from " << first);
     const int nv = static_cast<int>(problem.nv);
-    const auto operands = RandomOperands(problem);
+    const auto host_tensors = RandomTensors(problem);
     const uint64_t idle_bytes = backend_->device_bytes();
-    const auto calculator = engine_->Load(operands, budget).value();
+    const auto calculator = engine_->Load(host_tensors, budget).value();
     EXPECT_LE(backend_->device_bytes() - idle_bytes, budget);
     const Energies ours = Compute(*calculator, nv, first, count);
     const Energies theirs =
-        Compute(*reference_.engine<Engine>().Load(operands, 0).value(), nv, first, count);
+        Compute(*reference_.engine<Engine>().Load(host_tensors, 0).value(), nv, first, count);
     EXPECT_EQ(theirs.t < -1e-6, problem.no > 1 && count > 0) << "the case tests nothing";
     const auto tolerance = static_cast<double>(1e-13 * (1 - theirs.t));
     EXPECT_NEAR(ours.t, theirs.t, tolerance);
@@ -112,7 +112,7 @@ TEST_P(EngineTest, StreamsWithinABudget) {
 
 TEST_P(EngineTest, RefusesABudgetThatNothingFits) {
   if (GetParam() == "cpu") GTEST_SKIP() << "it has no device memory";
-  const absl::Status status = engine_->Load(RandomOperands({3, 5}), 1000).status();
+  const absl::Status status = engine_->Load(RandomTensors({3, 5}), 1000).status();
   EXPECT_TRUE(absl::IsResourceExhausted(status));
   EXPECT_THAT(std::string(status.message()),
               testing::ContainsRegex("at least [0-9]+ bytes .* 1000 are"));
@@ -120,7 +120,7 @@ TEST_P(EngineTest, RefusesABudgetThatNothingFits) {
 
 TEST_P(EngineTest, PausesChangeNoBit) {
   const int nv = IsSlow() ? 5 : 40;
-  const auto calculator = engine_->Load(RandomOperands({4, nv, false, true}), UINT64_MAX).value();
+  const auto calculator = engine_->Load(RandomTensors({4, nv, false, true}), UINT64_MAX).value();
   const Energies straight = Compute(*calculator, nv, 0, NumTuples(nv));
   for (const int pause : {1, 4}) {
     const Energies paused = Compute(*calculator, nv, 0, NumTuples(nv), pause);

@@ -14,8 +14,8 @@ using Number = std::complex<double>;
 
 class ReferenceCalculator final : public Calculator {
  public:
-  explicit ReferenceCalculator(std::shared_ptr<const Operands> operands)
-      : operands_(std::move(operands)) {}
+  explicit ReferenceCalculator(std::shared_ptr<const HostTensors> host_tensors)
+      : host_tensors_(std::move(host_tensors)) {}
 
   BoxShape box_shape() const override { return {}; }
 
@@ -77,7 +77,7 @@ class ReferenceCalculator final : public Calculator {
     });
     const auto place = [&](int i, int j, int k) { return i + no_ * (j + no_ * k); };
     const auto z = [&](int i, int j, int k) { return zs[place(i, j, k)]; };
-    const std::vector<double>& ei = operands_->ei();
+    const std::vector<double>& ei = host_tensors_->ei();
     const double ea = Single(a)[at_.ea()] + Single(b)[at_.ea()] + Single(c)[at_.ea()];
     const double weight = a == b || b == c ? 1 : 2;
     ForAllHoles([&](int i, int j, int k) {
@@ -89,9 +89,9 @@ class ReferenceCalculator final : public Calculator {
     });
   }
 
-  const std::shared_ptr<const Operands> operands_;
-  const Layout at_ = operands_->layout();
-  const Panels panels_ = operands_->panels();
+  const std::shared_ptr<const HostTensors> host_tensors_;
+  const Layout at_ = host_tensors_->layout();
+  const Panels panels_ = host_tensors_->panels();
   const int no_ = at_.no;
 };
 
@@ -99,9 +99,9 @@ class ReferenceEngine final : public Engine {
  public:
   explicit ReferenceEngine(const ReferenceContext& /*context*/) {}
 
-  absl::StatusOr<std::unique_ptr<Calculator>> Load(std::shared_ptr<const Operands> operands,
+  absl::StatusOr<std::unique_ptr<Calculator>> Load(std::shared_ptr<const HostTensors> host_tensors,
                                                    uint64_t /*device_bytes*/) override {
-    return std::make_unique<ReferenceCalculator>(std::move(operands));
+    return std::make_unique<ReferenceCalculator>(std::move(host_tensors));
   }
 };
 

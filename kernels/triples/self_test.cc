@@ -6,7 +6,7 @@
 
 #include "base/status.h"
 #include "kernels/triples/engine.h"
-#include "kernels/triples/random_operands.h"
+#include "kernels/triples/random_tensors.h"
 
 namespace rankmux::triples {
 namespace {
@@ -16,7 +16,7 @@ using enum SelfTest;
 struct AllTuples {
   SelfTestCase::Outputs operator()(Worker& worker) const {
     ASSIGN_OR_RETURN(const auto calculator,
-                     worker.engine<Engine>().Load(RandomOperands(problem), UINT64_MAX));
+                     worker.engine<Engine>().Load(RandomTensors(problem), UINT64_MAX));
     Sweep sweep(static_cast<int>(problem.nv), 0, NumTuples(problem.nv), calculator->box_shape(),
                 [] { return false; });
     RETURN_IF_ERROR(calculator->Advance(sweep));

@@ -42,7 +42,7 @@ void Sweep::Step() {
 
 std::optional<Box> Sweep::Next() {
   if (should_pause_()) return std::nullopt;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   while (tuples_left_ > 0) {
     Box box = next_;
     Step();
@@ -56,7 +56,7 @@ std::optional<Box> Sweep::Next() {
 }
 
 void Sweep::Add(const Box& box, const Energies& energies) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   tuples_done_ += box.tuples;
   early_.emplace(box.number, energies);
   for (; const auto node = early_.extract(boxes_added_); ++boxes_added_) {
@@ -66,12 +66,12 @@ void Sweep::Add(const Box& box, const Energies& energies) {
 }
 
 uint64_t Sweep::tuples_done() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return tuples_done_;
 }
 
 Energies Sweep::energies() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return energies_;
 }
 

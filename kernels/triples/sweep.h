@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <optional>
 
+#include "base/mutex.h"
 #include "kernels/triples/tuples.h"
 
 namespace rankmux::triples {
@@ -39,20 +39,20 @@ class Sweep {
   Energies energies() const;
 
  private:
-  // Both need the mutex.
-  void StartLayer(int a);
-  void Step();
+  void StartLayer(int a) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Step() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const int nv_;
   const BoxShape shape_;
   const std::function<bool()> should_pause_;
 
-  mutable std::mutex mutex_;
-  Box next_;
-  uint64_t tuples_left_, tuples_done_ = 0;
-  uint64_t boxes_added_ = 0;
-  std::map<uint64_t, Energies> early_;
-  Energies energies_;
+  mutable Mutex mutex_;
+  Box next_ ABSL_GUARDED_BY(mutex_);
+  uint64_t tuples_left_ ABSL_GUARDED_BY(mutex_);
+  uint64_t tuples_done_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t boxes_added_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::map<uint64_t, Energies> early_ ABSL_GUARDED_BY(mutex_);  // Done before an earlier box.
+  Energies energies_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace rankmux::triples

@@ -18,28 +18,28 @@ namespace {
 struct ResidentTensors final : Resident {
   absl::Status Load(Worker& worker) override {
     if (calculator != nullptr) {
-      RETURN_IF_ERROR(calculator->Reload(operands));
+      RETURN_IF_ERROR(calculator->Reload(host));
     } else {
-      ASSIGN_OR_RETURN(calculator, worker.engine<triples::Engine>().Load(operands, budget));
+      ASSIGN_OR_RETURN(calculator, worker.engine<triples::Engine>().Load(host, budget));
     }
     device_bytes = calculator->device_bytes();
     if (calculator->has_copy()) {
-      operands->ReleaseShelves();
+      host->ReleasePages();
       host_bytes = 0;
     }
     return absl::OkStatus();
   }
 
   absl::Status Evict(Worker& /*worker*/) override {
-    if (host_bytes == 0) RETURN_IF_ERROR(operands->ClaimShelves());  // Load has released them.
-    host_bytes = operands->shelves().size_bytes();
-    return calculator->Unload(*operands);
+    if (host_bytes == 0) RETURN_IF_ERROR(host->ClaimPages());  // Load has released them.
+    host_bytes = host->storage().size_bytes();
+    return calculator->Unload(*host);
   }
 
   int nv = 0;
   uint64_t budget = UINT64_MAX;
   bool sealed = false;
-  std::shared_ptr<triples::Operands> operands;
+  std::shared_ptr<triples::HostTensors> host;
   std::unique_ptr<triples::Calculator> calculator;
 };
 
@@ -185,8 +185,8 @@ ReplyOrJob CreateTensors(const v1::CreateTensors& request, const RequestContext&
     problem.row_major.at(tensor) = true;
   }
   auto tensors = context.service.residency().Make<ResidentTensors>();
-  ASSIGN_OR_RETURN(tensors->operands, triples::Operands::Create(problem));
-  tensors->host_bytes = tensors->operands->shelves().size_bytes();
+  ASSIGN_OR_RETURN(tensors->host, triples::HostTensors::Create(problem));
+  tensors->host_bytes = tensors->host->storage().size_bytes();
   tensors->nv = request.nv();
   if (request.device_bytes() > 0) tensors->budget = request.device_bytes();
   return ReplyWithHandle(context.handles, tensors);
@@ -202,7 +202,7 @@ ReplyOrJob WriteTensor(const v1::WriteTensor& request, const RequestContext& con
   RETURN_IF_ERROR(operands.status());
   const auto write = [=, tensor = static_cast<triples::Tensor>(request.tensor()),
                       offset = request.offset()] {
-    return tensors->operands->Write(tensor, offset, values);
+    return tensors->host->Write(tensor, offset, values);
   };
   if (operands.needs_staging()) return std::make_unique<WriteJob>(std::move(operands), write);
   RETURN_IF_ERROR(write());
@@ -213,7 +213,7 @@ ReplyOrJob SealTensors(const v1::SealTensors& request, const RequestContext& con
   ASSIGN_OR_RETURN(auto tensors,
                    context.handles.Find<ResidentTensors>("tensors", request.tensors()));
   if (!tensors->sealed) {
-    RETURN_IF_ERROR(tensors->operands->CheckComplete());
+    RETURN_IF_ERROR(tensors->host->CheckComplete());
     tensors->sealed = true;
   }
   return std::make_unique<LoadJob>(std::move(tensors), context.handles);

@@ -17,7 +17,7 @@ using absl::StrFormat;
 // give the wrong answer.
 class ContraryCalculator final : public triples::Calculator {
  public:
-  ContraryCalculator(const std::shared_ptr<const triples::Operands>& tensors, bool has_copy)
+  ContraryCalculator(const std::shared_ptr<const triples::HostTensors>& tensors, bool has_copy)
       : held_(has_copy ? tensors : nullptr) {}
 
   triples::BoxShape box_shape() const override { return {}; }
@@ -25,7 +25,7 @@ class ContraryCalculator final : public triples::Calculator {
   absl::Status Advance(triples::Sweep& /*sweep*/) override { return absl::OkStatus(); }
 
  private:
-  const std::shared_ptr<const triples::Operands> held_;
+  const std::shared_ptr<const triples::HostTensors> held_;
 };
 
 struct ContraryBackend final : Backend {
@@ -33,7 +33,7 @@ struct ContraryBackend final : Backend {
     explicit Engine(bool has_copy) : has_copy(has_copy) {}
 
     absl::StatusOr<std::unique_ptr<triples::Calculator>> Load(
-        std::shared_ptr<const triples::Operands> tensors, uint64_t /*device_bytes*/) override {
+        std::shared_ptr<const triples::HostTensors> tensors, uint64_t /*device_bytes*/) override {
       return std::make_unique<ContraryCalculator>(tensors, has_copy);
     }
 

@@ -43,10 +43,10 @@ void Stream::Follow(Stream& other) { Fail(other.status_); }
 
 absl::Status Stream::Synchronize() { return std::exchange(status_, absl::OkStatus()); }
 
-Mark::Mark() = default;
-Mark::~Mark() { event_ = nullptr; }
-void Mark::Set(Stream& /*stream*/) {}
-double Mark::SecondsSince(const Mark& /*earlier*/) const { return 0; }
+TimingEvent::TimingEvent() = default;
+TimingEvent::~TimingEvent() { event_ = nullptr; }
+void TimingEvent::Set(Stream& /*stream*/) {}
+double TimingEvent::SecondsSince(const TimingEvent& /*earlier*/) const { return 0; }
 
 void* Memory::Allocate(Stream& /*stream*/, size_t bytes) {
   void* data = AllocatedBytes() <= kDeviceBytes ? std::malloc(bytes) : nullptr;

@@ -38,13 +38,13 @@ void SortByKey(Stream& stream, Arena& scratch, KeysAndValues from, KeysAndValues
   const KeysAndValues spare = {scratch.Allocate<uint32_t>(stream, count),
                                scratch.Allocate<uint64_t>(stream, count)};
   const int entries = kDigits * StretchesOf(count);
-  auto* tally = scratch.Allocate<uint64_t>(stream, entries);
+  auto* histogram = scratch.Allocate<uint64_t>(stream, entries);
   for (int pass = 0; pass < passes; ++pass) {
     const KeysAndValues next = (passes - pass) % 2 == 1 ? to : spare;
-    LaunchOver(stream, count, "CountDigits", from.keys, count, pass * kDigitBits, tally);
-    ExclusiveSum(stream, scratch, tally, entries);
+    LaunchOver(stream, count, "CountDigits", from.keys, count, pass * kDigitBits, histogram);
+    ExclusiveSum(stream, scratch, histogram, entries);
     LaunchOver(stream, count, "DealByDigit", from.keys, from.values, next.keys, next.values, count,
-               pass * kDigitBits, tally);
+               pass * kDigitBits, histogram);
     from = next;
   }
 }

@@ -21,15 +21,16 @@ KERNEL(kThreads) ScanStretches(global ulong* values, int count, global const ulo
   }
 }
 
-// `tally` goes by digit, and then by stretch.
-KERNEL(kThreads) CountDigits(global const uint* keys, int count, int shift, global ulong* tally) {
+// `histogram` goes by digit, and then by stretch.
+KERNEL(kThreads)
+CountDigits(global const uint* keys, int count, int shift, global ulong* histogram) {
   const int stretches = (count - 1) / kStretch + 1;
   if (GlobalThread() >= stretches) return;
   int counts[kDigits] = {0};
   for (int i = GlobalThread() * kStretch; i < StretchEnd(count); ++i)
     ++counts[(keys[i] >> shift) % kDigits];
   for (int digit = 0; digit < kDigits; ++digit)
-    tally[digit * stretches + GlobalThread()] = counts[digit];
+    histogram[digit * stretches + GlobalThread()] = counts[digit];
 }
 
 KERNEL(kThreads)

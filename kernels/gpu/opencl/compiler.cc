@@ -64,9 +64,9 @@ void Store(cl_program program, const fs::path& path) {
   char* bytes = binary.data();
   clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, static_cast<void*>(&bytes), nullptr);
 
-  const fs::path draft = absl::StrFormat("%s.%08x", path.string(), std::random_device()());
-  std::ofstream(draft, std::ios::binary) << Digest(binary) << '\n' << binary;
-  fs::rename(draft, path, failure);
+  const fs::path temporary = absl::StrFormat("%s.%08x", path.string(), std::random_device()());
+  std::ofstream(temporary, std::ios::binary) << Digest(binary) << '\n' << binary;
+  fs::rename(temporary, path, failure);
 }
 
 }  // namespace

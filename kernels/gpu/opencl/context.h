@@ -6,10 +6,10 @@
 #include <CL/cl.h>
 
 #include <set>
-#include <shared_mutex>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "kernels/gpu/runtime.h"
 
 namespace rankmux::gpu {
@@ -23,11 +23,11 @@ struct Context {
   cl_device_id device = nullptr;
   cl_context context = nullptr;
 
-  // A kernel must be told of all memory that pointers in its records may lead to. A launch shares
-  // the mutex, and whoever changes the slabs or the queues owns it.
-  std::shared_mutex mutex;
-  std::vector<void*> slabs;
-  std::set<cl_command_queue> queues;
+  // A kernel must be told of all memory that pointers in its records may lead to. So a launch
+  // holds the mutex as a reader, and whoever changes the slabs or the queues as the writer.
+  SharedMutex mutex;
+  std::vector<void*> slabs ABSL_GUARDED_BY(mutex);
+  std::set<cl_command_queue> queues ABSL_GUARDED_BY(mutex);
 };
 
 template <class T>

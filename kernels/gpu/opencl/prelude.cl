@@ -5,8 +5,15 @@
 // See -ffp-contract in .bazelrc.
 #pragma OPENCL FP_CONTRACT OFF
 
-// Follows a struct that repeats one of the host's.
-#define MIRRORS_HOST(T) typedef char T##_has_the_size_of_the_hosts[sizeof(T) == sizeof_##T ? 1 : -1]
+// Stops the build unless a field lies where the host has it; see Program::Field. OpenCL C 1.2 has
+// no static assertion, but it refuses an array of negative size.
+#define CHECK_FIELD(T, field, record_bytes, offset, bytes)                                  \
+  typedef char                                                                              \
+      T##_##field##_lies_as_on_the_host[sizeof(T) == (record_bytes) &&                      \
+                                                __builtin_offsetof(T, field) == (offset) && \
+                                                sizeof(((T*)0)->field) == (bytes)           \
+                                            ? 1                                             \
+                                            : -1]
 
 // A kernel's argument may not hold a pointer. So such a record T arrives as a PackedT, and UnpackT
 // gives it back.
@@ -20,8 +27,7 @@
       T record;                             \
     } both = {packed};                      \
     return both.record;                     \
-  }                                         \
-  MIRRORS_HOST(T)
+  }
 
 // For functions with arguments that are constants, or arrays that must stay in registers.
 #define INLINE static inline __attribute__((always_inline))

@@ -11,7 +11,7 @@ namespace rankmux::gpu {
 
 void Program::Enqueue(Stream& stream, const char* name, Blocks blocks,
                       std::initializer_list<Argument> arguments) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const absl::StatusOr<Kernel> kernel = Find(name);
   if (!kernel.ok()) return stream.Fail(kernel.status());
   for (cl_uint i = 0; const auto& [value, bytes, is_pointer] : arguments) {
@@ -23,11 +23,11 @@ void Program::Enqueue(Stream& stream, const char* name, Blocks blocks,
   }
 
   Context& opened = Context::Get();
-  const std::shared_lock slabs(opened.mutex);
+  const ReaderLock slabs(opened.mutex);
   Check(stream,
         clSetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
                             opened.slabs.size() * sizeof(void*),
-                            static_cast<void*>(opened.slabs.data())),
+                            static_cast<const void*>(std::as_const(opened.slabs).data())),
         name);
   if (!stream.ok()) return;
   const std::array<size_t, 2> block = {kernel->threads, 1};
@@ -38,13 +38,22 @@ void Program::Enqueue(Stream& stream, const char* name, Blocks blocks,
         name);
 }
 
+std::string Program::WholeSource() const {
+  std::string text;
+  for (const auto& [constant, value] : constants_)
+    absl::StrAppendFormat(&text, "#define %s %d\n", constant, value);
+  text += source_;
+  for (const auto& [record, name, record_bytes, offset, bytes] : fields_) {
+    absl::StrAppendFormat(&text, "CHECK_FIELD(%s, %s, %d, %d, %d);\n", record, name, record_bytes,
+                          offset, bytes);
+  }
+  return text;
+}
+
 absl::StatusOr<Program::Kernel> Program::Find(const char* name) {
   if (const auto known = kernels_.find(name); known != kernels_.end()) return known->second;
   if (program_ == nullptr) {
-    std::string text;
-    for (const auto& [constant, value] : constants_)
-      absl::StrAppendFormat(&text, "#define %s %d\n", constant, value);
-    ASSIGN_OR_RETURN(program_, Compile(text.append(source_)));
+    ASSIGN_OR_RETURN(program_, Compile(WholeSource()));
   }
   cl_int error = CL_SUCCESS;
   cl_kernel kernel = clCreateKernel(program_, name, &error);

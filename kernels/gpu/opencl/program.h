@@ -3,21 +3,25 @@
 
 #include <CL/cl.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <map>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "base/mutex.h"
 #include "kernels/gpu/runtime.h"
 
-// Entries of Program::Constants. The second serves MIRRORS_HOST of prelude.cl.
+// An entry of Program::Constants.
 #define RANKMUX_CONSTANT(name) {#name, static_cast<int64_t>(name)}
-#define RANKMUX_SIZE(type) {"sizeof_" #type, sizeof(type)}
+
+// An entry of Program::Fields. The build lists one for each field in a records.cl.
+#define RANKMUX_FIELD(type, field) \
+  {#type, #field, sizeof(type), offsetof(type, field), sizeof(type::field)}
 
 namespace rankmux::gpu {
 
@@ -26,8 +30,17 @@ class Program {
  public:
   using Constants = std::vector<std::pair<std::string_view, int64_t>>;
 
-  Program(std::string_view source, Constants constants)
-      : source_(source), constants_(std::move(constants)) {}
+  // Where the host has a field of a record that the source defines a second time.
+  struct Field {
+    std::string_view record, name;
+    size_t record_bytes, offset, bytes;
+  };
+  using Fields = std::vector<Field>;
+
+  // The source sees `constants` as macros. It fails to build if the device's compiler gives any of
+  // `fields` another offset or size than the host's did, and the message names that field.
+  Program(std::string_view source, Constants constants, Fields fields = {})
+      : source_(source), constants_(std::move(constants)), fields_(std::move(fields)) {}
 
   // A block has the threads that the kernel declares. Pointers lead to device memory: NVIDIA's
   // driver takes no null.
@@ -52,13 +65,15 @@ class Program {
 
   void Enqueue(Stream& stream, const char* name, Blocks blocks,
                std::initializer_list<Argument> arguments);
-  absl::StatusOr<Kernel> Find(const char* name);
+  absl::StatusOr<Kernel> Find(const char* name) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::string WholeSource() const;
 
   const std::string_view source_;
   const Constants constants_;
-  std::mutex mutex_;  // The arguments are a kernel's state.
-  cl_program program_ = nullptr;
-  std::map<std::string, Kernel, std::less<>> kernels_;
+  const Fields fields_;
+  Mutex mutex_;  // Held for a whole launch, since OpenCL stores the arguments in the kernel.
+  cl_program program_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  std::map<std::string, Kernel, std::less<>> kernels_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace rankmux::gpu

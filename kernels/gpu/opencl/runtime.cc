@@ -4,9 +4,9 @@
 #include "kernels/gpu/runtime.h"
 
 #include <algorithm>
-#include <mutex>
 
 #include "absl/strings/str_format.h"
+#include "base/mutex.h"
 #include "kernels/gpu/opencl/context.h"
 #include "kernels/gpu/pool.h"
 
@@ -17,14 +17,14 @@ Context& opened = Context::Get();
 
 void* AcquireSlab(size_t bytes) {
   void* slab = clSVMAlloc(opened.context, CL_MEM_READ_WRITE, bytes, 0);
-  const std::lock_guard lock(opened.mutex);
+  const MutexLock lock(opened.mutex);
   if (slab != nullptr) opened.slabs.push_back(slab);
   return slab;
 }
 
 // Launches that are under way have been told of the slab, though they do not use it.
 void ReleaseSlab(void* slab) {
-  const std::lock_guard lock(opened.mutex);
+  const MutexLock lock(opened.mutex);
   for (cl_command_queue queue : opened.queues) clFinish(queue);
   std::erase(opened.slabs, slab);
   clSVMFree(opened.context, slab);
@@ -78,13 +78,13 @@ Stream::Stream(int /*urgency*/) {
   cl_int error = CL_SUCCESS;
   stream_ = clCreateCommandQueueWithProperties(opened.context, opened.device, timed, &error);
   Check(*this, error, "creating a queue");
-  const std::lock_guard lock(opened.mutex);
+  const MutexLock lock(opened.mutex);
   opened.queues.insert(Native(*this));
 }
 
 Stream::~Stream() {
   if (event_ != nullptr) clReleaseEvent(static_cast<cl_event>(event_));
-  const std::lock_guard lock(opened.mutex);
+  const MutexLock lock(opened.mutex);
   opened.queues.erase(Native(*this));
   clReleaseCommandQueue(Native(*this));
 }
@@ -122,15 +122,15 @@ absl::Status Stream::Synchronize() {
   return std::exchange(status_, absl::OkStatus());
 }
 
-Mark::Mark() = default;
+TimingEvent::TimingEvent() = default;
 
-Mark::~Mark() {
+TimingEvent::~TimingEvent() {
   if (event_ != nullptr) clReleaseEvent(static_cast<cl_event>(event_));
 }
 
-void Mark::Set(Stream& stream) { Record(stream, event_); }
+void TimingEvent::Set(Stream& stream) { Record(stream, event_); }
 
-double Mark::SecondsSince(const Mark& earlier) const {
+double TimingEvent::SecondsSince(const TimingEvent& earlier) const {
   const cl_ulong begin = NanosecondsAt(earlier.event_), end = NanosecondsAt(event_);
   return begin > 0 && end > begin ? 1e-9 * static_cast<double>(end - begin) : 0;
 }

@@ -86,20 +86,20 @@ class CpuEngine final : public Engine {
                     call.pab.data());
     });
 
-    double* copies = grid_values_.Reserve(plan.share_values);
-    const auto copy_of = [&](const Share& share) {
-      const Slab& slab = plan.slabs[share.slab];
+    double* copies = grid_values_.Reserve(plan.part_values);
+    const auto copy_of = [&](const SlabPart& part) {
+      const Slab& slab = plan.slabs[part.slab];
       Strips copy(tables.lattices[slab.level], slab.xs);
-      copy.data = copies + share.first_value;
+      copy.data = copies + part.first_value;
       return copy;
     };
-    ParallelFor(plan.shares.size(), [&](int s) {
-      const Share& share = plan.shares[s];
-      const Strips copy = copy_of(share);
+    ParallelFor(plan.parts.size(), [&](int s) {
+      const SlabPart& part = plan.parts[s];
+      const Strips copy = copy_of(part);
       std::fill_n(copy.data, copy.size(), 0.0);
-      for (int n = share.tasks.first; n <= share.tasks.last; ++n) {
+      for (int n = part.tasks.first; n <= part.tasks.last; ++n) {
         heartbeat_.Beat();
-        const int i = plan.slabs[share.slab].tasks[n];
+        const int i = plan.slabs[part.slab].tasks[n];
         const Footprint footprint = tables.FootprintOf(list.problem().tasks[i]);
         Collocate(tables, footprint, footprint.degree + extra_degree,
                   arrays.gridded + plan.by_shape().FirstCoefficient(plan.slots[i], extra_degree),
@@ -113,9 +113,9 @@ class CpuEngine final : public Engine {
       double* grid = call.grids[level].data();
       ParallelFor(n[1], [&](int y) {
         for (int64_t z = 0; z < n[2]; ++z) std::fill_n(grid + (z * n[1] + y) * n[0], n[0], 0.0);
-        for (const Share& share : plan.shares) {
-          if (plan.slabs[share.slab].level != level) continue;
-          ForEachPiece(lattice, grid, copy_of(share), y,
+        for (const SlabPart& part : plan.parts) {
+          if (plan.slabs[part.slab].level != level) continue;
+          ForEachPiece(lattice, grid, copy_of(part), y,
                        [](double* sum, const double* part, int size) {
                          for (int x = 0; x < size; ++x) sum[x] += part[x];
                        });

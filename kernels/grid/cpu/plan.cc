@@ -12,10 +12,10 @@ namespace {
 // every vector width.
 constexpr int kSlabWidth = 16;
 
-// Enough shares to balance the cores of a node.
-constexpr int kWantedShares = 256;
+// Enough parts to balance the cores of a node.
+constexpr int kWantedParts = 256;
 
-// A share visits at least this many points for each value that it has to zero and add up.
+// A part visits at least this many points for each value that it has to zero and add up.
 constexpr int kLeastVisitsPerValue = 32;
 
 constexpr int kTasksPerPortion = 1024;
@@ -53,7 +53,7 @@ CpuPlan::CpuPlan(const TaskList& list, hwy::ThreadPool& pool)
     for (int i = range.first; i <= range.last; ++i)
       pairs[by_shape().Index(slots[i])] = tables.PairOf(tasks[i]);
   });
-  CutSlabsIntoShares(list, FillSlabs(list, pool));
+  CutSlabsIntoParts(list, FillSlabs(list, pool));
 }
 
 // Returns the points that the boxes of its tasks cover in each slab.
@@ -99,18 +99,18 @@ std::vector<double> CpuPlan::FillSlabs(const TaskList& list, hwy::ThreadPool& po
   return visits;
 }
 
-void CpuPlan::CutSlabsIntoShares(const TaskList& list, const std::vector<double>& visits) {
+void CpuPlan::CutSlabsIntoParts(const TaskList& list, const std::vector<double>& visits) {
   const double all_visits = std::accumulate(visits.begin(), visits.end(), 0.0);
   for (int s = 0; s < std::ssize(slabs); ++s) {
     const Slab& slab = slabs[s];
     const int64_t values = Strips(list.lattices()[slab.level], slab.xs).size();
     const double least_visits =
-        std::max(all_visits / kWantedShares, static_cast<double>(kLeastVisitsPerValue * values));
+        std::max(all_visits / kWantedParts, static_cast<double>(kLeastVisitsPerValue * values));
     const auto size = static_cast<int>(slab.tasks.size());
     const int step = DivideRoundingUp(size, 1 + static_cast<int>(visits[s] / least_visits));
     for (int first = 0; first < size; first += step) {
-      shares.push_back({s, {first, std::min(first + step, size) - 1}, share_values});
-      share_values += values;
+      parts.push_back({s, {first, std::min(first + step, size) - 1}, part_values});
+      part_values += values;
     }
   }
 }

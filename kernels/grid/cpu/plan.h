@@ -21,7 +21,7 @@ struct Slab {
 
 // What one thread collocates at a time: part of a slab's tasks, into a private copy of the slab.
 // The split depends on the list alone, so the number of threads does not change any sum.
-struct Share {
+struct SlabPart {
   int slab = 0;
   Range tasks;  // Into the slab's.
   int64_t first_value = 0;
@@ -37,12 +37,12 @@ struct CpuPlan final : Plan {
   std::vector<Slot> slots;        // By task.
   std::vector<Slot> block_tasks;  // By block.
   std::vector<Slab> slabs;
-  std::vector<Share> shares;
-  int64_t share_values = 0;  // The doubles in all private copies.
+  std::vector<SlabPart> parts;
+  int64_t part_values = 0;  // The doubles in all private copies.
 
  private:
   std::vector<double> FillSlabs(const TaskList& list, hwy::ThreadPool& pool);
-  void CutSlabsIntoShares(const TaskList& list, const std::vector<double>& visits);
+  void CutSlabsIntoParts(const TaskList& list, const std::vector<double>& visits);
 };
 
 }  // namespace rankmux::grid::cpu

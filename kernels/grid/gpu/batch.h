@@ -17,13 +17,13 @@
 namespace rankmux::grid::gpu {
 
 // One call and its device arrays.
-struct Job {
+struct DeviceCall {
   const ResidentList* list;
   uint32_t* heartbeat;  // See DeviceHeartbeat.
   double* pab;
   double* grids;  // All levels, end to end.
 
-  // Collocate: the private copies of tiles, by share. Integrate: the grids as bricks.
+  // Collocate: the private copies of tiles, by run. Integrate: the grids as bricks.
   double* copies;
 
   double* gridded;  // As in TaskArrays.
@@ -36,16 +36,16 @@ struct Job {
 };
 
 // Passed to kernels by value, which saves a copy.
-using Jobs = std::array<Job, Engine::kMaxBatch>;
-static_assert(sizeof(Jobs) + sizeof(Band) + sizeof(Range) < 4096,
+using DeviceCalls = std::array<DeviceCall, Engine::kMaxBatch>;
+static_assert(sizeof(DeviceCalls) + sizeof(Band) + sizeof(Range) < 4096,
               "the limit on a kernel's arguments");
 
-constexpr int TransformBlocks(const ResidentList& list, const Job& job, Part part) {
+constexpr int TransformBlocks(const ResidentList& list, const DeviceCall& call, Part part) {
   const int runs = list.part_runs[part].size();
-  return job.spill_size > 0 ? std::min(runs, +kSpillingBlocks) : runs;
+  return call.spill_size > 0 ? std::min(runs, +kSpillingBlocks) : runs;
 }
 
-// Where the arrays of integrate start in Job::results, after the forces.
+// Where the arrays of integrate start in DeviceCall::results, after the forces.
 struct IntegrateLayout {
   int64_t virial, hab, cab, task_gradients, block_gradients, atom_virials, size;
 
@@ -60,21 +60,21 @@ struct IntegrateLayout {
 };
 
 struct Batch {
-  Jobs jobs = {};
+  DeviceCalls calls = {};
   std::vector<const ResidentList*> lists;  // The host's copies.
 
-  // The largest of f(list, job).
+  // The largest of f(list, call).
   template <class F>
   int Max(F f) const {
     int most = 0;
-    for (size_t i = 0; i < lists.size(); ++i) most = std::max<int>(most, f(*lists[i], jobs[i]));
+    for (size_t i = 0; i < lists.size(); ++i) most = std::max<int>(most, f(*lists[i], calls[i]));
     return most;
   }
 
-  // The launch that gives each job blocks_for(its list) blocks.
+  // The launch that gives each call blocks_for(its list) blocks.
   template <class Count>
   rankmux::gpu::Blocks Cover(Count blocks_for) const {
-    return {Max([&](const ResidentList& list, const Job&) { return blocks_for(list); }),
+    return {Max([&](const ResidentList& list, const DeviceCall&) { return blocks_for(list); }),
             static_cast<int>(lists.size())};
   }
 
@@ -86,8 +86,8 @@ struct Batch {
 
   // With derivatives.
   int MaxDegree(Band band) const {
-    return Max([&](const ResidentList& list, const Job& job) {
-      return list.max_degree[band.id()] + job.extra_degree;
+    return Max([&](const ResidentList& list, const DeviceCall& call) {
+      return list.max_degree[band.id()] + call.extra_degree;
     });
   }
 };

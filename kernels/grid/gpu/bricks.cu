@@ -11,19 +11,19 @@ namespace {
 using namespace rankmux::gpu;
 
 // A block for each tile.
-__global__ void LayBricks(const RANKMUX_GRID_CONSTANT Jobs jobs, Range levels) {
-  const Job& job = jobs[BlockY()];
-  const ResidentList& list = *job.list;
+__global__ void LayBricks(const RANKMUX_GRID_CONSTANT DeviceCalls calls, Range levels) {
+  const DeviceCall& call = calls[BlockY()];
+  const ResidentList& list = *call.list;
   if (list.brick_points == 0 || BlockX() >= list.Tiles(levels).size()) return;
   const Tile tile = list.tiles[list.Tiles(levels).first + BlockX()];
   const Bricks bricks = list.bricks[tile.level];
   const Lattice& lattice = list.tables.lattices[tile.level];
   const Int3 n = lattice.npts_local;
   const int period = lattice.npts_global[2], planes = std::min(n[2], period);
-  const double* grid = job.grids + lattice.first_point;
+  const double* grid = call.grids + lattice.first_point;
   const int x = tile.origin[0] + Thread() % kTileEdge;
   const int y = tile.origin[1] + Thread() / kTileEdge % kTileEdge;
-  double* column = job.copies + bricks.first_point + bricks.Position(0, x) + bricks.Position(1, y);
+  double* column = call.copies + bricks.first_point + bricks.Position(0, x) + bricks.Position(1, y);
 #pragma unroll
   for (int chunk = 0; chunk < kTileChunks; ++chunk) {
     const int z = tile.origin[2] + chunk * kChunkDepth + Thread() / (kTileEdge * kTileEdge);
@@ -42,7 +42,7 @@ void LaunchLayBricks(Stream& stream, const Batch& batch, Range levels) {
   const auto tiles = [&](const ResidentList& list) {
     return list.brick_points > 0 ? list.Tiles(levels).size() : 0;
   };
-  Launch(stream, LayBricks, batch.Cover(tiles), kTilePoints / kTileChunks, batch.jobs, levels);
+  Launch(stream, LayBricks, batch.Cover(tiles), kTilePoints / kTileChunks, batch.calls, levels);
 }
 
 }  // namespace rankmux::grid::gpu

@@ -1,5 +1,5 @@
 // The collocate sweep. A warp owns a private copy of one tile, in registers: each lane has whole
-// columns along z. It walks a share of the tasks that visit the tile, and writes the copy once. A
+// columns along z. It walks a run of the tasks that visit the tile, and writes the copy once. A
 // second kernel adds the copies of each tile in a fixed order. There are no atomics.
 //
 // The warp takes several visits at a time. First each is staged in shared memory by one
@@ -23,48 +23,48 @@ namespace {
 // With 64 lanes and 64 KB for them all, a visit for each lane would leave most SIMDs empty.
 constexpr int kStaged = kWarpSize == 32 ? 32 : 16;
 
-__device__ __forceinline__ Arrival ArrivalOf(const Job& job, Visit visit) {
-  const PlacedTask task = Load(job.list->placed + visit.task());
+__device__ __forceinline__ Arrival ArrivalOf(const DeviceCall& call, Visit visit) {
+  const PlacedTask task = Load(call.list->placed + visit.task());
   const Vec3& centre = task.footprint.outline.centre;
   const Int3 offsets = visit.offsets();
-  return {
-      .footprint = task.footprint,
-      .damping = task.damping,
-      .polynomial = job.gridded + job.list->by_shape.FirstCoefficient(task.slot, job.extra_degree),
-      .degree = task.footprint.degree + job.extra_degree,
-      .chunks = visit.chunks(),
-      .offsets = offsets,
-      .origin = {offsets[0] - centre[0], offsets[1] - centre[1], offsets[2] - centre[2]}};
+  return {.footprint = task.footprint,
+          .damping = task.damping,
+          .polynomial =
+              call.gridded + call.list->by_shape.FirstCoefficient(task.slot, call.extra_degree),
+          .degree = task.footprint.degree + call.extra_degree,
+          .chunks = visit.chunks(),
+          .offsets = offsets,
+          .origin = {offsets[0] - centre[0], offsets[1] - centre[1], offsets[2] - centre[2]}};
 }
 
 template <class Rule, int kMax>
 __global__ void RANKMUX_BOUNDS(kWarpSize, CollocateBlocks(kMax))
-    SweepShares(const RANKMUX_GRID_CONSTANT Jobs jobs, Band band, Range levels) {
+    SweepRuns(const RANKMUX_GRID_CONSTANT DeviceCalls calls, Band band, Range levels) {
   __shared__ typename Rule::Staged staged[kStaged];
 
-  const Job& job = jobs[BlockY()];
-  const ResidentList& list = *job.list;
-  const Range range = list.band_shares.Of(band, levels);
+  const DeviceCall& call = calls[BlockY()];
+  const ResidentList& list = *call.list;
+  const Range range = list.band_visit_runs.Of(band, levels);
   if (BlockX() >= range.size()) return;
-  Beat(job.heartbeat);
-  const Share share = list.shares[range.first + BlockX()];
-  const Rule rule(list.tables, list.tiles[share.tile]);
-  const int count = share.num_visits;
+  Beat(call.heartbeat);
+  const VisitRun run = list.visit_runs[range.first + BlockX()];
+  const Rule rule(list.tables, list.tiles[run.tile]);
+  const int count = run.num_visits;
 
   ColumnSums sums = {};
-  const Visit* visits = list.visits + share.first_visit;
+  const Visit* visits = list.visits + run.first_visit;
   Visit visit = visits[std::min(Lane(), count - 1)];
   for (int first = 0; first < count; first += kStaged) {
     // Lanes beyond the end repeat the last visit.
     const Visit next = visits[std::min(first + kStaged + Lane(), count - 1)];
-    if (Lane() < kStaged) rule.Stage(ArrivalOf(job, visit), staged[Lane()]);
+    if (Lane() < kStaged) rule.Stage(ArrivalOf(call, visit), staged[Lane()]);
     visit = next;
     SyncWarp();
     rule.template AddAll<kMax>(staged, staged + std::min(+kStaged, count - first), sums);
     SyncWarp();
   }
 
-  double* copy = job.copies + int64_t{share.copy} * kTilePoints + (LaneY() * kTileEdge + LaneX());
+  double* copy = call.copies + int64_t{run.copy} * kTilePoints + (LaneY() * kTileEdge + LaneX());
 #pragma unroll
   for (int c = 0; c < kColumns; ++c) {
 #pragma unroll
@@ -73,12 +73,12 @@ __global__ void RANKMUX_BOUNDS(kWarpSize, CollocateBlocks(kMax))
 }
 
 // A block for each chunk of a tile, and a thread for each point.
-__global__ void AddCopies(const RANKMUX_GRID_CONSTANT Jobs jobs, Range levels) {
-  const Job& job = jobs[BlockY()];
-  const Range range = job.list->Tiles(levels);
+__global__ void AddCopies(const RANKMUX_GRID_CONSTANT DeviceCalls calls, Range levels) {
+  const DeviceCall& call = calls[BlockY()];
+  const Range range = call.list->Tiles(levels);
   if (BlockX() / kTileChunks >= range.size()) return;
-  const Tile tile = job.list->tiles[range.first + BlockX() / kTileChunks];
-  const Lattice& lattice = job.list->tables.lattices[tile.level];
+  const Tile tile = call.list->tiles[range.first + BlockX() / kTileChunks];
+  const Lattice& lattice = call.list->tables.lattices[tile.level];
   const int point = BlockX() % kTileChunks * kChunkDepth * kTileColumns + Thread();
   const int x = tile.origin[0] + point % kTileEdge;
   const int y = tile.origin[1] + point / kTileEdge % kTileEdge;
@@ -88,22 +88,22 @@ __global__ void AddCopies(const RANKMUX_GRID_CONSTANT Jobs jobs, Range levels) {
 
   double sum = 0;
   if (x < global[0] && y < global[1] && z < global[2]) {
-    const double* copies = job.copies + int64_t{tile.first_copy} * kTilePoints + point;
+    const double* copies = call.copies + int64_t{tile.first_copy} * kTilePoints + point;
 #pragma unroll 8
     for (int64_t s = 0; s < tile.num_copies; ++s) sum += Load(copies + s * kTilePoints);
   }
-  job.grids[lattice.first_point + (int64_t{z} * local[1] + y) * local[0] + x] = sum;
+  call.grids[lattice.first_point + (int64_t{z} * local[1] + y) * local[0] + x] = sum;
 }
 
 }  // namespace
 
 void LaunchCollocate(Stream& stream, const Batch& batch, Band band, Range levels) {
-  const auto shares = [&](const ResidentList& list) {
-    return list.band_shares.Of(band, levels).size();
+  const auto visit_runs = [&](const ResidentList& list) {
+    return list.band_visit_runs.Of(band, levels).size();
   };
   WithMaxDegree(batch.MaxDegree(band), [&](auto max) {
-    Launch(stream, band.spheres ? SweepShares<SphereRule, max()> : SweepShares<StencilRule, max()>,
-           batch.Cover(shares), kWarpSize, batch.jobs, band, levels);
+    Launch(stream, band.spheres ? SweepRuns<SphereRule, max()> : SweepRuns<StencilRule, max()>,
+           batch.Cover(visit_runs), kWarpSize, batch.calls, band, levels);
   });
 }
 
@@ -111,7 +111,7 @@ void LaunchAddCopies(Stream& stream, const Batch& batch, Range levels) {
   const auto chunks = [&](const ResidentList& list) {
     return list.Tiles(levels).size() * kTileChunks;
   };
-  Launch(stream, AddCopies, batch.Cover(chunks), kChunkDepth * kTileColumns, batch.jobs, levels);
+  Launch(stream, AddCopies, batch.Cover(chunks), kChunkDepth * kTileColumns, batch.calls, levels);
 }
 
 }  // namespace rankmux::grid::gpu

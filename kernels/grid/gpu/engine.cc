@@ -15,17 +15,17 @@
 #include <vector>
 
 #include "base/status.h"
-#include "kernels/gpu/carver.h"
 #include "kernels/gpu/engines.h"
+#include "kernels/gpu/packed_arrays.h"
 #include "kernels/grid/gpu/batch.h"
-#include "kernels/grid/gpu/cargo.h"
 #include "kernels/grid/gpu/plan.h"
+#include "kernels/grid/gpu/transfers.h"
 
 namespace rankmux::grid::gpu {
 namespace {
 
-using rankmux::gpu::Carver;
-using rankmux::gpu::Mark;
+using rankmux::gpu::PackedArrays;
+using rankmux::gpu::TimingEvent;
 
 class GpuEngine final : public Engine {
  public:
@@ -38,13 +38,14 @@ class GpuEngine final : public Engine {
 
   absl::Status Run(std::span<const Work<CollocateCall>> works) override {
     Batch batch;
-    Carver carver;
+    PackedArrays packed;
     for (const auto& work : works) {
-      Job& job = AddJob(work, {OperatorOf(work.call.func).value()}, batch, carver);
-      carver.Request(job.pab, work.list.matrix_length());
-      carver.Request(job.copies, int64_t{kTilePoints} * batch.lists.back()->band_shares.total());
+      DeviceCall& device_call = AddCall(work, {OperatorOf(work.call.func).value()}, batch, packed);
+      packed.Request(device_call.pab, work.list.matrix_length());
+      packed.Request(device_call.copies,
+                     int64_t{kTilePoints} * batch.lists.back()->band_visit_runs.total());
     }
-    carver.Allocate(main_);
+    packed.Allocate(main_);
 
     const auto sweep = [&](Stream& stream, Part part, Range levels) {
       for (const Band band : BandsOf(part)) LaunchCollocate(stream, batch, band, levels);
@@ -75,17 +76,18 @@ class GpuEngine final : public Engine {
 
   absl::Status Run(std::span<const Work<IntegrateCall>> works) override {
     Batch batch;
-    Carver carver;
+    PackedArrays packed;
     for (const auto& work : works) {
       const auto gradient_degree = static_cast<int8_t>(work.call.gradient_degree());
-      Job& job =
-          AddJob(work, {OperatorOf(work.call.func()).value(), gradient_degree}, batch, carver);
+      DeviceCall& device_call =
+          AddCall(work, {OperatorOf(work.call.func()).value(), gradient_degree}, batch, packed);
       const IntegrateLayout layout(*batch.lists.back());
-      carver.Request(job.results, gradient_degree > 0 ? layout.size : layout.task_gradients);
-      carver.Request(job.pab, gradient_degree > 0 ? work.list.matrix_length() : 0);
-      carver.Request(job.copies, batch.lists.back()->brick_points);
+      packed.Request(device_call.results,
+                     gradient_degree > 0 ? layout.size : layout.task_gradients);
+      packed.Request(device_call.pab, gradient_degree > 0 ? work.list.matrix_length() : 0);
+      packed.Request(device_call.copies, batch.lists.back()->brick_points);
     }
-    carver.Allocate(main_);
+    packed.Allocate(main_);
 
     const auto sweep = [&](Stream& stream, Part part, Range levels) {
       for (const Band band : BandsOf(part)) {
@@ -105,7 +107,7 @@ class GpuEngine final : public Engine {
     }
     main_.Upload(PabOf(works, batch));
     for (size_t i = 0; i < works.size(); ++i) {
-      double* hab = batch.jobs[i].results + IntegrateLayout(*batch.lists[i]).hab;
+      double* hab = batch.calls[i].results + IntegrateLayout(*batch.lists[i]).hab;
       if (works[i].list.has_gaps()) main_.Zero(hab, works[i].list.matrix_length());
     }
     if (cut) {
@@ -138,22 +140,23 @@ class GpuEngine final : public Engine {
 
   // Requests the arrays that collocate and integrate have in common.
   template <class Call>
-  Job& AddJob(const Work<Call>& work, const Quantity& quantity, Batch& batch,
-              Carver& carver) const {
+  DeviceCall& AddCall(const Work<Call>& work, const Quantity& quantity, Batch& batch,
+                      PackedArrays& packed) const {
     const auto& plan = static_cast<const GpuPlan&>(work.plan);
-    Job& job = batch.jobs.at(batch.lists.size());
+    DeviceCall& device_call = batch.calls.at(batch.lists.size());
     batch.lists.push_back(&plan.list);
-    job.list = plan.on_device;
-    job.heartbeat = heartbeat_;
-    job.quantity = quantity;
-    job.extra_degree = static_cast<int8_t>(quantity.extra_degree());
+    device_call.list = plan.on_device;
+    device_call.heartbeat = heartbeat_;
+    device_call.quantity = quantity;
+    device_call.extra_degree = static_cast<int8_t>(quantity.extra_degree());
     if (const int size = plan.order.ScratchPerTask(quantity); size > kScratchSize)
-      job.spill_size = size;
-    carver.Request(job.grids, work.list.grid_points());
-    carver.Request(job.gridded, plan.order.coefficients_size[job.extra_degree]);
-    carver.Request(job.spill, int64_t{job.spill_size} * (TransformBlocks(plan.list, job, kCore) +
-                                                         TransformBlocks(plan.list, job, kRest)));
-    return job;
+      device_call.spill_size = size;
+    packed.Request(device_call.grids, work.list.grid_points());
+    packed.Request(device_call.gridded, plan.order.coefficients_size[device_call.extra_degree]);
+    packed.Request(device_call.spill, int64_t{device_call.spill_size} *
+                                          (TransformBlocks(plan.list, device_call, kCore) +
+                                           TransformBlocks(plan.list, device_call, kRest)));
+    return device_call;
   }
 
   // The stages of a batch, the finest first, each ready to follow what `main_` holds now.
@@ -176,7 +179,7 @@ class GpuEngine final : public Engine {
   absl::Status Finish(size_t marks) {
     RETURN_IF_ERROR(main_.Synchronize());
     kernel_seconds_ = 0;
-    for (const Mark& mark : std::span(ended_).first(marks)) {
+    for (const TimingEvent& mark : std::span(ended_).first(marks)) {
       kernel_seconds_ = std::max(kernel_seconds_, mark.SecondsSince(begun_));
     }
     return absl::OkStatus();
@@ -187,8 +190,8 @@ class GpuEngine final : public Engine {
   // What ends a call or feeds the bus is the most urgent.
   Stream main_{4};
   std::array<Stream, kStages + 1> sides_ = {Stream(3), Stream(2), Stream(1), Stream(0)};
-  Mark begun_;
-  std::array<Mark, kStages> ended_;
+  TimingEvent begun_;
+  std::array<TimingEvent, kStages> ended_;
   double kernel_seconds_ = 0;
 };
 

@@ -46,11 +46,11 @@ struct WarpMemory {
 template <int kMax>
 class SphereSweep {
  public:
-  __device__ __forceinline__ SphereSweep(const Job& job, const Footprint& footprint, int degree,
-                                         double* moments, WarpMemory<kMax>& memory)
+  __device__ __forceinline__ SphereSweep(const DeviceCall& call, const Footprint& footprint,
+                                         int degree, double* moments, WarpMemory<kMax>& memory)
       : footprint_(footprint),
-        lattice_(job.list->tables.lattices[footprint.level]),
-        grid_(job.grids + lattice_.first_point),
+        lattice_(call.list->tables.lattices[footprint.level]),
+        grid_(call.grids + lattice_.first_point),
         moments_(moments),
         degree_(degree),
         memory_(memory) {}
@@ -247,13 +247,13 @@ class SphereSweep {
 
 template <int kMax>
 __global__ void RANKMUX_BOUNDS(SphereThreads(kMax), SphereBlocks(kMax))
-    SweepSpheres(const RANKMUX_GRID_CONSTANT Jobs jobs, Portions portions) {
+    SweepSpheres(const RANKMUX_GRID_CONSTANT DeviceCalls calls, Portions portions) {
   __shared__ WarpMemory<kMax> memory[SphereThreads(kMax) / kWarpSize];
 
-  const Job& job = jobs[BlockY()];
+  const DeviceCall& call = calls[BlockY()];
   ForEachTask<SphereThreads(kMax) / kWarpSize * kSpheresPerWarp>(
-      job, portions, [&](const Footprint& footprint, int degree, double* moments) {
-        SphereSweep<kMax>(job, footprint, degree, moments, memory[Warp()]).Run();
+      call, portions, [&](const Footprint& footprint, int degree, double* moments) {
+        SphereSweep<kMax>(call, footprint, degree, moments, memory[Warp()]).Run();
       });
 }
 
@@ -263,7 +263,7 @@ void LaunchIntegrateSpheres(Stream& stream, const Batch& batch, Band band, Range
   WithMaxDegree(batch.MaxDegree(band), [&](auto max) {
     const int threads = SphereThreads(max());
     const Portions portions = PortionsOf(batch, band, levels, threads, kSpheresPerWarp);
-    Launch(stream, SweepSpheres<max()>, BlocksFor(batch, portions), threads, batch.jobs, portions);
+    Launch(stream, SweepSpheres<max()>, BlocksFor(batch, portions), threads, batch.calls, portions);
   });
 }
 

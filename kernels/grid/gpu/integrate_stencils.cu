@@ -57,8 +57,8 @@ struct Cube {
 template <int kMax, int kPassDegree>
 class StencilSweep {
  public:
-  __device__ __forceinline__ StencilSweep(const Job& job, int degree, Cube<kMax>& cube)
-      : job_(job), degree_(degree), cube_(cube) {}
+  __device__ __forceinline__ StencilSweep(const DeviceCall& call, int degree, Cube<kMax>& cube)
+      : call_(call), degree_(degree), cube_(cube) {}
 
   __device__ __forceinline__ void Run(const Footprint& footprint, double* moments) {
     const Box& box = footprint.box;
@@ -68,7 +68,8 @@ class StencilSweep {
     }
     for (int x = 0; x < box[0].last; x += kCubeEdge) {
       for (int y = 0; y < box[1].last; y += kCubeEdge) {
-        const int depth = StencilColumn(footprint.outline, job_.list->tables.stencils, -x, -y).last;
+        const int depth =
+            StencilColumn(footprint.outline, call_.list->tables.stencils, -x, -y).last;
         for (int z = 0; z < depth; z += kCubeEdge) {
           Tabulate(footprint, {x, y, z});
           for (int first = 0; first < NumPlanar(degree_); first += kPassPairs) {
@@ -89,14 +90,14 @@ class StencilSweep {
 
   // For the cube whose least folded distances are `origin`.
   __device__ __forceinline__ void Tabulate(const Footprint& footprint, const Int3& origin) {
-    const Lattice& lattice = job_.list->tables.lattices[footprint.level];
-    const Bricks& bricks = job_.list->bricks[footprint.level];
+    const Lattice& lattice = call_.list->tables.lattices[footprint.level];
+    const Bricks& bricks = call_.list->bricks[footprint.level];
     const Outline& outline = footprint.outline;
     const int distance = Lane() / 2, side = Lane() % 2;
     SyncWarp();
     if (Lane() == 0) {
-      cube_.stencil = job_.list->tables.stencils + outline.stencil;
-      cube_.bricks = job_.copies + bricks.first_point;
+      cube_.stencil = call_.list->tables.stencils + outline.stencil;
+      cube_.bricks = call_.copies + bricks.first_point;
       cube_.first_z = origin[2];
     }
 #pragma unroll
@@ -293,7 +294,7 @@ class StencilSweep {
     SyncWarp();
   }
 
-  const Job& job_;
+  const DeviceCall& call_;
   const int degree_;
   Cube<kMax>& cube_;
 };
@@ -309,12 +310,12 @@ using BlockMemory = std::array<Cube<kMax>, kThreads<kMax, kPassDegree> / kWarpSi
 
 template <int kMax, int kPassDegree>
 __global__ void RANKMUX_BOUNDS((kThreads<kMax, kPassDegree>), 1)
-    SweepStencils(const RANKMUX_GRID_CONSTANT Jobs jobs, Portions portions) {
-  const Job& job = jobs[BlockY()];
+    SweepStencils(const RANKMUX_GRID_CONSTANT DeviceCalls calls, Portions portions) {
+  const DeviceCall& call = calls[BlockY()];
   Cube<kMax>& cube = LargeSharedMemory<BlockMemory<kMax, kPassDegree>>()[Warp()];
   ForEachTask<kThreads<kMax, kPassDegree> / kWarpSize * kStencilsPerWarp>(
-      job, portions, [&](const Footprint& footprint, int degree, double* moments) {
-        StencilSweep<kMax, kPassDegree>(job, degree, cube).Run(footprint, moments);
+      call, portions, [&](const Footprint& footprint, int degree, double* moments) {
+        StencilSweep<kMax, kPassDegree>(call, degree, cube).Run(footprint, moments);
       });
 }
 
@@ -323,7 +324,7 @@ void LaunchSweep(Stream& stream, const Batch& batch, Band band, Range levels) {
   const int threads = kThreads<kMax, kPassDegree>;
   const Portions portions = PortionsOf(batch, band, levels, threads, kStencilsPerWarp);
   LaunchWith<BlockMemory<kMax, kPassDegree>>(stream, SweepStencils<kMax, kPassDegree>,
-                                             BlocksFor(batch, portions), threads, batch.jobs,
+                                             BlocksFor(batch, portions), threads, batch.calls,
                                              portions);
 }
 
@@ -332,8 +333,8 @@ void LaunchSweep(Stream& stream, const Batch& batch, Band band, Range levels) {
 // Narrow passes leave registers for more warps, but sweep a higher degree twice or more. The bits
 // are the same.
 void LaunchIntegrateStencils(Stream& stream, const Batch& batch, Band band, Range levels) {
-  const int usual_degree = batch.Max([](const ResidentList& list, const Job& job) {
-    return list.usual_degree + job.extra_degree;
+  const int usual_degree = batch.Max([](const ResidentList& list, const DeviceCall& call) {
+    return list.usual_degree + call.extra_degree;
   });
   if (usual_degree <= kNarrowPass && batch.MaxDegree(band) <= kMaxLowDegree) {
     return LaunchSweep<kMaxLowDegree, kNarrowPass>(stream, batch, band, levels);

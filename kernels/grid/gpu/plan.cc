@@ -10,7 +10,7 @@
 
 #include "base/status.h"
 #include "kernels/gpu/algorithms.h"
-#include "kernels/grid/gpu/drafting.h"
+#include "kernels/grid/gpu/planning.h"
 #include "kernels/grid/gpu/tiling.h"
 
 namespace rankmux::grid::gpu {
@@ -27,10 +27,10 @@ class Planner {
     SortTasks();
     CutBlocksIntoPieces();
     ASSIGN_OR_RETURN(const std::vector<int32_t> first_visit, SortVisits());
-    tiling_ = CutTilesIntoShares(source_.lattices(), first_visit);
+    tiling_ = CutVisitsIntoRuns(source_.lattices(), first_visit);
     list_.tiles = plan_.memory.Upload(stream_, tiling_.tiles);
-    list_.shares = plan_.memory.Upload(stream_, tiling_.shares);
-    list_.band_shares = tiling_.band_shares;
+    list_.visit_runs = plan_.memory.Upload(stream_, tiling_.visit_runs);
+    list_.band_visit_runs = tiling_.band_visit_runs;
 
     auto* on_device = plan_.memory.Allocate<ResidentList>(stream_, 1);
     stream_.Upload(on_device, &list_, 1);
@@ -54,7 +54,7 @@ class Planner {
   }
 
   absl::Status LayOutLevels() {
-    constexpr int kMaxTiles = INT32_MAX / Band::kNumIds - kDraftThreads;
+    constexpr int kMaxTiles = INT32_MAX / Band::kNumIds - kPlanningThreads;
     for (int level = 0; level < kMaxLevels; ++level) {
       const Level empty = {};
       const Level& lattice = level < source_.num_levels() ? source_.lattices()[level] : empty;
@@ -103,25 +103,25 @@ class Planner {
     list_.by_shape.pairs = pairs;
     auto* first_tile = scratch_.Allocate<int32_t>(stream_, list_.first_tile.size());
     stream_.Upload(first_tile, list_.first_tile.data(), list_.first_tile.size());
-    draft_ = {.tables = list_.tables,
-              .by_shape = list_.by_shape,
-              .tasks = scratch_.Upload(stream_, source_.problem().tasks),
-              .group_of_id = scratch_.Upload(stream_, plan_.order.group_of_id),
-              .slots = scratch_.Allocate<Slot>(stream_, count_),
-              .pairs = pairs,
-              .summands = plan_.memory.Allocate<Summand>(stream_, count_),
-              .placed = plan_.memory.Allocate<PlacedTask>(stream_, count_),
-              .first_visits = scratch_.Allocate<uint64_t>(stream_, count_ + 1),
-              .first_tile = first_tile,
-              .num_tasks = count_};
-    list_.summands = draft_.summands;
-    list_.placed = draft_.placed;
+    arrays_ = {.tables = list_.tables,
+               .by_shape = list_.by_shape,
+               .tasks = scratch_.Upload(stream_, source_.problem().tasks),
+               .group_of_id = scratch_.Upload(stream_, plan_.order.group_of_id),
+               .slots = scratch_.Allocate<Slot>(stream_, count_),
+               .pairs = pairs,
+               .summands = plan_.memory.Allocate<Summand>(stream_, count_),
+               .placed = plan_.memory.Allocate<PlacedTask>(stream_, count_),
+               .first_visits = scratch_.Allocate<uint64_t>(stream_, count_ + 1),
+               .first_tile = first_tile,
+               .num_tasks = count_};
+    list_.summands = arrays_.summands;
+    list_.placed = arrays_.placed;
 
     const KeysAndValues unsorted = AllocatePairs(count_), sorted = AllocatePairs(count_);
     const auto arrange = [&](Order order, uint32_t key_limit) {
-      LaunchWriteKeys(stream_, draft_, order, unsorted);
+      LaunchWriteKeys(stream_, arrays_, order, unsorted);
       rankmux::gpu::SortByKey(stream_, scratch_, unsorted, sorted, count_, key_limit);
-      LaunchWriteRecords(stream_, draft_, order, sorted);
+      LaunchWriteRecords(stream_, arrays_, order, sorted);
     };
     arrange(kByGroup, plan_.order.groups.size());
     arrange(kByBlock, list_.num_blocks);
@@ -146,11 +146,11 @@ class Planner {
   // Returns where the visits of each band of each tile start, and their total.
   absl::StatusOr<std::vector<int32_t>> SortVisits() {
     uint64_t total = 0;
-    stream_.Zero(draft_.first_visits + count_, 1);
-    LaunchFindVisits(stream_, draft_, place_keys_, {});
-    rankmux::gpu::ExclusiveSum(stream_, scratch_, draft_.first_visits, count_ + 1);
+    stream_.Zero(arrays_.first_visits + count_, 1);
+    LaunchFindVisits(stream_, arrays_, place_keys_, {});
+    rankmux::gpu::ExclusiveSum(stream_, scratch_, arrays_.first_visits, count_ + 1);
     DownloadStarts(place_keys_, count_, kPlaceBits, list_.band_tasks.starts);
-    stream_.Download(&total, draft_.first_visits + count_, 1);
+    stream_.Download(&total, arrays_.first_visits + count_, 1);
     RETURN_IF_ERROR(stream_.Synchronize());
     if (total > INT32_MAX) {
       return absl::ResourceExhaustedError(absl::StrFormat(
@@ -166,7 +166,7 @@ class Planner {
     const KeysAndValues sorted = {scratch_.Allocate<uint32_t>(stream_, num_visits),
                                   plan_.memory.Allocate<uint64_t>(stream_, num_visits)};
     list_.visits = reinterpret_cast<const Visit*>(sorted.values);
-    LaunchFindVisits(stream_, draft_, place_keys_, unsorted);
+    LaunchFindVisits(stream_, arrays_, place_keys_, unsorted);
     rankmux::gpu::SortByKey(stream_, scratch_, unsorted, sorted, num_visits, num_keys);
     DownloadStarts(sorted.keys, num_visits, 0, first_visit);
     RETURN_IF_ERROR(stream_.Synchronize());
@@ -179,7 +179,7 @@ class Planner {
   GpuPlan& plan_;
   ResidentList& list_ = plan_.list;
   Arena scratch_;
-  Draft draft_ = {};
+  PlanArrays arrays_ = {};
   const uint32_t* place_keys_ = nullptr;  // Of `placed`.
 
   // These must outlive their uploads.

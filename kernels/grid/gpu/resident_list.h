@@ -49,9 +49,9 @@ struct Tile {
 };
 
 // Consecutive visits of one tile and band, which one warp sums into a private copy of it.
-struct Share {
+struct VisitRun {
   int32_t tile;
-  int32_t copy;  // Its place among the shares in the order of their tiles.
+  int32_t copy;  // Its place among the runs in the order of their tiles.
   int32_t first_visit;
   int32_t num_visits;
 };
@@ -77,7 +77,7 @@ struct ListArrays {
   const PlacedTask* placed;  // By band, level and place.
   const Visit* visits;       // By tile, band and degree.
   const Tile* tiles;
-  const Share* shares;  // By band and level, the long ones first.
+  const VisitRun* visit_runs;  // By band and level, the long ones first.
 };
 
 struct ResidentList : ListArrays {
@@ -102,7 +102,7 @@ struct ResidentList : ListArrays {
 
   // By band.
   std::array<int8_t, Band::kNumIds> max_degree;
-  BandStarts band_tasks, band_shares;
+  BandStarts band_tasks, band_visit_runs;
 };
 
 }  // namespace rankmux::grid::gpu

@@ -7,10 +7,10 @@
 
 namespace rankmux::grid::gpu {
 
-Tiling CutTilesIntoShares(std::span<const Lattice> lattices, std::span<const int32_t> first_visit) {
-  const int longest = std::clamp(first_visit.back() / kWantedShares, kMinShare, kMaxShare);
+Tiling CutVisitsIntoRuns(std::span<const Lattice> lattices, std::span<const int32_t> first_visit) {
+  const int longest = std::clamp(first_visit.back() / kWantedRuns, kMinRunLength, kMaxRunLength);
   Tiling tiling;
-  std::array<std::vector<Share>, size_t{Band::kNumIds} * kMaxLevels> sections;
+  std::array<std::vector<VisitRun>, size_t{Band::kNumIds} * kMaxLevels> sections;
   int copies = 0;
   for (int level = 0; level < std::ssize(lattices); ++level) {
     const Int3 n = TilesOf(lattices[level]);
@@ -21,9 +21,9 @@ Tiling CutTilesIntoShares(std::span<const Lattice> lattices, std::span<const int
         int visit = first_visit[tile * Band::kNumIds + band];
         const int end = first_visit[tile * Band::kNumIds + band + 1];
         while (visit < end) {
-          // Equal shares, but of whole rounds of staging.
+          // Equal runs, but of whole rounds of staging.
           const int equal = (end - visit) / DivideRoundingUp(end - visit, longest);
-          const int length = std::min(end - visit, RoundUp(equal, kShareStep));
+          const int length = std::min(end - visit, RoundUp(equal, kRunLengthStep));
           sections[band * kMaxLevels + level].push_back({tile, copies++, visit, length});
           visit += length;
         }
@@ -36,9 +36,9 @@ Tiling CutTilesIntoShares(std::span<const Lattice> lattices, std::span<const int
 
   for (size_t s = 0; s < sections.size(); ++s) {
     std::ranges::stable_partition(
-        sections[s], [&](const Share& share) { return 4 * share.num_visits > 3 * longest; });
-    tiling.shares.insert(tiling.shares.end(), sections[s].begin(), sections[s].end());
-    tiling.band_shares.starts[s + 1] = static_cast<int32_t>(tiling.shares.size());
+        sections[s], [&](const VisitRun& run) { return 4 * run.num_visits > 3 * longest; });
+    tiling.visit_runs.insert(tiling.visit_runs.end(), sections[s].begin(), sections[s].end());
+    tiling.band_visit_runs.starts[s + 1] = static_cast<int32_t>(tiling.visit_runs.size());
   }
   return tiling;
 }

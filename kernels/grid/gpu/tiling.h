@@ -14,12 +14,12 @@ namespace rankmux::grid::gpu {
 // As in ResidentList.
 struct Tiling {
   std::vector<Tile> tiles;
-  std::vector<Share> shares;
-  BandStarts band_shares = {};
+  std::vector<VisitRun> visit_runs;
+  BandStarts band_visit_runs = {};
 };
 
 // `first_visit` goes by tile and band, and ends with the total.
-Tiling CutTilesIntoShares(std::span<const Lattice> lattices, std::span<const int32_t> first_visit);
+Tiling CutVisitsIntoRuns(std::span<const Lattice> lattices, std::span<const int32_t> first_visit);
 
 }  // namespace rankmux::grid::gpu
 

@@ -32,55 +32,56 @@ class ThreadBlock {
   int task_, first_, step_;
 };
 
-__device__ __forceinline__ Gradient* GradientsAt(const Job& job, int64_t offset) {
-  return reinterpret_cast<Gradient*>(job.results + offset);
+__device__ __forceinline__ Gradient* GradientsAt(const DeviceCall& call, int64_t offset) {
+  return reinterpret_cast<Gradient*>(call.results + offset);
 }
 
 template <bool kFromMoments>
 __global__ void RANKMUX_BOUNDS(kTransformThreads, kTransformBlocks)
-    TransformRuns(const RANKMUX_GRID_CONSTANT Jobs jobs, Part part) {
+    TransformRuns(const RANKMUX_GRID_CONSTANT DeviceCalls calls, Part part) {
   __shared__ double scratch[kScratchSize];
 
-  const Job& job = jobs[BlockY()];
-  const ResidentList& list = *job.list;
-  const int blocks = TransformBlocks(list, job, part);
+  const DeviceCall& call = calls[BlockY()];
+  const ResidentList& list = *call.list;
+  const int blocks = TransformBlocks(list, call, part);
   if (BlockX() >= blocks) return;
-  TaskArrays arrays = {job.gridded};
+  TaskArrays arrays = {call.gridded};
   if constexpr (kFromMoments) {
     const IntegrateLayout layout(list);
-    arrays.cab = job.results + layout.cab;
-    if (job.quantity.gradient_degree > 0)
-      arrays.gradients = GradientsAt(job, layout.task_gradients);
+    arrays.cab = call.results + layout.cab;
+    if (call.quantity.gradient_degree > 0)
+      arrays.gradients = GradientsAt(call, layout.task_gradients);
   }
   const Tables tables = list.tables;
   const Range runs = list.part_runs[part];
   for (int r = runs.first + BlockX(); r <= runs.last; r += blocks) {
-    const Run run = list.by_shape.RunOf(list.runs[r], job.quantity, arrays);
-    if (ScratchLayout(run.shape, job.quantity).size <= kScratchSize) {
-      TransformRun<ThreadBlock, kFromMoments>(tables, job.quantity, run, job.pab, scratch,
+    const Run run = list.by_shape.RunOf(list.runs[r], call.quantity, arrays);
+    if (ScratchLayout(run.shape, call.quantity).size <= kScratchSize) {
+      TransformRun<ThreadBlock, kFromMoments>(tables, call.quantity, run, call.pab, scratch,
                                               kScratchSize);
     } else {
-      const int before = part == kRest ? TransformBlocks(list, job, kCore) : 0;
-      double* spill = job.spill + int64_t{job.spill_size} * (before + BlockX());
-      TransformRun<ThreadBlock, kFromMoments>(tables, job.quantity, run, job.pab, spill,
-                                              job.spill_size);
+      const int before = part == kRest ? TransformBlocks(list, call, kCore) : 0;
+      double* spill = call.spill + int64_t{call.spill_size} * (before + BlockX());
+      TransformRun<ThreadBlock, kFromMoments>(tables, call.quantity, run, call.pab, spill,
+                                              call.spill_size);
     }
   }
 }
 
 template <bool kFromMoments>
 void LaunchTransform(Stream& stream, const Batch& batch, Part part) {
-  const int blocks = batch.Max(
-      [&](const ResidentList& list, const Job& job) { return TransformBlocks(list, job, part); });
+  const int blocks = batch.Max([&](const ResidentList& list, const DeviceCall& call) {
+    return TransformBlocks(list, call, part);
+  });
   Launch(stream, TransformRuns<kFromMoments>, {blocks, static_cast<int>(batch.lists.size())},
-         kTransformThreads, batch.jobs, part);
+         kTransformThreads, batch.calls, part);
 }
 
 // A thread block for each piece of hab.
 __global__ void __launch_bounds__(kSumThreads)
-    SumBlocks(const RANKMUX_GRID_CONSTANT Jobs jobs, Part part) {
-  const Job& job = jobs[BlockY()];
-  const ResidentList& list = *job.list;
+    SumBlocks(const RANKMUX_GRID_CONSTANT DeviceCalls calls, Part part) {
+  const DeviceCall& call = calls[BlockY()];
+  const ResidentList& list = *call.list;
   if (BlockX() >= list.part_pieces[part].size()) return;
   const IntegrateLayout layout(list);
   const Piece piece = list.pieces[list.part_pieces[part].first + BlockX()];
@@ -92,50 +93,50 @@ __global__ void __launch_bounds__(kSumThreads)
     const int first = element % block.nsgf[0], second = element / block.nsgf[0];
     double sum = 0;
     for (int i = 0; i < block.num_tasks; ++i) {
-      sum += HabElement(tables, Load(summands + i), job.results + layout.cab, first, second);
+      sum += HabElement(tables, Load(summands + i), call.results + layout.cab, first, second);
     }
-    job.results[layout.hab + block.offset + element] = sum;
+    call.results[layout.hab + block.offset + element] = sum;
   }
 
   // The last threads of the last piece are the likeliest to have had no element.
   const int element = kSumThreads - 1 - Thread();
-  if (job.quantity.gradient_degree == 0 || element >= kGradientElements ||
+  if (call.quantity.gradient_degree == 0 || element >= kGradientElements ||
       piece.first_element + kSumThreads < block.size()) {
     return;
   }
   double sum = 0;
 #pragma unroll 4
   for (int i = 0; i < block.num_tasks; ++i) {
-    sum += ElementOf(GradientsAt(job, layout.task_gradients)[summands[i].task], element);
+    sum += ElementOf(GradientsAt(call, layout.task_gradients)[summands[i].task], element);
   }
-  ElementOf(GradientsAt(job, layout.block_gradients)[piece.block], element) = sum;
+  ElementOf(GradientsAt(call, layout.block_gradients)[piece.block], element) = sum;
 }
 
 // A thread for each of an atom's three forces and nine parts of the virial.
-__global__ void SumAtoms(const RANKMUX_GRID_CONSTANT Jobs jobs) {
-  const Job& job = jobs[BlockY()];
-  const ResidentList& list = *job.list;
+__global__ void SumAtoms(const RANKMUX_GRID_CONSTANT DeviceCalls calls) {
+  const DeviceCall& call = calls[BlockY()];
+  const ResidentList& list = *call.list;
   const int atom = GlobalThread() / 12, i = GlobalThread() % 12;
-  if (job.quantity.gradient_degree == 0 || atom >= list.num_atoms) return;
+  if (call.quantity.gradient_degree == 0 || atom >= list.num_atoms) return;
   const IntegrateLayout layout(list);
-  const Gradient* by_block = GradientsAt(job, layout.block_gradients);
+  const Gradient* by_block = GradientsAt(call, layout.block_gradients);
   if (i < 3) {
-    job.results[3 * atom + i] = ForceOn(list.tables, by_block, atom, i);
+    call.results[3 * atom + i] = ForceOn(list.tables, by_block, atom, i);
   } else {
-    job.results[layout.atom_virials + int64_t{9} * atom + (i - 3)] =
+    call.results[layout.atom_virials + int64_t{9} * atom + (i - 3)] =
         VirialOf(list.tables, by_block, atom, i - 3);
   }
 }
 
-__global__ void SumVirial(const RANKMUX_GRID_CONSTANT Jobs jobs) {
-  const Job& job = jobs[BlockY()];
-  if (job.quantity.gradient_degree < 2) return;
-  const IntegrateLayout layout(*job.list);
+__global__ void SumVirial(const RANKMUX_GRID_CONSTANT DeviceCalls calls) {
+  const DeviceCall& call = calls[BlockY()];
+  if (call.quantity.gradient_degree < 2) return;
+  const IntegrateLayout layout(*call.list);
   double sum = 0;
-  for (int64_t atom = 0; atom < job.list->num_atoms; ++atom) {
-    sum += job.results[layout.atom_virials + 9 * atom + Thread()];
+  for (int64_t atom = 0; atom < call.list->num_atoms; ++atom) {
+    sum += call.results[layout.atom_virials + 9 * atom + Thread()];
   }
-  job.results[layout.virial + Thread()] = sum;
+  call.results[layout.virial + Thread()] = sum;
 }
 
 }  // namespace
@@ -147,7 +148,7 @@ void LaunchToPolynomials(Stream& stream, const Batch& batch, Part part) {
 void LaunchFromMoments(Stream& stream, const Batch& batch, Part part) {
   const auto pieces = [&](const ResidentList& list) { return list.part_pieces[part].size(); };
   LaunchTransform<true>(stream, batch, part);
-  Launch(stream, SumBlocks, batch.Cover(pieces), kSumThreads, batch.jobs, part);
+  Launch(stream, SumBlocks, batch.Cover(pieces), kSumThreads, batch.calls, part);
 }
 
 void LaunchSumGradients(Stream& stream, const Batch& batch) {
@@ -155,10 +156,10 @@ void LaunchSumGradients(Stream& stream, const Batch& batch) {
     return DivideRoundingUp(12 * list.num_atoms, kSumThreads);
   };
   const auto one = [](const ResidentList&) { return 1; };
-  const int gradient_degree =
-      batch.Max([](const ResidentList&, const Job& job) { return job.quantity.gradient_degree; });
-  if (gradient_degree > 0) Launch(stream, SumAtoms, batch.Cover(atoms), kSumThreads, batch.jobs);
-  if (gradient_degree > 1) Launch(stream, SumVirial, batch.Cover(one), 9, batch.jobs);
+  const int gradient_degree = batch.Max(
+      [](const ResidentList&, const DeviceCall& call) { return call.quantity.gradient_degree; });
+  if (gradient_degree > 0) Launch(stream, SumAtoms, batch.Cover(atoms), kSumThreads, batch.calls);
+  if (gradient_degree > 1) Launch(stream, SumVirial, batch.Cover(one), 9, batch.calls);
 }
 
 }  // namespace rankmux::grid::gpu

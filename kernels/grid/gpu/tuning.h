@@ -16,12 +16,12 @@ inline constexpr int kTileChunks = 4;
 inline constexpr int kTileDepth = kChunkDepth * kTileChunks;
 inline constexpr int kTilePoints = kTileEdge * kTileEdge * kTileDepth;
 
-// The visits of a tile are split into shares, one for each warp. A list is cut into about
-// kWantedShares, within these bounds on the visits in a share.
-inline constexpr int kWantedShares = 32000;
-inline constexpr int kMinShare = 96;
-inline constexpr int kMaxShare = 1024;
-inline constexpr int kShareStep = 32;  // A round of staging.
+// The visits of a tile are split into runs, one for each warp. A list is cut into about
+// kWantedRuns, within these bounds on the visits in a share.
+inline constexpr int kWantedRuns = 32000;
+inline constexpr int kMinRunLength = 96;
+inline constexpr int kMaxRunLength = 1024;
+inline constexpr int kRunLengthStep = 32;  // A round of staging.
 
 // The blocks that a multiprocessor should hold, which bounds their registers.
 constexpr int CollocateBlocks(int max_degree) { return max_degree <= 8 ? 16 : 8; }

@@ -19,7 +19,7 @@ struct Portions {
   Range levels;
   Taper sizes;
 };
-static_assert(sizeof(Jobs) + sizeof(Portions) <= 4096);
+static_assert(sizeof(DeviceCalls) + sizeof(Portions) <= 4096);
 
 // A short list is spread over more blocks.
 inline Portions PortionsOf(const Batch& batch, Band band, Range levels, int threads,
@@ -44,15 +44,16 @@ constexpr int OrderBytes(int max_tasks) { return 16 + 2 * max_tasks * int{sizeof
 // Calls sweep(footprint, degree, moments) in one warp for each task of this block. Warps take them
 // as they become free, the large ones first, so that they end together.
 template <int kMaxTasks, class Sweep>
-__device__ __forceinline__ void ForEachTask(const Job& job, const Portions& portions, Sweep sweep) {
+__device__ __forceinline__ void ForEachTask(const DeviceCall& call, const Portions& portions,
+                                            Sweep sweep) {
   __shared__ int next, keys[kMaxTasks], order[kMaxTasks];
 
-  const Range all = job.list->band_tasks.Of(portions.band, portions.levels);
+  const Range all = call.list->band_tasks.Of(portions.band, portions.levels);
   if (BlockX() >= portions.sizes.Count(all.size())) return;
   const int first = all.first + portions.sizes.Before(BlockX(), all.size());
   const int count = all.first + portions.sizes.Before(BlockX() + 1, all.size()) - first;
-  const PlacedTask* const tasks = job.list->placed;
-  if (Warp() == 0) Beat(job.heartbeat);
+  const PlacedTask* const tasks = call.list->placed;
+  if (Warp() == 0) Beat(call.heartbeat);
   if (Thread() == 0) next = 0;
   if (Thread() < count)
     keys[Thread()] = tasks[first + Thread()].footprint.box[2].size() * kMaxTasks - Thread();
@@ -67,8 +68,8 @@ __device__ __forceinline__ void ForEachTask(const Job& job, const Portions& port
     const int rank = static_cast<int>(WarpOr(Lane() == 0 ? atomicAdd(&next, 1) : 0));
     if (rank >= count) return;
     const PlacedTask& task = tasks[order[rank]];
-    sweep(task.footprint, task.footprint.degree + job.extra_degree,
-          job.gridded + job.list->by_shape.FirstCoefficient(task.slot, job.extra_degree));
+    sweep(task.footprint, task.footprint.degree + call.extra_degree,
+          call.gridded + call.list->by_shape.FirstCoefficient(task.slot, call.extra_degree));
   }
 }
 

@@ -1,5 +1,5 @@
 // The collocate sweep. A block owns a private copy of one tile, in registers: each thread has a
-// column along z. It walks a share of the tasks that visit the tile, and writes the copy once. A
+// column along z. It walks a run of the tasks that visit the tile, and writes the copy once. A
 // second kernel adds the copies of each tile in a fixed order.
 //
 // Two threads stage each visit in local memory. Then all work through the visits together: a thread
@@ -24,14 +24,14 @@ typedef struct {
 } Staged;
 
 // Does this thread's half.
-INLINE void Stage(const Job* job, global const Tile* tile, ulong visit, bool spheres,
+INLINE void Stage(const DeviceCall* call, global const Tile* tile, ulong visit, bool spheres,
                   local Staged* out, local double* coefficients) {
-  global const PlacedTask* task = &job->list->placed[TaskOfVisit(visit)];
+  global const PlacedTask* task = &call->list->placed[TaskOfVisit(visit)];
   global const Footprint* footprint = &task->footprint;
-  global const Lattice* lattice = &job->list->tables.lattices[tile->level];
-  const int degree = footprint->degree + job->extra_degree, side = Thread() % 2;
+  global const Lattice* lattice = &call->list->tables.lattices[tile->level];
+  const int degree = footprint->degree + call->extra_degree, side = Thread() % 2;
   global const double* polynomial =
-      job->gridded + FirstCoefficient(job->list->by_shape, task->slot, job->extra_degree);
+      call->gridded + FirstCoefficient(call->list->by_shape, task->slot, call->extra_degree);
 #pragma unroll 4
   for (int t = side; t < NumCartesians(degree); t += 2) coefficients[t] = polynomial[t];
 
@@ -111,21 +111,21 @@ INLINE void AddVisit(local const Staged* visit, local const double* coefficients
   }
 }
 
-INLINE void SweepShare(const Job* job, int first_share, int max_degree, bool spheres,
-                       local Staged* staged, local double* coefficients) {
-  global const ListArrays* list = job->list;
-  Beat(job->heartbeat);
-  const Share share = list->shares[first_share + BlockX()];
-  global const Tile* tile = &list->tiles[share.tile];
+INLINE void SweepRun(const DeviceCall* call, int first_run, int max_degree, bool spheres,
+                     local Staged* staged, local double* coefficients) {
+  global const ListArrays* list = call->list;
+  Beat(call->heartbeat);
+  const VisitRun run = list->visit_runs[first_run + BlockX()];
+  global const Tile* tile = &list->tiles[run.tile];
   const Matrix metric = list->tables.lattices[tile->level].metric;
   global const short* stencils = list->tables.stencils;
   const int pitch = NumCartesians(max_degree), round = min(kMostStaged, kCoefficientRoom / pitch);
 
   double sums[kTileDepth] = {0};
-  for (int first = 0; first < share.num_visits; first += round) {
-    const int count = min(round, share.num_visits - first), mine = Thread() / 2;
+  for (int first = 0; first < run.num_visits; first += round) {
+    const int count = min(round, run.num_visits - first), mine = Thread() / 2;
     if (mine < count) {
-      Stage(job, tile, list->visits[share.first_visit + first + mine], spheres, &staged[mine],
+      Stage(call, tile, list->visits[run.first_visit + first + mine], spheres, &staged[mine],
             coefficients + mine * pitch);
     }
     SyncThreads();
@@ -133,30 +133,30 @@ INLINE void SweepShare(const Job* job, int first_share, int max_degree, bool sph
       AddVisit(&staged[v], coefficients + v * pitch, spheres, metric, stencils, sums);
     SyncThreads();
   }
-  global double* copy = job->copies + (long)share.copy * kTilePoints + Thread();
+  global double* copy = call->copies + (long)run.copy * kTilePoints + Thread();
 #pragma unroll
   for (int n = 0; n < kTileDepth; ++n) copy[n * kTileColumns] = sums[n];
 }
 
-KERNEL(kTileColumns) CollocateStencils(PackedJob packed, int first_share, int max_degree) {
-  const Job job = UnpackJob(packed);
+KERNEL(kTileColumns) CollocateStencils(PackedDeviceCall packed, int first_run, int max_degree) {
+  const DeviceCall call = UnpackDeviceCall(packed);
   local Staged staged[kMostStaged];
   local double coefficients[kCoefficientRoom];
-  SweepShare(&job, first_share, max_degree, false, staged, coefficients);
+  SweepRun(&call, first_run, max_degree, false, staged, coefficients);
 }
 
-KERNEL(kTileColumns) CollocateSpheres(PackedJob packed, int first_share, int max_degree) {
-  const Job job = UnpackJob(packed);
+KERNEL(kTileColumns) CollocateSpheres(PackedDeviceCall packed, int first_run, int max_degree) {
+  const DeviceCall call = UnpackDeviceCall(packed);
   local Staged staged[kMostStaged];
   local double coefficients[kCoefficientRoom];
-  SweepShare(&job, first_share, max_degree, true, staged, coefficients);
+  SweepRun(&call, first_run, max_degree, true, staged, coefficients);
 }
 
 // A block for each chunk of a tile, and a thread for each point.
-KERNEL(kChunkDepth* kTileColumns) AddCopies(PackedJob packed, int first_tile) {
-  const Job job = UnpackJob(packed);
-  global const Tile* tile = &job.list->tiles[first_tile + BlockX() / kTileChunks];
-  global const Lattice* lattice = &job.list->tables.lattices[tile->level];
+KERNEL(kChunkDepth* kTileColumns) AddCopies(PackedDeviceCall packed, int first_tile) {
+  const DeviceCall call = UnpackDeviceCall(packed);
+  global const Tile* tile = &call.list->tiles[first_tile + BlockX() / kTileChunks];
+  global const Lattice* lattice = &call.list->tables.lattices[tile->level];
   const int point = BlockX() % kTileChunks * kChunkDepth * kTileColumns + Thread();
   const int3 at = vload3(0, tile->origin) +
                   (int3)(point % kTileEdge, point / kTileEdge % kTileEdge, point / kTileColumns);
@@ -165,9 +165,9 @@ KERNEL(kChunkDepth* kTileColumns) AddCopies(PackedJob packed, int first_tile) {
 
   double sum = 0;
   if (all(at < vload3(0, lattice->npts_global))) {
-    global const double* copies = job.copies + (long)tile->first_copy * kTilePoints + point;
+    global const double* copies = call.copies + (long)tile->first_copy * kTilePoints + point;
 #pragma unroll 8
     for (long s = 0; s < tile->num_copies; ++s) sum += copies[s * kTilePoints];
   }
-  job.grids[lattice->first_point + ((long)at.z * n.y + at.y) * n.x + at.x] = sum;
+  call.grids[lattice->first_point + ((long)at.z * n.y + at.y) * n.x + at.x] = sum;
 }

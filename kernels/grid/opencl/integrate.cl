@@ -137,18 +137,19 @@ INLINE void SweepSlab(const Sweep* sweep, local SweepMemory* memory) {
   }
 }
 
-INLINE void SweepTask(const Job* job, int first_task, bool is_sphere, local SweepMemory* memory) {
-  Beat(job->heartbeat);
-  global const PlacedTask* task = &job->list->placed[first_task + BlockX()];
-  global const Lattice* lattice = &job->list->tables.lattices[task->footprint.level];
+INLINE void SweepTask(const DeviceCall* call, int first_task, bool is_sphere,
+                      local SweepMemory* memory) {
+  Beat(call->heartbeat);
+  global const PlacedTask* task = &call->list->placed[first_task + BlockX()];
+  global const Lattice* lattice = &call->list->tables.lattices[task->footprint.level];
   Sweep sweep = {.footprint = task->footprint,
                  .damping = task->damping[2],
                  .lattice = lattice,
-                 .stencils = job->list->tables.stencils,
-                 .grid = job->grids + lattice->first_point,
-                 .moments = job->gridded +
-                            FirstCoefficient(job->list->by_shape, task->slot, job->extra_degree),
-                 .degree = task->footprint.degree + job->extra_degree,
+                 .stencils = call->list->tables.stencils,
+                 .grid = call->grids + lattice->first_point,
+                 .moments = call->gridded +
+                            FirstCoefficient(call->list->by_shape, task->slot, call->extra_degree),
+                 .degree = task->footprint.degree + call->extra_degree,
                  .is_sphere = is_sphere};
   for (int t = Thread(); t < NumCartesians(sweep.degree); t += kPatchColumns) sweep.moments[t] = 0;
 
@@ -162,14 +163,14 @@ INLINE void SweepTask(const Job* job, int first_task, bool is_sphere, local Swee
   }
 }
 
-KERNEL(kPatchColumns) IntegrateStencils(PackedJob packed, int first_task) {
-  const Job job = UnpackJob(packed);
+KERNEL(kPatchColumns) IntegrateStencils(PackedDeviceCall packed, int first_task) {
+  const DeviceCall call = UnpackDeviceCall(packed);
   local SweepMemory memory;
-  SweepTask(&job, first_task, false, &memory);
+  SweepTask(&call, first_task, false, &memory);
 }
 
-KERNEL(kPatchColumns) IntegrateSpheres(PackedJob packed, int first_task) {
-  const Job job = UnpackJob(packed);
+KERNEL(kPatchColumns) IntegrateSpheres(PackedDeviceCall packed, int first_task) {
+  const DeviceCall call = UnpackDeviceCall(packed);
   local SweepMemory memory;
-  SweepTask(&job, first_task, true, &memory);
+  SweepTask(&call, first_task, true, &memory);
 }

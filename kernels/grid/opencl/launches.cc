@@ -1,10 +1,10 @@
-// The launches of ../gpu/drafting.h and ../gpu/batch.h. OpenCL promises only 1 KB of arguments, so
+// The launches of ../gpu/planning.h and ../gpu/batch.h. OpenCL promises only 1 KB of arguments, so
 // each call of a batch has launches of its own.
 
 #include "base/rounding.h"
 #include "kernels/gpu/opencl/program.h"
 #include "kernels/grid/gpu/batch.h"
-#include "kernels/grid/gpu/drafting.h"
+#include "kernels/grid/gpu/planning.h"
 #include "kernels/grid/opencl/sweeps_source.h"
 #include "kernels/grid/opencl/transforms_source.h"
 
@@ -28,7 +28,7 @@ Program::Constants Constants(bool spills = false) {
           RANKMUX_CONSTANT(kStripWidth),
           RANKMUX_CONSTANT(kPlanesAtOnce),
           RANKMUX_CONSTANT(kPlaceBits),
-          RANKMUX_CONSTANT(kDraftThreads),
+          RANKMUX_CONSTANT(kPlanningThreads),
           RANKMUX_CONSTANT(kSumThreads),
           RANKMUX_CONSTANT(kTransformThreads),
           RANKMUX_CONSTANT(kScratchSize),
@@ -37,76 +37,62 @@ Program::Constants Constants(bool spills = false) {
           RANKMUX_CONSTANT(kByBlock),
           {"kStencilsPerLevel", Tables::kStencilsPerLevel},
           {"kNumBands", Band::kNumIds},
-          {"kSpills", spills ? 1 : 0},
-          RANKMUX_SIZE(Task),
-          RANKMUX_SIZE(Lattice),
-          RANKMUX_SIZE(Weight),
-          RANKMUX_SIZE(Primitive),
-          RANKMUX_SIZE(Block),
-          RANKMUX_SIZE(Tables),
-          RANKMUX_SIZE(Pair),
-          RANKMUX_SIZE(Group),
-          RANKMUX_SIZE(TaskRun),
-          RANKMUX_SIZE(Summand),
-          RANKMUX_SIZE(PlacedTask),
-          RANKMUX_SIZE(Tile),
-          RANKMUX_SIZE(Share),
-          RANKMUX_SIZE(Piece),
-          RANKMUX_SIZE(ListArrays),
-          RANKMUX_SIZE(Job),
-          RANKMUX_SIZE(IntegrateLayout),
-          RANKMUX_SIZE(Gradient),
-          RANKMUX_SIZE(Draft)};
+          {"kSpills", spills ? 1 : 0}};
 }
 
-Program sweeps(kSweepsSource, Constants());
-Program transforms(kTransformsSource, Constants());
-Program spilling_transforms(kTransformsSource, Constants(/*spills=*/true));
+const Program::Fields kFields = {
+#include "kernels/grid/opencl/fields.inc"
+};
+
+Program sweeps(kSweepsSource, Constants(), kFields);
+Program transforms(kTransformsSource, Constants(), kFields);
+Program spilling_transforms(kTransformsSource, Constants(/*spills=*/true), kFields);
 
 template <class... Arguments>
 void LaunchOver(Stream& stream, int threads, const char* kernel, const Arguments&... arguments) {
-  sweeps.Launch(stream, kernel, {DivideRoundingUp(threads, kDraftThreads)}, arguments...);
+  sweeps.Launch(stream, kernel, {DivideRoundingUp(threads, kPlanningThreads)}, arguments...);
 }
 
-// Calls f(the host's list, job).
+// Calls f(the host's list, call).
 template <class F>
-void ForEachJob(const Batch& batch, F f) {
-  for (size_t i = 0; i < batch.lists.size(); ++i) f(*batch.lists[i], batch.jobs[i]);
+void ForEachCall(const Batch& batch, F f) {
+  for (size_t i = 0; i < batch.lists.size(); ++i) f(*batch.lists[i], batch.calls[i]);
 }
 
-void LaunchTransform(Stream& stream, const char* kernel, const ResidentList& list, Job job,
+void LaunchTransform(Stream& stream, const char* kernel, const ResidentList& list, DeviceCall call,
                      Part part) {
-  const bool spills = job.spill_size > 0;
+  const bool spills = call.spill_size > 0;
   if (spills && part == kRest)
-    job.spill += int64_t{job.spill_size} * TransformBlocks(list, job, kCore);
+    call.spill += int64_t{call.spill_size} * TransformBlocks(list, call, kCore);
   (spills ? spilling_transforms : transforms)
-      .Launch(stream, kernel, {TransformBlocks(list, job, part)}, job, list.part_runs[part],
+      .Launch(stream, kernel, {TransformBlocks(list, call, part)}, call, list.part_runs[part],
               IntegrateLayout(list));
 }
 
 void LaunchIntegrate(Stream& stream, const char* kernel, const Batch& batch, Band band,
                      Range levels) {
-  ForEachJob(batch, [&](const ResidentList& list, const Job& job) {
+  ForEachCall(batch, [&](const ResidentList& list, const DeviceCall& call) {
     const Range tasks = list.band_tasks.Of(band, levels);
-    sweeps.Launch(stream, kernel, {tasks.size()}, job, tasks.first);
+    sweeps.Launch(stream, kernel, {tasks.size()}, call, tasks.first);
   });
 }
 
 }  // namespace
 
-void LaunchWriteKeys(Stream& stream, const Draft& draft, Order order, KeysAndValues out) {
-  LaunchOver(stream, draft.num_tasks, "WriteKeys", draft, order, out.keys, out.values);
+void LaunchWriteKeys(Stream& stream, const PlanArrays& arrays, Order order, KeysAndValues out) {
+  LaunchOver(stream, arrays.num_tasks, "WriteKeys", arrays, order, out.keys, out.values);
 }
 
-void LaunchWriteRecords(Stream& stream, const Draft& draft, Order order, KeysAndValues sorted) {
-  LaunchOver(stream, draft.num_tasks, "WriteRecords", draft, order, sorted.keys, sorted.values);
+void LaunchWriteRecords(Stream& stream, const PlanArrays& arrays, Order order,
+                        KeysAndValues sorted) {
+  LaunchOver(stream, arrays.num_tasks, "WriteRecords", arrays, order, sorted.keys, sorted.values);
 }
 
-void LaunchFindVisits(Stream& stream, const Draft& draft, const uint32_t* place_keys,
+void LaunchFindVisits(Stream& stream, const PlanArrays& arrays, const uint32_t* place_keys,
                       KeysAndValues out) {
   const int writes = out.keys != nullptr ? 1 : 0;
   const auto or_any = [&](const void* array) { return writes != 0 ? array : place_keys; };
-  LaunchOver(stream, draft.num_tasks, "FindVisits", draft, place_keys, writes, or_any(out.keys),
+  LaunchOver(stream, arrays.num_tasks, "FindVisits", arrays, place_keys, writes, or_any(out.keys),
              or_any(out.values));
 }
 
@@ -116,23 +102,24 @@ void LaunchFindStarts(Stream& stream, const uint32_t* sorted_keys, int num_keys,
 }
 
 void LaunchToPolynomials(Stream& stream, const Batch& batch, Part part) {
-  ForEachJob(batch, [&](const ResidentList& list, const Job& job) {
-    LaunchTransform(stream, "MakePolynomials", list, job, part);
+  ForEachCall(batch, [&](const ResidentList& list, const DeviceCall& call) {
+    LaunchTransform(stream, "MakePolynomials", list, call, part);
   });
 }
 
 void LaunchCollocate(Stream& stream, const Batch& batch, Band band, Range levels) {
-  ForEachJob(batch, [&](const ResidentList& list, const Job& job) {
-    const Range shares = list.band_shares.Of(band, levels);
-    sweeps.Launch(stream, band.spheres ? "CollocateSpheres" : "CollocateStencils", {shares.size()},
-                  job, shares.first, list.max_degree[band.id()] + job.extra_degree);
+  ForEachCall(batch, [&](const ResidentList& list, const DeviceCall& call) {
+    const Range visit_runs = list.band_visit_runs.Of(band, levels);
+    sweeps.Launch(stream, band.spheres ? "CollocateSpheres" : "CollocateStencils",
+                  {visit_runs.size()}, call, visit_runs.first,
+                  list.max_degree[band.id()] + call.extra_degree);
   });
 }
 
 void LaunchAddCopies(Stream& stream, const Batch& batch, Range levels) {
-  ForEachJob(batch, [&](const ResidentList& list, const Job& job) {
+  ForEachCall(batch, [&](const ResidentList& list, const DeviceCall& call) {
     const Range tiles = list.Tiles(levels);
-    sweeps.Launch(stream, "AddCopies", {tiles.size() * kTileChunks}, job, tiles.first);
+    sweeps.Launch(stream, "AddCopies", {tiles.size() * kTileChunks}, call, tiles.first);
   });
 }
 
@@ -148,22 +135,22 @@ void LaunchIntegrateSpheres(Stream& stream, const Batch& batch, Band band, Range
 }
 
 void LaunchFromMoments(Stream& stream, const Batch& batch, Part part) {
-  ForEachJob(batch, [&](const ResidentList& list, const Job& job) {
-    LaunchTransform(stream, job.quantity.gradient_degree > 0 ? "MakeGradients" : "MakeIntegrals",
-                    list, job, part);
+  ForEachCall(batch, [&](const ResidentList& list, const DeviceCall& call) {
+    LaunchTransform(stream, call.quantity.gradient_degree > 0 ? "MakeGradients" : "MakeIntegrals",
+                    list, call, part);
     const Range pieces = list.part_pieces[part];
-    sweeps.Launch(stream, "SumBlocks", {pieces.size()}, job, pieces.first, IntegrateLayout(list));
+    sweeps.Launch(stream, "SumBlocks", {pieces.size()}, call, pieces.first, IntegrateLayout(list));
   });
 }
 
 void LaunchSumGradients(Stream& stream, const Batch& batch) {
-  ForEachJob(batch, [&](const ResidentList& list, const Job& job) {
+  ForEachCall(batch, [&](const ResidentList& list, const DeviceCall& call) {
     const auto launch = [&](const char* kernel, int blocks) {
-      sweeps.Launch(stream, kernel, {blocks}, job, list.num_atoms, IntegrateLayout(list));
+      sweeps.Launch(stream, kernel, {blocks}, call, list.num_atoms, IntegrateLayout(list));
     };
-    if (job.quantity.gradient_degree > 0)
+    if (call.quantity.gradient_degree > 0)
       launch("SumAtoms", DivideRoundingUp(12 * list.num_atoms, kSumThreads));
-    if (job.quantity.gradient_degree > 1) launch("SumVirial", 1);
+    if (call.quantity.gradient_degree > 1) launch("SumVirial", 1);
   });
 }
 

@@ -1,5 +1,5 @@
-// The records of ../gpu/resident_list.h and ../gpu/batch.h with all that they hold, as OpenCL C
-// spells them. They are explained where C++ defines them.
+// The records of ../gpu/resident_list.h, batch.h and planning.h with all that they hold, as OpenCL
+// C spells them. They are explained where C++ defines them, and each field is checked against that.
 
 #define ALIGNED __attribute__((aligned(16)))
 
@@ -11,7 +11,6 @@ typedef struct {
   int level, iatom, jatom, iset, jset, ipgf, jpgf, border_mask, block;
   double radius, rab[3];
 } Task;
-MIRRORS_HOST(Task);
 
 typedef struct {
   int npts_global[3], npts_local[3], shift_local[3], border_width[3];
@@ -19,7 +18,6 @@ typedef struct {
   double finest_step, finest_steps_per_bohr, least_radius;
   long first_point;
 } Lattice;
-MIRRORS_HOST(Lattice);
 
 typedef struct {
   int min, max;
@@ -33,25 +31,26 @@ typedef struct ALIGNED {
   double value;
   int index, next;
 } Weight;
-MIRRORS_HOST(Weight);
 
 typedef struct {
   double zet;
   Momenta momenta;
   int first_sgf, nsgf, atom_nsgf, by_cartesian, by_function;
 } Primitive;
-MIRRORS_HOST(Primitive);
 
 typedef struct {
   long offset;
   int atoms[2], nsgf[2], first_task, num_tasks;
 } Block;
-MIRRORS_HOST(Block);
+
+typedef struct {
+  long begin, end;
+} Stretch;
 
 typedef struct {
   uchar orthorhombic;
   int monomials_per_level;
-  long core_begin, core_end;
+  Stretch core_offsets;
   global const Lattice* lattices;
   global const double* atom_positions;
   global const int *first_set, *first_primitive;
@@ -62,7 +61,6 @@ typedef struct {
   global const short* stencils;
   global const double* grid_monomials;
 } Tables;
-MIRRORS_HOST(Tables);
 
 typedef struct {
   double from_a[3], from_b[3], za, zb, overlap;
@@ -70,14 +68,12 @@ typedef struct {
   int a, b;
   uchar level, weight, swapped;
 } Pair;
-MIRRORS_HOST(Pair);
 
 typedef struct {
   Shape shape;
   int first_task;
   long first_cab, first_coefficient[kMaxExtraDegree + 1];
 } Group;
-MIRRORS_HOST(Group);
 
 typedef struct {
   int group, rank;
@@ -87,7 +83,6 @@ typedef struct {
   Slot first;
   int count;
 } TaskRun;
-MIRRORS_HOST(TaskRun);
 
 typedef struct {
   global const Group* groups;
@@ -101,7 +96,6 @@ typedef struct ALIGNED {
   int by_function[2];
   short first_sgf[2], nsgf[2];
 } Summand;
-MIRRORS_HOST(Summand);
 
 typedef struct {
   int stencil, pitch;
@@ -121,22 +115,18 @@ typedef struct ALIGNED {
   Slot slot;
   double damping[3];
 } PlacedTask;
-MIRRORS_HOST(PlacedTask);
 
 typedef struct {
   int level, origin[3], first_copy, num_copies;
 } Tile;
-MIRRORS_HOST(Tile);
 
 typedef struct {
   int tile, copy, first_visit, num_visits;
-} Share;
-MIRRORS_HOST(Share);
+} VisitRun;
 
 typedef struct {
   int block, first_element;
 } Piece;
-MIRRORS_HOST(Piece);
 
 typedef struct {
   Tables tables;
@@ -147,9 +137,8 @@ typedef struct {
   global const PlacedTask* placed;
   global const ulong* visits;
   global const Tile* tiles;
-  global const Share* shares;
+  global const VisitRun* visit_runs;
 } ListArrays;
-MIRRORS_HOST(ListArrays);
 
 typedef struct {
   uchar derivatives[3];
@@ -179,20 +168,33 @@ typedef struct {
   int spill_size;
   Quantity quantity;
   char extra_degree;
-} Job;
-PASSED_PACKED(Job);
+} DeviceCall;
+PASSED_PACKED(DeviceCall)
 
 typedef struct {
   long virial, hab, cab, task_gradients, block_gradients, atom_virials, size;
 } IntegrateLayout;
-MIRRORS_HOST(IntegrateLayout);
 
 typedef struct {
   double forces[2][3], virial[3][3];
 } Gradient;
-MIRRORS_HOST(Gradient);
 
-// A Visit.
+typedef struct {
+  Tables tables;
+  ByShape by_shape;
+  global const Task* tasks;
+  global const int* group_of_id;
+  global Slot* slots;
+  global Pair* pairs;
+  global Summand* summands;
+  global PlacedTask* placed;
+  global ulong* first_visits;
+  global const int* first_tile;
+  int num_tasks;
+} PlanArrays;
+PASSED_PACKED(PlanArrays)
+
+// A Visit is kept as one ulong.
 INLINE ulong PackVisit(int task, int3 offsets) {
   return upsample((uint)(offsets.x & 1023) | (offsets.y & 1023) << 10 | offsets.z << 20,
                   (uint)task);

@@ -223,15 +223,15 @@ INLINE void FromMoments(const Transform* t, global const double* pab, bool with_
 }
 
 // All that is the same for the tasks of a shape.
-INLINE Transform LayOut(const Job* job, Shape shape) {
-  const Operator* op = &job->quantity.op;
-  const int gradient_degree = job->quantity.gradient_degree;
-  Transform t = {.quantity = &job->quantity, .tables = &job->list->tables, .shape = shape};
+INLINE Transform LayOut(const DeviceCall* call, Shape shape) {
+  const Operator* op = &call->quantity.op;
+  const int gradient_degree = call->quantity.gradient_degree;
+  Transform t = {.quantity = &call->quantity, .tables = &call->list->tables, .shape = shape};
   for (int i = 0; i < 3; ++i) {
     t.la = max(t.la, shape.a.max + DegreeOfSide(op->terms[i].a));
     t.lb = max(t.lb, shape.b.max + DegreeOfSide(op->terms[i].b));
   }
-  t.degree = shape.a.max + shape.b.max + job->extra_degree - gradient_degree;
+  t.degree = shape.a.max + shape.b.max + call->extra_degree - gradient_degree;
   t.rows = NumCartesians(t.la), t.columns = NumCartesians(t.lb);
   t.matrix = SizeOf(shape.a) * SizeOf(shape.b);
   t.in_u = t.matrix + t.rows * t.columns;
@@ -242,13 +242,13 @@ INLINE Transform LayOut(const Job* job, Shape shape) {
 
 typedef enum { kToPolynomials, kToIntegrals, kToGradientsToo } Goal;
 
-INLINE void TransformRuns(const Job* job, Range runs, IntegrateLayout layout, Goal goal,
+INLINE void TransformRuns(const DeviceCall* call, Range runs, IntegrateLayout layout, Goal goal,
                           Scratch* scratch) {
-  const ByShape by_shape = job->list->by_shape;
+  const ByShape by_shape = call->list->by_shape;
   for (int r = runs.first + BlockX(); r <= runs.last; r += get_num_groups(0)) {
-    const TaskRun run = job->list->runs[r];
-    Transform t = LayOut(job, by_shape.groups[run.first.group].shape);
-    const int at_once = (kSpills ? job->spill_size : kScratchSize) / t.size;
+    const TaskRun run = call->list->runs[r];
+    Transform t = LayOut(call, by_shape.groups[run.first.group].shape);
+    const int at_once = (kSpills ? call->spill_size : kScratchSize) / t.size;
     for (int first = 0; first < run.count; first += at_once) {
       t.stride = min(run.count - first, at_once);
       t.step = kTransformThreads / t.stride;
@@ -256,14 +256,14 @@ INLINE void TransformRuns(const Job* job, Range runs, IntegrateLayout layout, Go
       t.scratch = scratch + Thread() % t.stride;
       const Slot slot = {run.first.group, run.first.rank + first + Thread() % t.stride};
       t.pair = &by_shape.pairs[IndexOf(by_shape, slot)];
-      t.gridded = job->gridded + FirstCoefficient(by_shape, slot, job->extra_degree);
+      t.gridded = call->gridded + FirstCoefficient(by_shape, slot, call->extra_degree);
       if (goal == kToPolynomials) {
-        ToPolynomials(&t, job->pab);
+        ToPolynomials(&t, call->pab);
       } else {
-        t.cab = job->results + layout.cab + FirstCab(by_shape, slot);
+        t.cab = call->results + layout.cab + FirstCab(by_shape, slot);
         t.gradient =
-            (global Gradient*)(job->results + layout.task_gradients) + IndexOf(by_shape, slot);
-        FromMoments(&t, job->pab, goal == kToGradientsToo);
+            (global Gradient*)(call->results + layout.task_gradients) + IndexOf(by_shape, slot);
+        FromMoments(&t, call->pab, goal == kToGradientsToo);
       }
       SyncThreads();
     }
@@ -271,25 +271,28 @@ INLINE void TransformRuns(const Job* job, Range runs, IntegrateLayout layout, Go
 }
 
 #if kSpills
-#define SCRATCH Scratch* scratch = job.spill + (long)job.spill_size * BlockX()
+#define SCRATCH Scratch* scratch = call.spill + (long)call.spill_size * BlockX()
 #else
 #define SCRATCH Scratch scratch[kScratchSize]
 #endif
 
-KERNEL(kTransformThreads) MakePolynomials(PackedJob packed, Range runs, IntegrateLayout layout) {
-  const Job job = UnpackJob(packed);
+KERNEL(kTransformThreads)
+MakePolynomials(PackedDeviceCall packed, Range runs, IntegrateLayout layout) {
+  const DeviceCall call = UnpackDeviceCall(packed);
   SCRATCH;
-  TransformRuns(&job, runs, layout, kToPolynomials, scratch);
+  TransformRuns(&call, runs, layout, kToPolynomials, scratch);
 }
 
-KERNEL(kTransformThreads) MakeIntegrals(PackedJob packed, Range runs, IntegrateLayout layout) {
-  const Job job = UnpackJob(packed);
+KERNEL(kTransformThreads)
+MakeIntegrals(PackedDeviceCall packed, Range runs, IntegrateLayout layout) {
+  const DeviceCall call = UnpackDeviceCall(packed);
   SCRATCH;
-  TransformRuns(&job, runs, layout, kToIntegrals, scratch);
+  TransformRuns(&call, runs, layout, kToIntegrals, scratch);
 }
 
-KERNEL(kTransformThreads) MakeGradients(PackedJob packed, Range runs, IntegrateLayout layout) {
-  const Job job = UnpackJob(packed);
+KERNEL(kTransformThreads)
+MakeGradients(PackedDeviceCall packed, Range runs, IntegrateLayout layout) {
+  const DeviceCall call = UnpackDeviceCall(packed);
   SCRATCH;
-  TransformRuns(&job, runs, layout, kToGradientsToo, scratch);
+  TransformRuns(&call, runs, layout, kToGradientsToo, scratch);
 }

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "base/status.h"
-#include "kernels/gpu/carver.h"
 #include "kernels/gpu/engines.h"
+#include "kernels/gpu/packed_arrays.h"
 #include "kernels/multiply/gpu/workspace.h"
 #include "kernels/multiply/validation.h"
 
@@ -23,21 +23,22 @@ class GpuEngine final : public Engine {
     MakeBuckets().IgnoreError();  // Run tries again.
   }
 
-  absl::StatusOr<std::vector<absl::Status>> Run(std::span<const Batch> batches,
+  absl::StatusOr<std::vector<absl::Status>> Run(std::span<const Batch> host_batches,
                                                 Repeats repeats) override {
-    std::vector<absl::Status> verdicts(batches.size());
+    std::vector<absl::Status> verdicts(host_batches.size());
     if (bucket_sizes_ == nullptr) RETURN_IF_ERROR(MakeBuckets());
     Workspace workspace = {.heartbeat = heartbeat_};
-    Carver carver;
-    carver.Request(workspace.tally, 1);
-    for (const Batch& batch : batches) AddJob(batch, workspace, carver);
-    carver.Request(workspace.items, workspace.item_capacity);
-    carver.Request(workspace.arrivals, batches.size() * kParts);
-    carver.Request(workspace.partials, batches.size() * kPartialDoubles);
-    carver.Allocate(stream_);
+    PackedArrays packed;
+    packed.Request(workspace.counters, 1);
+    for (const Batch& host_batch : host_batches) AddBatch(host_batch, workspace, packed);
+    packed.Request(workspace.items, workspace.item_capacity);
+    packed.Request(workspace.arrivals, host_batches.size() * kParts);
+    packed.Request(workspace.partials, host_batches.size() * kPartialDoubles);
+    packed.Allocate(stream_);
 
-    for (size_t i = 0; i < batches.size(); ++i) {
-      stream_.Upload(workspace.jobs[i].tasks, batches[i].tasks.data(), batches[i].tasks.size());
+    for (size_t i = 0; i < host_batches.size(); ++i) {
+      stream_.Upload(workspace.batches[i].tasks, host_batches[i].tasks.data(),
+                     host_batches[i].tasks.size());
     }
     begun_.Set(stream_);
     for (int repeat = 0; repeat < repeats.count; ++repeat) {
@@ -45,14 +46,14 @@ class GpuEngine final : public Engine {
       LaunchProducts(stream_, workspace, multiprocessors_);
     }
     ended_.Set(stream_);
-    stream_.Download(&tally_, workspace.tally, 1);
+    stream_.Download(&counters_, workspace.counters, 1);
     if (absl::Status status = stream_.Synchronize(); !status.ok()) {
       bucket_sizes_ = nullptr;  // They may not be zero.
       return status;
     }
 
-    for (size_t i = 0; i < batches.size(); ++i) {
-      if ((tally_.refused >> i & 1) != 0) verdicts[i] = WhyRefused(workspace.jobs[i]);
+    for (size_t i = 0; i < host_batches.size(); ++i) {
+      if ((counters_.refused >> i & 1) != 0) verdicts[i] = WhyRefused(workspace.batches[i]);
     }
     return verdicts;
   }
@@ -69,33 +70,33 @@ class GpuEngine final : public Engine {
     return absl::OkStatus();
   }
 
-  void AddJob(const Batch& batch, Workspace& workspace, Carver& carver) const {
-    int32_t* bucket_sizes = bucket_sizes_ + workspace.num_jobs * kBuckets;
-    Job& job = workspace.jobs.at(workspace.num_jobs++);
-    job = {
-        .num_tasks = static_cast<int32_t>(batch.tasks.size()),
-        .bucket_shift = static_cast<int32_t>(std::bit_width<uint64_t>(batch.c.length / kBuckets)),
-        .alpha = batch.alpha,
-        .lengths = batch.lengths(),
-        .a = batch.a.data,
-        .b = batch.b.data,
-        .c = batch.c.data,
-        .bucket_sizes = bucket_sizes};
-    carver.Request(job.tasks, job.num_tasks);
-    carver.Request(job.bucket_starts, kBuckets + 1);
-    carver.Request(job.places, job.num_tasks);
-    carver.Request(job.entries, job.num_tasks);
-    carver.Request(job.terms, job.num_tasks);
-    workspace.item_capacity += kParts + job.num_tasks + kTileItems;
+  void AddBatch(const Batch& host_batch, Workspace& workspace, PackedArrays& packed) const {
+    int32_t* bucket_sizes = bucket_sizes_ + workspace.num_batches * kBuckets;
+    DeviceBatch& batch = workspace.batches.at(workspace.num_batches++);
+    batch = {.num_tasks = static_cast<int32_t>(host_batch.tasks.size()),
+             .bucket_shift =
+                 static_cast<int32_t>(std::bit_width<uint64_t>(host_batch.c.length / kBuckets)),
+             .alpha = host_batch.alpha,
+             .lengths = host_batch.lengths(),
+             .a = host_batch.a.data,
+             .b = host_batch.b.data,
+             .c = host_batch.c.data,
+             .bucket_sizes = bucket_sizes};
+    packed.Request(batch.tasks, batch.num_tasks);
+    packed.Request(batch.bucket_starts, kBuckets + 1);
+    packed.Request(batch.places, batch.num_tasks);
+    packed.Request(batch.entries, batch.num_tasks);
+    packed.Request(batch.terms, batch.num_tasks);
+    workspace.item_capacity += kParts + batch.num_tasks + kTileItems;
   }
 
   // The other batches have been added by now, so a lack of memory must not fail the Run.
-  absl::Status WhyRefused(const Job& job) try {
-    std::vector<Task> tasks(job.num_tasks);
-    stream_.Download(tasks.data(), job.tasks, tasks.size());
+  absl::Status WhyRefused(const DeviceBatch& batch) try {
+    std::vector<Task> tasks(batch.num_tasks);
+    stream_.Download(tasks.data(), batch.tasks, tasks.size());
     RETURN_IF_ERROR(stream_.Synchronize());
-    RETURN_IF_ERROR(CheckAndSort(tasks, job.lengths).status());
-    return absl::InternalError("the device has refused a sound batch");
+    RETURN_IF_ERROR(CheckAndSort(tasks, batch.lengths).status());
+    return absl::InternalError("the device has refused a valid batch");
   } catch (const std::bad_alloc&) {
     return Invalid("a task is bad");
   }
@@ -103,11 +104,12 @@ class GpuEngine final : public Engine {
   const int multiprocessors_;
   uint32_t* const heartbeat_;
   Stream stream_;
-  Mark begun_, ended_;
+  TimingEvent begun_, ended_;
   Arena buckets_;
   int32_t* bucket_sizes_ = nullptr;
-  alignas(4096) Tally tally_ = {};
-  const std::shared_ptr<void> pin_ = PinHostMemory(std::as_writable_bytes(std::span(&tally_, 1)));
+  alignas(4096) Counters counters_ = {};
+  const std::shared_ptr<void> pin_ =
+      PinHostMemory(std::as_writable_bytes(std::span(&counters_, 1)));
 };
 
 const Engines::Add<GpuEngine> kRegistration;

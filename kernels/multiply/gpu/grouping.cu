@@ -18,11 +18,11 @@ namespace rankmux::multiply::gpu {
 namespace {
 
 __device__ void Refuse(const Workspace& workspace) {
-  atomicOr(&workspace.tally->refused, 1U << BlockY());
+  atomicOr(&workspace.counters->refused, 1U << BlockY());
 }
 
-__device__ int BucketOf(const Job& job, int64_t offset) {
-  return static_cast<int>(offset >> job.bucket_shift);
+__device__ int BucketOf(const DeviceBatch& batch, int64_t offset) {
+  return static_cast<int>(offset >> batch.bucket_shift);
 }
 
 __device__ uint32_t AreaOf(const Task& task) { return Cover(task.m, kSpan) * Cover(task.n, kSpan); }
@@ -52,13 +52,13 @@ __device__ int Reserve(int32_t* counter, int count) {
 
 __global__ void Count(const RANKMUX_GRID_CONSTANT Workspace workspace) {
   JoinEarlierKernel();
-  const Job& job = workspace.jobs[BlockY()];
+  const DeviceBatch& batch = workspace.batches[BlockY()];
   const int index = GlobalThread();
-  if (index == 0 && BlockY() == 0) *workspace.tally = {};
-  if (index >= job.num_tasks) return;
-  const Task task = job.tasks[index];
-  if (FaultOf(task, job.lengths) != Fault::kNone || task.empty()) return;
-  job.places[index] = atomicAdd(&job.bucket_sizes[BucketOf(job, task.c)], 1);
+  if (index == 0 && BlockY() == 0) *workspace.counters = {};
+  if (index >= batch.num_tasks) return;
+  const Task task = batch.tasks[index];
+  if (FaultOf(task, batch.lengths) != Fault::kNone || task.empty()) return;
+  batch.places[index] = atomicAdd(&batch.bucket_sizes[BucketOf(batch, task.c)], 1);
 }
 
 // Every thread block adds up all bucket sizes for itself, which saves a launch.
@@ -71,15 +71,15 @@ __global__ void Scatter(const RANKMUX_GRID_CONSTANT Workspace workspace) {
   __shared__ int32_t warp_sizes[kScatterWarps];
   __shared__ int64_t warp_work[kScatterWarps];
 
-  const Job& job = workspace.jobs[BlockY()];
+  const DeviceBatch& batch = workspace.batches[BlockY()];
   const int index = GlobalThread();
-  const Task task = index < job.num_tasks ? job.tasks[index] : Task();
-  const bool sound = FaultOf(task, job.lengths) == Fault::kNone;
+  const Task task = index < batch.num_tasks ? batch.tasks[index] : Task();
+  const bool sound = FaultOf(task, batch.lengths) == Fault::kNone;
   const int64_t work = WarpPrefix(sound ? int64_t{task.k} * AreaOf(task) : 0);
 
   JoinEarlierKernel();
-  const int place = sound && !task.empty() ? job.places[index] : -1;
-  Sizes mine = reinterpret_cast<const Sizes*>(job.bucket_sizes)[Thread()];
+  const int place = sound && !task.empty() ? batch.places[index] : -1;
+  Sizes mine = reinterpret_cast<const Sizes*>(batch.bucket_sizes)[Thread()];
   int total = 0;
   for (const int32_t size : mine.of) total += size;
   int start = WarpPrefix(total) - total;
@@ -92,20 +92,20 @@ __global__ void Scatter(const RANKMUX_GRID_CONSTANT Workspace workspace) {
   for (int32_t& value : mine.of) start += std::exchange(value, start);
   starts[Thread()] = mine;
   if (BlockX() == 0) {
-    reinterpret_cast<Sizes*>(job.bucket_starts)[Thread()] = mine;
-    if (Thread() == kScatterThreads - 1) job.bucket_starts[kBuckets] = start;
+    reinterpret_cast<Sizes*>(batch.bucket_starts)[Thread()] = mine;
+    if (Thread() == kScatterThreads - 1) batch.bucket_starts[kBuckets] = start;
   }
   __syncthreads();
 
   if (place >= 0) {
-    const int bucket = BucketOf(job, task.c);
-    job.entries[starts[bucket / kEach].of[bucket % kEach] + place] = {
+    const int bucket = BucketOf(batch, task.c);
+    batch.entries[starts[bucket / kEach].of[bucket % kEach] + place] = {
         KeyOf(task.c, index), static_cast<uint32_t>(task.k), AreaOf(task)};
   }
   if (!sound) Refuse(workspace);
   if (Warp() > 0) return;
   const int64_t block_work = WarpSum(Lane() < kScatterWarps ? warp_work[Lane()] : 0);
-  if (Lane() == 0) atomicAdd(&workspace.tally->work[BlockY()], block_work);
+  if (Lane() == 0) atomicAdd(&workspace.counters->work[BlockY()], block_work);
 }
 
 // What a task learns of its C block from its bucket.
@@ -117,13 +117,14 @@ struct Standing {
   uint64_t columns = 0, work = 0;
 };
 
-__device__ Standing Compare(const Job& job, uint64_t key) {
-  const int bucket = BucketOf(job, BlockOf(key));
-  const int first = Load(&job.bucket_starts[bucket]), last = Load(&job.bucket_starts[bucket + 1]);
+__device__ Standing Compare(const DeviceBatch& batch, uint64_t key) {
+  const int bucket = BucketOf(batch, BlockOf(key));
+  const int first = Load(&batch.bucket_starts[bucket]),
+            last = Load(&batch.bucket_starts[bucket + 1]);
   Standing standing = {.position = first};
 #pragma unroll 8
   for (int i = first; i < last; ++i) {
-    const Entry other = Load(&job.entries[i]);
+    const Entry other = Load(&batch.entries[i]);
     const bool earlier = other.key < key, same = (other.key ^ key) < kMaxTasks;
     const uint32_t k = same ? other.k : 0;
     standing.position += earlier;
@@ -137,14 +138,14 @@ __device__ Standing Compare(const Job& job, uint64_t key) {
 }
 
 // Whether another C block starts inside this one, which has so many tasks.
-__device__ bool IsEntered(const Job& job, const Task& task, int num_terms) {
-  const int first = Load(&job.bucket_starts[BucketOf(job, task.c)]);
-  const int last = Load(&job.bucket_starts[BucketOf(job, task.c_end() - 1) + 1]);
+__device__ bool IsEntered(const DeviceBatch& batch, const Task& task, int num_terms) {
+  const int first = Load(&batch.bucket_starts[BucketOf(batch, task.c)]);
+  const int last = Load(&batch.bucket_starts[BucketOf(batch, task.c_end() - 1) + 1]);
   if (last - first == num_terms) return false;
   const uint64_t least = KeyOf(task.c, 0), range = KeyOf(task.c_end(), 0) - least;
   int inside = 0;
 #pragma unroll 16
-  for (int i = first; i < last; ++i) inside += Load(&job.entries[i].key) - least < range;
+  for (int i = first; i < last; ++i) inside += Load(&batch.entries[i].key) - least < range;
   return inside != num_terms;
 }
 
@@ -152,13 +153,14 @@ __device__ bool IsEntered(const Job& job, const Task& task, int num_terms) {
 __device__ void Emit(const Workspace& workspace, Item item) {
   const int count = item.tile_stride * item.parts;
   const int doubles = item.parts > 1 ? item.parts * TileDoubles(item) : 0;
-  const bool alone = item.crew == Crew::kWarp;
-  Tally& tally = *workspace.tally;
-  const int front =
-      workspace.num_jobs * kParts + Reserve(&tally.block_items, alone || item.heavy ? 0 : count);
-  const int back = workspace.item_capacity - count - Reserve(&tally.warp_items, alone ? count : 0);
-  int slot = item.heavy ? atomicAdd(&tally.heavy_items, count) : alone ? back : front;
-  if (doubles > 0) item.partials = atomicAdd(&tally.partial_doubles, item.tiles * doubles);
+  const bool alone = item.executor == Executor::kWarp;
+  Counters& counters = *workspace.counters;
+  const int front = workspace.num_batches * kParts +
+                    Reserve(&counters.block_items, alone || item.heavy ? 0 : count);
+  const int back =
+      workspace.item_capacity - count - Reserve(&counters.warp_items, alone ? count : 0);
+  int slot = item.heavy ? atomicAdd(&counters.heavy_items, count) : alone ? back : front;
+  if (doubles > 0) item.partials = atomicAdd(&counters.partial_doubles, item.tiles * doubles);
   for (item.first_tile = 0; item.first_tile < item.tile_stride; ++item.first_tile) {
     if (item.parts > 1) workspace.arrivals[slot] = {};
     for (item.part = 0; item.part < item.parts; ++item.part) workspace.items[slot++] = item;
@@ -167,40 +169,40 @@ __device__ void Emit(const Workspace& workspace, Item item) {
 }
 
 __global__ void Rank(const RANKMUX_GRID_CONSTANT Workspace workspace) {
-  const Job& job = workspace.jobs[BlockY()];
+  const DeviceBatch& batch = workspace.batches[BlockY()];
   JoinEarlierKernel();
-  const auto work_of_job = static_cast<double>(workspace.tally->work[BlockY()]);
+  const auto work_of_batch = static_cast<double>(workspace.counters->work[BlockY()]);
   const int index = GlobalThread();
-  if (index < job.num_tasks) Prefetch(&job.entries[index]);
+  if (index < batch.num_tasks) Prefetch(&batch.entries[index]);
   for (int bucket = index; BlockX() == 0 && bucket < kBuckets; bucket += kGroupingThreads)
-    job.bucket_sizes[bucket] = 0;
+    batch.bucket_sizes[bucket] = 0;
   Item item = {};
-  if (index < job.bucket_starts[kBuckets]) {
-    const uint64_t key = job.entries[index].key;
-    const Task task = job.tasks[IndexOf(key)];
-    const Standing standing = Compare(job, key);
+  if (index < batch.bucket_starts[kBuckets]) {
+    const uint64_t key = batch.entries[index].key;
+    const Task task = batch.tasks[IndexOf(key)];
+    const Standing standing = Compare(batch, key);
     const bool leads = standing.begin == 0;
 
     const bool transposed = IsTransposed(task);
-    const double *a = job.a + task.a, *b = job.b + task.b;
-    job.terms[standing.position] = {transposed ? b : a, transposed ? a : b,
-                                    static_cast<int32_t>(standing.begin),
-                                    static_cast<int32_t>(standing.begin + task.k)};
-    const Task& fellow = job.tasks[IndexOf(standing.fellow)];
+    const double *a = batch.a + task.a, *b = batch.b + task.b;
+    batch.terms[standing.position] = {transposed ? b : a, transposed ? a : b,
+                                      static_cast<int32_t>(standing.begin),
+                                      static_cast<int32_t>(standing.begin + task.k)};
+    const Task& fellow = batch.tasks[IndexOf(standing.fellow)];
     if (fellow.m != task.m || fellow.n != task.n || standing.columns > kMaxColumns ||
-        (leads && IsEntered(job, task, standing.num_terms))) {
+        (leads && IsEntered(batch, task, standing.num_terms))) {
       Refuse(workspace);
     } else if (leads) {
-      item = {.terms = &job.terms[standing.position],
-              .c = job.c + task.c,
-              .alpha = job.alpha,
+      item = {.terms = &batch.terms[standing.position],
+              .c = batch.c + task.c,
+              .alpha = batch.alpha,
               .num_terms = standing.num_terms,
               .columns = static_cast<int32_t>(standing.columns),
               .m = transposed ? task.n : task.m,
               .n = transposed ? task.m : task.n,
-              .job = static_cast<uint8_t>(BlockY()),
+              .batch = static_cast<uint8_t>(BlockY()),
               .transposed = transposed};
-      Divide(item, static_cast<double>(standing.work) / work_of_job);
+      Divide(item, static_cast<double>(standing.work) / work_of_batch);
     }
   }
   Emit(workspace, item);
@@ -210,9 +212,9 @@ __global__ void Rank(const RANKMUX_GRID_CONSTANT Workspace workspace) {
 
 void LaunchGrouping(Stream& stream, const Workspace& workspace) {
   int most = 1;
-  for (const Job& job : workspace.jobs) most = std::max(most, job.num_tasks);
+  for (const DeviceBatch& batch : workspace.batches) most = std::max(most, batch.num_tasks);
   const auto blocks = [&](int threads) {
-    return Blocks{DivideRoundingUp(most, threads), workspace.num_jobs};
+    return Blocks{DivideRoundingUp(most, threads), workspace.num_batches};
   };
   Launch(stream, Count, blocks(kGroupingThreads), kGroupingThreads, workspace);
   LaunchEarly(stream, Scatter, blocks(kScatterThreads), kScatterThreads, workspace);

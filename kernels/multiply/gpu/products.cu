@@ -14,11 +14,11 @@
 #include <algorithm>
 
 #include "kernels/gpu/device.h"
-#include "kernels/multiply/gpu/agenda.h"
 #include "kernels/multiply/gpu/columns.h"
-#include "kernels/multiply/gpu/deliver.h"
+#include "kernels/multiply/gpu/item_queue.h"
 #include "kernels/multiply/gpu/tiling.h"
 #include "kernels/multiply/gpu/workspace.h"
+#include "kernels/multiply/gpu/write_back.h"
 
 namespace rankmux::multiply::gpu {
 namespace {
@@ -79,7 +79,7 @@ __device__ void DirectTile(const Site& site) {
   constexpr int kColumns = ColumnsPerTrip(kM, kN);
   const auto& [shared, own, warp, i, j] = site;
   const Item& item = own.assignment.item;
-  const bool team = item.crew == Crew::kTeam;
+  const bool team = item.executor == Executor::kTeam;
   int a_rows[kM], b_rows[kN];
   for (int x = 0; x < kM; ++x) a_rows[x] = std::min(x * kSpan + FragmentRow(), item.m - i - 1);
   for (int y = 0; y < kN; ++y) b_rows[y] = std::min(y * kSpan + FragmentRow(), item.n - j - 1);
@@ -109,7 +109,7 @@ __device__ void DirectTile(const Site& site) {
     AddUpParts(own.assignment, 0, warp, kWarps, sums);
     GatherTeam(shared.team, warp, sums);
   }
-  if (!team || warp == 0) Deliver(item, i, j, sums);
+  if (!team || warp == 0) AddToC(item, i, j, sums);
 }
 
 template <int kRows>
@@ -164,31 +164,32 @@ __device__ void StagedTile(const Site& site) {
     if (!StorePart(own.assignment, warp, sums)) return;
     AddUpParts(own.assignment, warp, 0, 1, sums);
   }
-  Deliver(item, i + my_i, j + my_j, sums);
+  AddToC(item, i + my_i, j + my_j, sums);
 }
 
-constexpr __device__ int Kind(int tile_m, int tile_n) { return tile_m * 16 + tile_n; }
+constexpr __device__ int TileCode(int tile_m, int tile_n) { return tile_m * 16 + tile_n; }
 
 // The kinds are those that ChooseTiles makes. The last staged tile of a row may be narrower.
 __device__ __forceinline__ void ComputeTile(const Item& item, const Site& site) {
-  const bool narrow = item.crew == Crew::kStaged && item.n - site.j <= (item.tile_n - 2) * kSpan;
-  switch (Kind(item.tile_m, narrow ? item.tile_n - 2 : item.tile_n)) {
+  const bool narrow =
+      item.executor == Executor::kStaged && item.n - site.j <= (item.tile_n - 2) * kSpan;
+  switch (TileCode(item.tile_m, narrow ? item.tile_n - 2 : item.tile_n)) {
       // clang-format off
-    case Kind(1, 1): return DirectTile<1, 1>(site);
-    case Kind(2, 1): return DirectTile<2, 1>(site);
-    case Kind(3, 1): return DirectTile<3, 1>(site);
-    case Kind(4, 1): return DirectTile<4, 1>(site);
-    case Kind(2, 2): return DirectTile<2, 2>(site);
-    case Kind(3, 2): return DirectTile<3, 2>(site);
-    case Kind(4, 2): return DirectTile<4, 2>(site);
-    case Kind(3, 3): return DirectTile<3, 3>(site);
-    case Kind(4, 3): return DirectTile<4, 3>(site);
-    case Kind(3, 4): return DirectTile<3, 4>(site);
-    case Kind(4, 4): return DirectTile<4, 4>(site);
-    case Kind(8, 4):
-    case Kind(8, 6): return StagedTile<4, 3>(site);
-    case Kind(8, 8): return StagedTile<4, 4>(site);
-    case Kind(12, 4): return StagedTile<6, 2>(site);
+    case TileCode(1, 1): return DirectTile<1, 1>(site);
+    case TileCode(2, 1): return DirectTile<2, 1>(site);
+    case TileCode(3, 1): return DirectTile<3, 1>(site);
+    case TileCode(4, 1): return DirectTile<4, 1>(site);
+    case TileCode(2, 2): return DirectTile<2, 2>(site);
+    case TileCode(3, 2): return DirectTile<3, 2>(site);
+    case TileCode(4, 2): return DirectTile<4, 2>(site);
+    case TileCode(3, 3): return DirectTile<3, 3>(site);
+    case TileCode(4, 3): return DirectTile<4, 3>(site);
+    case TileCode(3, 4): return DirectTile<3, 4>(site);
+    case TileCode(4, 4): return DirectTile<4, 4>(site);
+    case TileCode(8, 4):
+    case TileCode(8, 6): return StagedTile<4, 3>(site);
+    case TileCode(8, 8): return StagedTile<4, 4>(site);
+    case TileCode(12, 4): return StagedTile<6, 2>(site);
     default:         return StagedTile<6, 3>(site);
       // clang-format on
   }
@@ -202,9 +203,9 @@ __global__ RANKMUX_BOUNDS(kThreads, kBlocksPerMultiprocessor) void Multiply(
   WarpMemory& own = memories[warp];
   if (Lane() == 0) own.table.zeros = kZeros;
 
-  Agenda agenda(workspace, blocks, warp);
+  ItemQueue queue(workspace, blocks, warp);
   while (true) {
-    const int slot = agenda.Next(shared.ticket);
+    const int slot = queue.Next(shared.ticket);
     if (slot < 0) return;
     SyncWarp();
     if (Lane() == 0) {
@@ -214,7 +215,7 @@ __global__ RANKMUX_BOUNDS(kThreads, kBlocksPerMultiprocessor) void Multiply(
     }
     SyncWarp();
     const Item& item = own.assignment.item;
-    if (agenda.IsRefused(item.job)) continue;
+    if (queue.IsRefused(item.batch)) continue;
     for (int tile = item.first_tile; tile < item.tiles; tile += item.tile_stride) {
       const int rows = item.tile_m * kSpan, columns = item.tile_n * kSpan;
       const int across = item.n > columns ? tile / Cover(item.m, rows) : 0;

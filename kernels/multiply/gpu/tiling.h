@@ -52,14 +52,14 @@ __device__ inline void ChooseTiles(Item& item) {
   const bool tall = loads(kTall.m, kTall.n) < loads(kSquare.m, kSquare.n);
   const int down = Cover(rows, !staged ? kDirectSide : tall ? kTall.m : kSquare.m);
   const int across = Cover(columns, !staged ? kDirectSide : tall ? kTall.n : kSquare.n);
-  item.crew = staged ? Crew::kStaged : Crew::kWarp;
+  item.executor = staged ? Executor::kStaged : Executor::kWarp;
   item.tiles = down * across;
   item.tile_m = staged ? 4 * Cover(rows, 4 * down) : Cover(rows, down);
   item.tile_n = staged ? 2 * Cover(columns, 2 * across) : Cover(columns, across);
 }
 
-// Decides how many items share the tiles of a block, and how many its sum. The shares of a job add
-// up to one, which bounds its items and partial sums.
+// Decides how many items share the tiles of a block, and how many its sum. The shares of a batch
+// add up to one, which bounds its items and partial sums.
 __device__ inline void Divide(Item& item, double share) {
   static_assert(kParts <= kTileItems);
   const auto part_of = [&](int budget) { return static_cast<int>(share * budget); };
@@ -69,7 +69,7 @@ __device__ inline void Divide(Item& item, double share) {
   const int trips = Cover(item.columns, ColumnsPerTrip(item.tile_m, item.tile_n));
   const int teams = part_of(item.tile_n <= 2 && trips < kLongTrips ? kShortTeams : kTeams);
   if (trips < kMinTeamTrips || teams < item.tiles) return;
-  if (item.crew == Crew::kWarp) item.crew = Crew::kTeam;
+  if (item.executor == Executor::kWarp) item.executor = Executor::kTeam;
   item.heavy = part_of(kParts) >= item.tiles;
   if (part_of(kParts) < 2 * item.tiles) return;
 

@@ -33,7 +33,7 @@ struct alignas(16) Term {
 };
 
 // Who computes an item.
-enum class Crew : uint8_t {
+enum class Executor : uint8_t {
   kWarp,
   kTeam,    // A thread block, whose warps share out the columns.
   kStaged,  // A thread block, whose warps share out the tile.
@@ -50,23 +50,23 @@ struct alignas(16) Item {
   int32_t partials;  // Where the parts' sums go, if there are several. The item has one tile then.
   uint16_t tile_stride;
   int16_t part, parts;
-  uint8_t job;
-  Crew crew;
+  uint8_t batch;
+  Executor executor;
   uint8_t tile_m, tile_n;  // In fragments.
   bool heavy;              // It has a large share of the work, and must not start last.
   bool transposed;         // A and B have changed places, so that m is the longer side.
 };
 
-struct Tally {
+struct Counters {
   // NOLINTNEXTLINE(google-runtime-int): for atomicAdd.
   std::array<unsigned long long, Engine::kMaxBatches> work;
-  alignas(128) uint32_t refused;  // A bit for each job.
+  alignas(128) uint32_t refused;  // A bit for each batch.
   int32_t heavy_items, block_items, warp_items, partial_doubles;
   uint32_t tickets;
 };
 
 // One batch on the device.
-struct Job {
+struct DeviceBatch {
   int32_t num_tasks;
   int32_t bucket_shift;  // From an offset in c to its bucket.
   double alpha;
@@ -84,22 +84,22 @@ struct Job {
 };
 
 struct Workspace {
-  Tally* tally;
-  // The heavy ones, with room for kParts of each job. Then the others of thread blocks, and from
+  Counters* counters;
+  // The heavy ones, with room for kParts of each batch. Then the others of thread blocks, and from
   // the back those of warps.
   Item* items;
   std::array<uint32_t, kWarps>* arrivals;  // Beside the first part of a tile: how many are done.
   double* partials;
   int32_t item_capacity;
-  int32_t num_jobs;
-  std::array<Job, Engine::kMaxBatches> jobs;
+  int32_t num_batches;
+  std::array<DeviceBatch, Engine::kMaxBatches> batches;
   uint32_t* heartbeat;  // See DeviceHeartbeat.
 };
 
-// Checks the tasks of each job, and makes terms and items of them.
+// Checks the tasks of each batch, and makes terms and items of them.
 void LaunchGrouping(Stream& stream, const Workspace& workspace);
 
-// Adds the items of the jobs that were not refused to C. It can be repeated.
+// Adds the items of the batches that were not refused to C. It can be repeated.
 void LaunchProducts(Stream& stream, const Workspace& workspace, int multiprocessors);
 
 }  // namespace rankmux::multiply::gpu

@@ -71,7 +71,7 @@ INLINE void SumTile(const Item* item, const Tiling* tile, local TileMemory* memo
 }
 
 // Adds up the teams' sums in a fixed order.
-INLINE void Deliver(const Item* item, const Tiling* tile, local const TileMemory* memory) {
+INLINE void AddToC(const Item* item, const Tiling* tile, local const TileMemory* memory) {
   const int team_size = tile->down * tile->across;
   for (int e = Thread(); e < tile->rows * tile->columns; e += kProductThreads) {
     const int row = e % tile->rows, column = e / tile->rows;
@@ -85,11 +85,11 @@ INLINE void Deliver(const Item* item, const Tiling* tile, local const TileMemory
 }
 
 KERNEL(kProductThreads)
-Multiply(global const Tally* tally, global const Item* items, global uint* heartbeat) {
+Multiply(global const Counters* counters, global const Item* items, global uint* heartbeat) {
   local TileMemory memory;
-  for (int slot = BlockX(); slot < tally->block_items; slot += get_num_groups(0)) {
+  for (int slot = BlockX(); slot < counters->block_items; slot += get_num_groups(0)) {
     const Item item = items[slot];
-    const int tiles = (tally->refused >> item.job & 1) != 0 ? 0 : item.tiles;
+    const int tiles = (counters->refused >> item.batch & 1) != 0 ? 0 : item.tiles;
     const int tiles_down = DivideRoundingUp(item.m, kTileSide);
     for (int number = item.first_tile; number < tiles; number += item.tile_stride) {
       if (slot % kItemsPerBeat == 0) Beat(heartbeat);
@@ -100,7 +100,7 @@ Multiply(global const Tally* tally, global const Item* items, global uint* heart
       tile.teams = kProductThreads / (tile.down * tile.across);
       SumTile(&item, &tile, &memory);
       SyncThreads();
-      Deliver(&item, &tile, &memory);
+      AddToC(&item, &tile, &memory);
       SyncThreads();
     }
   }

@@ -1,5 +1,5 @@
 // The records of ../task.h and ../gpu/workspace.h, as OpenCL C spells them. They are explained
-// there.
+// there, and each field is checked against that definition.
 
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
 
@@ -7,20 +7,17 @@ typedef struct {
   int m, n, k, unused;
   long a, b, c;
 } Task;
-MIRRORS_HOST(Task);
 
 typedef struct ALIGNED(16) {
   ulong key;
   uint k, area;
 } Entry;
-MIRRORS_HOST(Entry);
 
 typedef struct ALIGNED(16) {
   global const double *a, *b;
   int begin, end;
   long unused;
 } Term;
-MIRRORS_HOST(Term);
 
 // These kernels split no sum over several items, and need no other fields.
 typedef struct ALIGNED(16) {
@@ -30,32 +27,32 @@ typedef struct ALIGNED(16) {
   int num_terms, columns, m, n, first_tile, tiles, partials;
   ushort tile_stride;
   short part, parts;
-  uchar job, crew, tile_m, tile_n, heavy, transposed;
+  uchar batch, executor, tile_m, tile_n, heavy, transposed;
 } Item;
-MIRRORS_HOST(Item);
 
 typedef struct {
   ulong work[kMaxBatches];
   ALIGNED(128) uint refused;
   int heavy_items, block_items, warp_items, partial_doubles;
   uint tickets;
-} Tally;
-MIRRORS_HOST(Tally);
+} Counters;
+
+typedef struct {
+  long a, b, c;
+} Lengths;
 
 typedef struct {
   int num_tasks, bucket_shift;
   double alpha;
-  struct {
-    long a, b, c;
-  } lengths;
+  Lengths lengths;
   global const double *a, *b;
   global double* c;
   global const Task* tasks;
   global int *bucket_sizes, *bucket_starts, *places;
   global Entry* entries;
   global Term* terms;
-} Job;
-PASSED_PACKED(Job);
+} DeviceBatch;
+PASSED_PACKED(DeviceBatch)
 
 // The side of the largest tile.
 #define kTileSide 32

@@ -34,8 +34,8 @@ struct Term {
 template <class Number>
 class Workbench {
  public:
-  Workbench(const Operands& operands, const std::vector<Holes>& holes, int side)
-      : operands_(operands),
+  Workbench(const HostTensors& host_tensors, const std::vector<Holes>& holes, int side)
+      : host_tensors_(host_tensors),
         holes_(holes),
         max_terms_(2 * side),
         b_(max_terms_ * at_.B(1, 0)),
@@ -55,7 +55,7 @@ class Workbench {
     }
     Energies energies;
     for (int cube = 0; cube < std::ssize(tuples_); ++cube) {
-      TupleEnergy<Number> energy(at_, panels_, tuples_[cube], operands_.ei().data(),
+      TupleEnergy<Number> energy(at_, panels_, tuples_[cube], host_tensors_.ei().data(),
                                  Doubles(W(cube, 0)),
                                  at_.sets == 2 ? Doubles(W(cube, 1)) : nullptr);
       for (const Holes& holes : holes_) energy.Add(holes);
@@ -117,10 +117,10 @@ class Workbench {
     }
   }
 
-  const Operands& operands_;
+  const HostTensors& host_tensors_;
   const std::vector<Holes>& holes_;
-  const Layout at_ = operands_.layout();
-  const Panels panels_ = operands_.panels();
+  const Layout at_ = host_tensors_.layout();
+  const Panels panels_ = host_tensors_.panels();
   const int64_t volume_ = at_.cube() / at_.width;
   const int64_t max_terms_;
   std::vector<Tuple> tuples_;
@@ -132,9 +132,10 @@ class Workbench {
 template <class Number>
 class CpuCalculator final : public Calculator {
  public:
-  CpuCalculator(std::shared_ptr<const Operands> operands, hwy::ThreadPool& pool)
-      : operands_(std::move(operands)), pool_(pool) {
-    while (benches_.size() < pool.NumWorkers()) benches_.emplace_back(*operands_, holes_, side_);
+  CpuCalculator(std::shared_ptr<const HostTensors> host_tensors, hwy::ThreadPool& pool)
+      : host_tensors_(std::move(host_tensors)), pool_(pool) {
+    while (benches_.size() < pool.NumWorkers())
+      benches_.emplace_back(*host_tensors_, holes_, side_);
   }
 
   BoxShape box_shape() const override { return {.side = side_}; }
@@ -147,10 +148,10 @@ class CpuCalculator final : public Calculator {
   }
 
  private:
-  const std::shared_ptr<const Operands> operands_;
-  const std::vector<Holes> holes_ = AllHoles(operands_->layout().no);
-  const int side_ =
-      std::clamp(static_cast<int>(std::sqrt(kBoxFlops / operands_->layout().flops())), 1, kMaxSide);
+  const std::shared_ptr<const HostTensors> host_tensors_;
+  const std::vector<Holes> holes_ = AllHoles(host_tensors_->layout().no);
+  const int side_ = std::clamp(
+      static_cast<int>(std::sqrt(kBoxFlops / host_tensors_->layout().flops())), 1, kMaxSide);
   hwy::ThreadPool& pool_;
   std::vector<Workbench<Number>> benches_;
 };
@@ -159,11 +160,11 @@ class CpuEngine final : public Engine {
  public:
   explicit CpuEngine(const CpuContext& context) : pool_(context.pool) {}
 
-  absl::StatusOr<std::unique_ptr<Calculator>> Load(std::shared_ptr<const Operands> operands,
+  absl::StatusOr<std::unique_ptr<Calculator>> Load(std::shared_ptr<const HostTensors> host_tensors,
                                                    uint64_t /*device_bytes*/) override {
-    if (operands->layout().width == 2)
-      return std::make_unique<CpuCalculator<Complex>>(std::move(operands), pool_);
-    return std::make_unique<CpuCalculator<double>>(std::move(operands), pool_);
+    if (host_tensors->layout().width == 2)
+      return std::make_unique<CpuCalculator<Complex>>(std::move(host_tensors), pool_);
+    return std::make_unique<CpuCalculator<double>>(std::move(host_tensors), pool_);
   }
 
  private:

@@ -107,16 +107,16 @@ class GpuCalculator final : public Calculator {
   GpuCalculator(const Plan& plan, std::vector<Holes> holes, Heartbeat& heartbeat)
       : plan_(plan), holes_(std::move(holes)), heartbeat_(heartbeat) {}
 
-  absl::Status Reload(const std::shared_ptr<const Operands>& operands) override {
-    absl::Status status = Fill(operands);
+  absl::Status Reload(const std::shared_ptr<const HostTensors>& host_tensors) override {
+    absl::Status status = Fill(host_tensors);
     if (!status.ok()) Clear();
     return status;
   }
 
-  absl::Status Unload(Operands& operands) override {
+  absl::Status Unload(HostTensors& host_tensors) override {
     Stream stream(Stream::kBackground);
     if (!plan_.streamed)
-      stream.Download(operands.shelves().data(), copy_, operands.shelves().size());
+      stream.Download(host_tensors.storage().data(), copy_, host_tensors.storage().size());
     RETURN_IF_ERROR(stream.Synchronize());
     Clear();
     return absl::OkStatus();
@@ -144,32 +144,32 @@ class GpuCalculator final : public Calculator {
   }
 
  private:
-  absl::Status Fill(const std::shared_ptr<const Operands>& operands) {
+  absl::Status Fill(const std::shared_ptr<const HostTensors>& host_tensors) {
     Stream stream(Stream::kBackground);
     Plane plane = {.layout = plan_.layout,
-                   .panels = operands->panels(),
-                   .ei = memory_.Upload(stream, operands->ei()),
+                   .panels = host_tensors->panels(),
+                   .ei = memory_.Upload(stream, host_tensors->ei()),
                    .holes = memory_.Upload(stream, holes_),
                    .num_holes = static_cast<int>(holes_.size()),
                    .partials_per_tuple = plan_.partials_per_tuple};
-    copy_ = memory_.Allocate<double>(stream, plan_.streamed ? 0 : operands->shelves().size());
+    copy_ = memory_.Allocate<double>(stream, plan_.streamed ? 0 : host_tensors->storage().size());
     RETURN_IF_ERROR(stream.Synchronize());
-    if (!plan_.streamed) plane.panels = operands->PanelsIn(copy_);
+    if (!plan_.streamed) plane.panels = host_tensors->PanelsIn(copy_);
     while (queues_.size() < kQueues) {
       RETURN_IF_ERROR(queues_.emplace_back(plan_, plane).Synchronize());
     }
-    if (operands_ != nullptr) return absl::OkStatus();
-    if (plan_.streamed) operands_ = operands;
+    if (host_tensors_ != nullptr) return absl::OkStatus();
+    if (plan_.streamed) host_tensors_ = host_tensors;
 
-    // Shelf by shelf, so that other work gets at the driver and the bus in between.
+    // Section by section, so that other work gets at the driver and the bus in between.
     for (int y = 0; y < plan_.layout.nv; ++y) {
       heartbeat_.Beat();
-      const std::span<double> shelf = operands->Shelf(y);
-      std::shared_ptr<void> pin = PinHostMemory(std::as_writable_bytes(shelf));
+      const std::span<double> section = host_tensors->Section(y);
+      std::shared_ptr<void> pin = PinHostMemory(std::as_writable_bytes(section));
       if (plan_.streamed) {
         pins_.push_back(std::move(pin));
       } else {
-        stream.Upload(copy_ + y * shelf.size(), shelf.data(), shelf.size());
+        stream.Upload(copy_ + y * section.size(), section.data(), section.size());
         RETURN_IF_ERROR(stream.Synchronize());
       }
     }
@@ -184,7 +184,7 @@ class GpuCalculator final : public Calculator {
   const Plan plan_;
   const std::vector<Holes> holes_;
   Heartbeat& heartbeat_;
-  std::shared_ptr<const Operands> operands_;  // Only if they are streamed.
+  std::shared_ptr<const HostTensors> host_tensors_;  // Only if they are streamed.
   std::vector<std::shared_ptr<void>> pins_;
   Arena memory_;
   double* copy_ = nullptr;
@@ -195,12 +195,12 @@ class GpuEngine final : public Engine {
  public:
   explicit GpuEngine(const EngineContext& context) : heartbeat_(context.heartbeat) {}
 
-  absl::StatusOr<std::unique_ptr<Calculator>> Load(std::shared_ptr<const Operands> operands,
+  absl::StatusOr<std::unique_ptr<Calculator>> Load(std::shared_ptr<const HostTensors> host_tensors,
                                                    uint64_t device_bytes) override {
-    std::vector<Holes> holes = AllHoles(operands->layout().no);
+    std::vector<Holes> holes = AllHoles(host_tensors->layout().no);
     const uint64_t available = AvailableBytes();
     const uint64_t budget = std::min(device_bytes, available / 10 * 9);  // Others need some too.
-    const Plan plan = MakePlan(*operands, static_cast<int>(holes.size()), budget);
+    const Plan plan = MakePlan(*host_tensors, static_cast<int>(holes.size()), budget);
     if (plan.bytes > device_bytes) {
       return absl::ResourceExhaustedError(
           absl::StrFormat("the job needs at least %d bytes of device memory, and %d are available",
@@ -208,7 +208,7 @@ class GpuEngine final : public Engine {
     }
     if (plan.bytes > available) return NoRoomFor(plan.bytes);
     auto calculator = std::make_unique<GpuCalculator>(plan, std::move(holes), heartbeat_);
-    RETURN_IF_ERROR(calculator->Reload(operands));
+    RETURN_IF_ERROR(calculator->Reload(host_tensors));
     return calculator;
   }
 

@@ -27,8 +27,8 @@ int FittingSide(const Layout& layout, int most) {
 
 }  // namespace
 
-Plan MakePlan(const Operands& operands, int num_holes, uint64_t budget) {
-  const Layout& layout = operands.layout();
+Plan MakePlan(const HostTensors& host_tensors, int num_holes, uint64_t budget) {
+  const Layout& layout = host_tensors.layout();
   const int partials = std::max(1, DivideRoundingUp(num_holes, kHolesPerPartial));
   const double tuples =
       std::min(kPlaneFlops / layout.flops(),
@@ -50,7 +50,7 @@ Plan MakePlan(const Operands& operands, int num_holes, uint64_t budget) {
       for (const Role z : {kA, kB, kC}) doubles += plan.PanelOf(y, z);
     }
     plan.bytes = (kQueues * doubles + layout.no) * sizeof(double) + num_holes * sizeof(Holes) +
-                 (plan.streamed ? 0 : operands.shelves().size_bytes());
+                 (plan.streamed ? 0 : host_tensors.storage().size_bytes());
     if (plan.bytes <= budget) return plan;
   }
   return std::ranges::min(plans, {}, &Plan::bytes);

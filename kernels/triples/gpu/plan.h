@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "kernels/triples/operands.h"
+#include "kernels/triples/host_tensors.h"
 #include "kernels/triples/sweep.h"
 
 namespace rankmux::triples::gpu {
@@ -30,7 +30,7 @@ struct Plan {
 
 // Keeps the tensors resident if that leaves room for large boxes, and else streams them. If no plan
 // fits the budget, this is the smallest.
-Plan MakePlan(const Operands& operands, int num_holes, uint64_t budget);
+Plan MakePlan(const HostTensors& host_tensors, int num_holes, uint64_t budget);
 
 }  // namespace rankmux::triples::gpu
 

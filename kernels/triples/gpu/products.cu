@@ -1,4 +1,4 @@
-// The six terms of W as four matrix products, whose operands are gathered row by row.
+// The six terms of W as four matrix products, whose host_tensors are gathered row by row.
 //
 // A product holds one of b and c, called h, and runs over the other, v. With s and u for their
 // holes, the terms that share a shape are merged into one sum of twice the length:
@@ -30,7 +30,7 @@ constexpr int kSteps = kLine / kDepth;
 constexpr int kCopiers = kLine / 2;  // The lanes that copy one line.
 
 struct Product {
-  Role held;
+  Role fixed;
   bool is_long;
   bool opens;  // It is the first to write W.
 };
@@ -61,11 +61,11 @@ class Matrices {
   __device__ Matrices(const Plane& plane, Product product)
       : plane_(plane),
         product_(product),
-        varying_(product.held == kB ? kC : kB),
+        varying_(product.fixed == kB ? kC : kB),
         no_(plane.layout.no),
         set_(BlockY() % plane.layout.sets),
-        h_(plane.box.spans[product.held].begin + BlockY() / plane.layout.sets),
-        run_(product.held == kB ? plane.box.RunOfC(plane.a, h_) : plane.box.RunOfB(plane.a, h_)) {}
+        h_(plane.box.spans[product.fixed].begin + BlockY() / plane.layout.sets),
+        run_(product.fixed == kB ? plane.box.RunOfC(plane.a, h_) : plane.box.RunOfB(plane.a, h_)) {}
 
   __device__ int rows() const { return no_ * no_; }
   __device__ int columns() const { return no_ * run_.size(); }
@@ -74,10 +74,10 @@ class Matrices {
   __device__ Strand Row(int row) const {
     const int fast = row % no_, slow = row / no_;
     if (product_.is_long) {
-      return {{A(kA, plane_.a, fast, slow), A(product_.held, h_, slow, fast)},
-              fast + slow * StrideOf(product_.held)};
+      return {{A(kA, plane_.a, fast, slow), A(product_.fixed, h_, slow, fast)},
+              fast + slow * StrideOf(product_.fixed)};
     }
-    return {{product_.held == kB ? A(kB, h_, fast, slow) : A(kC, h_, slow, fast)}, row * no_};
+    return {{product_.fixed == kB ? A(kB, h_, fast, slow) : A(kC, h_, slow, fast)}, row * no_};
   }
 
   __device__ Strand Column(int column) const {
@@ -85,7 +85,7 @@ class Matrices {
     const int cube =
         (varying_ == kC ? plane_.PlaceOf(h_, v) : plane_.PlaceOf(v, h_)) * no_ * rows();
     if (product_.is_long) {
-      return {{B(product_.held, h_, varying_, v, hole), B(kA, plane_.a, varying_, v, hole)},
+      return {{B(product_.fixed, h_, varying_, v, hole), B(kA, plane_.a, varying_, v, hole)},
               cube + hole * StrideOf(varying_)};
     }
     return {{B(varying_, v, kA, plane_.a, hole)}, cube + hole};
@@ -243,9 +243,9 @@ void LaunchTiles(Stream& stream, const Plane& plane, Product product) {
     if (tiles_down * kRows < no * no)
       return LaunchTiles<kWidth, kRows + kRowStep>(stream, plane, product);
   }
-  const int columns = no * plane.box.spans[product.held == kB ? kC : kB].size();
+  const int columns = no * plane.box.spans[product.fixed == kB ? kC : kB].size();
   const Blocks blocks = {tiles_down * DivideRoundingUp(columns, Tile::kColumns),
-                         plane.box.spans[product.held].size() * plane.layout.sets};
+                         plane.box.spans[product.fixed].size() * plane.layout.sets};
   LaunchWith<Tile>(stream, Multiply<kRows, kWidth>, blocks, kThreads, plane, product);
 }
 

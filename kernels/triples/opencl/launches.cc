@@ -8,9 +8,14 @@
 namespace rankmux::triples::gpu {
 namespace {
 
-Program program(kTriplesSource, {RANKMUX_CONSTANT(kLine), RANKMUX_CONSTANT(kMaxTileRows),
-                                 RANKMUX_CONSTANT(kTileColumns), RANKMUX_CONSTANT(kHolesPerPartial),
-                                 RANKMUX_SIZE(Holes), RANKMUX_SIZE(Plane)});
+const Program::Fields kFields = {
+#include "kernels/triples/opencl/fields.inc"
+};
+
+Program program(kTriplesSource,
+                {RANKMUX_CONSTANT(kLine), RANKMUX_CONSTANT(kMaxTileRows),
+                 RANKMUX_CONSTANT(kTileColumns), RANKMUX_CONSTANT(kHolesPerPartial)},
+                kFields);
 
 }  // namespace
 
@@ -18,12 +23,12 @@ void LaunchProducts(Stream& stream, const Plane& plane) {
   const Layout& layout = plane.layout;
   const int tiles_down = DivideRoundingUp(layout.no * layout.no, kMaxTileRows);
   for (const int is_long : {0, 1}) {
-    for (const Role held : {kB, kC}) {
-      const int columns = layout.no * layout.width * plane.box.spans[held == kB ? kC : kB].size();
+    for (const Role fixed : {kB, kC}) {
+      const int columns = layout.no * layout.width * plane.box.spans[fixed == kB ? kC : kB].size();
       const Blocks blocks = {tiles_down * DivideRoundingUp(columns, kTileColumns),
-                             plane.box.spans[held].size() * layout.sets};
-      program.Launch(stream, held == kB ? "MultiplyHoldingB" : "MultiplyHoldingC", blocks, plane,
-                     is_long);
+                             plane.box.spans[fixed].size() * layout.sets};
+      program.Launch(stream, fixed == kB ? "MultiplyWithFixedB" : "MultiplyWithFixedC", blocks,
+                     plane, is_long);
     }
   }
 }

@@ -1,50 +1,4 @@
-// The Plane of ../gpu/plane.h and what it holds, as OpenCL C spells them. They are explained where
-// C++ defines them.
-
-enum { kA, kB, kC };
-
-typedef struct {
-  int no, nv, width, sets;
-  long row;
-} Layout;
-
-typedef struct {
-  int a, b, c;
-} Tuple;
-
-typedef struct {
-  int begin, end;
-} Span;
-
-typedef struct {
-  Span spans[3];
-  Tuple first, end;
-  ulong number, tuples;
-} Box;
-
-typedef struct {
-  global const double* data;
-  long y_stride, z_stride;
-  int y, z;
-} Panel;
-
-typedef struct __attribute__((aligned(8))) {
-  short i, j, k;
-} Holes;
-MIRRORS_HOST(Holes);
-
-typedef struct {
-  Layout layout;
-  Box box;
-  int a;
-  Panel panels[3][3];
-  global double* w;
-  global const double* ei;
-  global const Holes* holes;
-  int num_holes, partials_per_tuple;
-  global double* partials;
-} Plane;
-PASSED_PACKED(Plane);
+// Finds the tuples of a Plane, and their rows in the tensors, as ../tuples.h and ../layout.h do.
 
 INLINE int SizeOf(Span span) { return max(0, span.end - span.begin); }
 
@@ -78,7 +32,7 @@ INLINE global double* W(const Plane* plane, int set, int place) {
 
 // A row of A_x. Row (0, 0) of the set after the last is where T1 starts.
 INLINE global const double* RowOfA(const Plane* plane, int role, int x, int set, int p, int q) {
-  const Panel panel = plane->panels[role][role];
+  const Panel panel = plane->panels.of[role][role];
   const int no = plane->layout.no;
   return panel.data + (x - panel.y) * panel.y_stride - panel.z * panel.z_stride +
          ((set * no + q) * no + p) * plane->layout.row;
@@ -87,7 +41,7 @@ INLINE global const double* RowOfA(const Plane* plane, int role, int x, int set,
 // A row of B_yz. Row 0 of the set after the last is where Vpphh starts.
 INLINE global const double* RowOfB(const Plane* plane, int first, int y, int second, int z, int set,
                                    int r) {
-  const Panel panel = plane->panels[first][second];
+  const Panel panel = plane->panels.of[first][second];
   return panel.data + (y - panel.y) * panel.y_stride + (z - panel.z) * panel.z_stride +
          (set * plane->layout.no + r) * plane->layout.row;
 }

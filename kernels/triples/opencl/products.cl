@@ -15,7 +15,7 @@ typedef struct {
 
 // The product of one h, for one set.
 typedef struct {
-  int held, varying;
+  int fixed, varying;
   bool is_long;
   int set, h;
   Span run;
@@ -27,21 +27,21 @@ INLINE Strand Row(const Plane* plane, const Product* p, int row) {
   const int no = plane->layout.no, fast = row % no, slow = row / no;
   if (p->is_long) {
     return (Strand){{RowOfA(plane, kA, plane->a, p->set, fast, slow),
-                     RowOfA(plane, p->held, p->h, p->set, slow, fast)},
-                    (fast + slow * StrideOf(p->held, no)) * plane->layout.width};
+                     RowOfA(plane, p->fixed, p->h, p->set, slow, fast)},
+                    (fast + slow * StrideOf(p->fixed, no)) * plane->layout.width};
   }
-  return (Strand){{p->held == kB ? RowOfA(plane, kB, p->h, p->set, fast, slow)
-                                 : RowOfA(plane, kC, p->h, p->set, slow, fast)},
+  return (Strand){{p->fixed == kB ? RowOfA(plane, kB, p->h, p->set, fast, slow)
+                                  : RowOfA(plane, kC, p->h, p->set, slow, fast)},
                   row * no * plane->layout.width};
 }
 
 INLINE Strand Column(const Plane* plane, const Product* p, int column) {
   const int no = plane->layout.no, width = plane->layout.width;
   const int v = p->run.begin + column / width / no, hole = column / width % no;
-  const int place = p->held == kB ? PlaceOf(&plane->box, p->h, v) : PlaceOf(&plane->box, v, p->h);
+  const int place = p->fixed == kB ? PlaceOf(&plane->box, p->h, v) : PlaceOf(&plane->box, v, p->h);
   const int cube = place * no * no * no * width + column % width;
   if (p->is_long) {
-    return (Strand){{RowOfB(plane, p->held, p->h, p->varying, v, p->set, hole),
+    return (Strand){{RowOfB(plane, p->fixed, p->h, p->varying, v, p->set, hole),
                      RowOfB(plane, kA, plane->a, p->varying, v, p->set, hole)},
                     cube + hole * StrideOf(p->varying, no) * width};
   }
@@ -93,13 +93,13 @@ INLINE void Deliver(local const Strand* strands, double (*sums)[kAcross], bool o
   }
 }
 
-INLINE void MultiplyTile(const Plane* plane, int held, bool is_long, bool opens,
+INLINE void MultiplyTile(const Plane* plane, int fixed, bool is_long, bool opens,
                          local Strand* strands, local double (*lines)[kStrands + 1]) {
   const Layout layout = plane->layout;
-  Product product = {held, held == kB ? kC : kB, is_long, BlockY() % layout.sets,
-                     plane->box.spans[held].begin + BlockY() / layout.sets};
-  product.run = held == kB ? RunOfC(&plane->box, plane->a, product.h)
-                           : RunOfB(&plane->box, plane->a, product.h);
+  Product product = {fixed, fixed == kB ? kC : kB, is_long, BlockY() % layout.sets,
+                     plane->box.spans[fixed].begin + BlockY() / layout.sets};
+  product.run = fixed == kB ? RunOfC(&plane->box, plane->a, product.h)
+                            : RunOfB(&plane->box, plane->a, product.h);
   const int rows = layout.no * layout.no, columns = layout.no * SizeOf(product.run) * layout.width;
   const int tiles_down = DivideRoundingUp(rows, kMaxTileRows);
   const int first_column = BlockX() / tiles_down * kTileColumns;
@@ -133,14 +133,14 @@ INLINE void MultiplyTile(const Plane* plane, int held, bool is_long, bool opens,
 }
 
 // The first of the four is the short one that holds b.
-KERNEL(kSide* kSide) MultiplyHoldingB(PackedPlane packed, int is_long) {
+KERNEL(kSide* kSide) MultiplyWithFixedB(PackedPlane packed, int is_long) {
   const Plane plane = UnpackPlane(packed);
   local Strand strands[kStrands];
   local double lines[kLine][kStrands + 1];
   MultiplyTile(&plane, kB, is_long, !is_long, strands, lines);
 }
 
-KERNEL(kSide* kSide) MultiplyHoldingC(PackedPlane packed, int is_long) {
+KERNEL(kSide* kSide) MultiplyWithFixedC(PackedPlane packed, int is_long) {
   const Plane plane = UnpackPlane(packed);
   local Strand strands[kStrands];
   local double lines[kLine][kStrands + 1];

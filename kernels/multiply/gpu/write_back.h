@@ -1,7 +1,7 @@
 // Takes a warp's sums from its registers to C.
 
-#ifndef RANKMUX_KERNELS_MULTIPLY_GPU_DELIVER_H_
-#define RANKMUX_KERNELS_MULTIPLY_GPU_DELIVER_H_
+#ifndef RANKMUX_KERNELS_MULTIPLY_GPU_WRITE_BACK_H_
+#define RANKMUX_KERNELS_MULTIPLY_GPU_WRITE_BACK_H_
 
 #include <array>
 
@@ -81,7 +81,7 @@ __device__ void AddUpParts(const Assignment& assignment, int piece, int first, i
 
 // Adds the sums to C, from C(i, j) on.
 template <int kM, int kN>
-__device__ void Deliver(const Item& item, int i, int j, const Sums<kM, kN>& sums) {
+__device__ void AddToC(const Item& item, int i, int j, const Sums<kM, kN>& sums) {
   const int m = item.m, n = item.n;
   const int row_stride = item.transposed ? n : 1, column_stride = item.transposed ? 1 : m;
   const double alpha = item.alpha;
@@ -102,4 +102,4 @@ __device__ void Deliver(const Item& item, int i, int j, const Sums<kM, kN>& sums
 
 }  // namespace rankmux::multiply::gpu
 
-#endif  // RANKMUX_KERNELS_MULTIPLY_GPU_DELIVER_H_
+#endif  // RANKMUX_KERNELS_MULTIPLY_GPU_WRITE_BACK_H_

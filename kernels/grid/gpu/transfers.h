@@ -1,7 +1,7 @@
 // What crosses the bus for the calls of a batch.
 
-#ifndef RANKMUX_KERNELS_GRID_GPU_CARGO_H_
-#define RANKMUX_KERNELS_GRID_GPU_CARGO_H_
+#ifndef RANKMUX_KERNELS_GRID_GPU_TRANSFERS_H_
+#define RANKMUX_KERNELS_GRID_GPU_TRANSFERS_H_
 
 #include <span>
 
@@ -28,4 +28,4 @@ Copies ResultsOf(std::span<const Work<IntegrateCall>> works, const Batch& batch,
 
 }  // namespace rankmux::grid::gpu
 
-#endif  // RANKMUX_KERNELS_GRID_GPU_CARGO_H_
+#endif  // RANKMUX_KERNELS_GRID_GPU_TRANSFERS_H_

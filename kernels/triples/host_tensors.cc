@@ -1,15 +1,15 @@
-#include "kernels/triples/operands.h"
+#include "kernels/triples/host_tensors.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 #include <string_view>
 
 #include "base/host_memory.h"
 #include "base/in_parallel.h"
+#include "base/mutex.h"
 #include "base/rounding.h"
 #include "base/status.h"
 
@@ -29,11 +29,11 @@ bool IsEnergies(Tensor tensor) { return tensor <= Tensor::kEa; }
 bool IsJ(Tensor tensor) { return tensor >= Tensor::kJhhhp; }
 
 size_t FirstNonFinite(std::span<const double> values) {
-  std::mutex mutex;
+  Mutex mutex;  // Guards `first`.
   int64_t first = std::ssize(values);
   InParallel(std::ssize(values), values.size_bytes(), [&](int64_t i, int64_t end) {
     while (i < end && std::isfinite(values[i])) ++i;
-    const std::lock_guard lock(mutex);
+    const MutexLock lock(mutex);
     if (i < end) first = std::min(first, i);
   });
   return first;
@@ -49,50 +49,50 @@ absl::Status NoRoomFor(uint64_t bytes, uint64_t available) {
 
 }  // namespace
 
-Operands::Operands(const Problem& problem)
+HostTensors::HostTensors(const Problem& problem)
     : problem_(problem),
       layout_(static_cast<int>(problem.no), static_cast<int>(problem.nv), problem.is_complex,
               problem.with_ct),
-      shelf_(RoundUp(layout_.single() + problem.nv * layout_.pair(), PageDoubles())),
+      section_length_(RoundUp(layout_.single() + problem.nv * layout_.pair(), PageDoubles())),
       ei_(problem.no) {}
 
-Operands::~Operands() {
-  if (data_ != nullptr) munmap(data_, shelves().size_bytes());
+HostTensors::~HostTensors() {
+  if (data_ != nullptr) munmap(data_, storage().size_bytes());
 }
 
-absl::StatusOr<std::unique_ptr<Operands>> Operands::Create(const Problem& problem) {
+absl::StatusOr<std::unique_ptr<HostTensors>> HostTensors::Create(const Problem& problem) {
   if (problem.no < 1 || problem.no > kMaxOccupied) {
     return Invalid("no is %d, and must be in 1..%d", problem.no, kMaxOccupied);
   }
   if (problem.nv < 1 || problem.nv > kMaxVirtual) {
     return Invalid("nv is %d, and must be in 1..%d", problem.nv, kMaxVirtual);
   }
-  std::unique_ptr<Operands> operands(new Operands(problem));
-  const size_t bytes = operands->shelf_ * problem.nv * sizeof(double);
+  std::unique_ptr<HostTensors> host_tensors(new HostTensors(problem));
+  const size_t bytes = host_tensors->section_length_ * problem.nv * sizeof(double);
   void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (data == MAP_FAILED) return NoRoomFor(bytes, AvailableHostBytes());
   madvise(data, bytes, MADV_HUGEPAGE);
-  operands->data_ = static_cast<double*>(data);
-  RETURN_IF_ERROR(operands->ClaimShelves());
-  return operands;
+  host_tensors->data_ = static_cast<double*>(data);
+  RETURN_IF_ERROR(host_tensors->ClaimPages());
+  return host_tensors;
 }
 
-void Operands::ReleaseShelves() const { madvise(data_, shelves().size_bytes(), MADV_DONTNEED); }
+void HostTensors::ReleasePages() const { madvise(data_, storage().size_bytes(), MADV_DONTNEED); }
 
 // The pages are touched under a lock, or ranks that ask at once would all be promised the same.
-absl::Status Operands::ClaimShelves() const {
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
-  const uint64_t bytes = shelves().size_bytes(), available = AvailableHostBytes();
+absl::Status HostTensors::ClaimPages() const {
+  static Mutex mutex;
+  const MutexLock lock(mutex);
+  const uint64_t bytes = storage().size_bytes(), available = AvailableHostBytes();
   if (bytes > available) return NoRoomFor(bytes, available);
   const int64_t size = PageDoubles();
-  InParallel(std::ssize(shelves()) / size, bytes, [&](int64_t page, int64_t end) {
+  InParallel(std::ssize(storage()) / size, bytes, [&](int64_t page, int64_t end) {
     for (; page < end; ++page) data_[page * size] = 0;
   });
   return absl::OkStatus();
 }
 
-uint64_t Operands::LengthOf(Tensor tensor) const {
+uint64_t HostTensors::LengthOf(Tensor tensor) const {
   if (IsJ(tensor) && !problem_.with_ct) return 0;
   uint64_t length = IsEnergies(tensor) ? 1 : layout_.width;
   for (const char index : kTensors[static_cast<int>(tensor)].indices) {
@@ -102,11 +102,11 @@ uint64_t Operands::LengthOf(Tensor tensor) const {
 }
 
 // With the tensor's first index first.
-std::vector<Placement> Operands::PlacementsOf(Tensor tensor) {
+std::vector<Placement> HostTensors::PlacementsOf(Tensor tensor) {
   const Layout& at = layout_;
   const int64_t no = at.no, nv = at.nv;
   double* pair = data_ + at.single();
-  const Axis y = {nv, shelf_}, z = {nv, at.pair()};
+  const Axis y = {nv, section_length_}, z = {nv, at.pair()};
   const Axis e = {nv, at.width}, l = {no, at.width};
   const Axis p = {no, at.A(0, 1, 0)}, q = {no, at.A(0, 0, 1)}, r = {no, at.B(0, 1)};
   const int64_t holes = nv * at.width;
@@ -137,7 +137,7 @@ std::vector<Placement> Operands::PlacementsOf(Tensor tensor) {
   return placements;
 }
 
-absl::Status Operands::Write(Tensor tensor, uint64_t offset, std::span<const double> values) {
+absl::Status HostTensors::Write(Tensor tensor, uint64_t offset, std::span<const double> values) {
   const auto index = static_cast<size_t>(tensor);
   const std::string_view name = kTensors[index].name;
   const int width = IsEnergies(tensor) ? 1 : layout_.width;
@@ -163,7 +163,7 @@ absl::Status Operands::Write(Tensor tensor, uint64_t offset, std::span<const dou
   return absl::OkStatus();
 }
 
-absl::Status Operands::CheckComplete() const {
+absl::Status HostTensors::CheckComplete() const {
   for (int i = 0; i < kNumTensors; ++i) {
     if (const uint64_t length = LengthOf(static_cast<Tensor>(i)); filled_[i] < length) {
       return Invalid("%s is %s: it has %d of its %d doubles", kTensors[i].name,
@@ -172,7 +172,7 @@ absl::Status Operands::CheckComplete() const {
   }
   const auto highest = std::ranges::max_element(ei_);
   for (int a = 0; a < layout_.nv; ++a) {
-    if (const double ea = Shelf(a)[layout_.ea()]; ea <= *highest) {
+    if (const double ea = Section(a)[layout_.ea()]; ea <= *highest) {
       return Invalid(
           "the occupied energy ei[%d] = %g must lie below the virtual energy ea[%d] = %g",
           highest - ei_.begin(), *highest, a, ea);
@@ -181,12 +181,12 @@ absl::Status Operands::CheckComplete() const {
   return absl::OkStatus();
 }
 
-Panels Operands::PanelsIn(const double* shelves) const {
+Panels HostTensors::PanelsIn(const double* storage) const {
   Panels panels;
   for (const Role y : {kA, kB, kC}) {
     for (const Role z : {kA, kB, kC}) {
-      panels.of[y][z] = {y == z ? shelves : shelves + layout_.single(), shelf_, layout_.pair(), 0,
-                         0};
+      panels.of[y][z] = {y == z ? storage : storage + layout_.single(), section_length_,
+                         layout_.pair(), 0, 0};
     }
   }
   return panels;

@@ -1,4 +1,4 @@
-#include "kernels/grid/gpu/cargo.h"
+#include "kernels/grid/gpu/transfers.h"
 
 #include <cstdint>
 
@@ -12,7 +12,7 @@ void ForEachGrid(std::span<const Work<Call>> works, const Batch& batch, Range le
     const TaskList& list = works[i].list;
     for (int level = levels.first; level <= levels.last && level < list.num_levels(); ++level) {
       const Lattice& lattice = list.lattices()[level];
-      f(batch.jobs[i].grids + lattice.first_point, works[i].call.grids[level].data(),
+      f(batch.calls[i].grids + lattice.first_point, works[i].call.grids[level].data(),
         lattice.points());
     }
   }
@@ -50,7 +50,7 @@ Copies GridsOf(std::span<const Work<IntegrateCall>> works, const Batch& batch, R
 Copies PabOf(std::span<const Work<CollocateCall>> works, const Batch& batch, Part part) {
   Copies copies;
   for (size_t i = 0; i < works.size(); ++i)
-    AddMatrix(copies, batch.jobs[i].pab, works[i].call.pab.data(), works[i].list, part);
+    AddMatrix(copies, batch.calls[i].pab, works[i].call.pab.data(), works[i].list, part);
   return copies;
 }
 
@@ -59,7 +59,7 @@ Copies PabOf(std::span<const Work<IntegrateCall>> works, const Batch& batch) {
   for (size_t i = 0; i < works.size(); ++i) {
     const auto& [list, plan, call] = works[i];
     if (call.gradient_degree() > 0)
-      copies.Add(batch.jobs[i].pab, call.pab.data(), list.matrix_length());
+      copies.Add(batch.calls[i].pab, call.pab.data(), list.matrix_length());
   }
   return copies;
 }
@@ -70,7 +70,7 @@ Copies ResultsOf(std::span<const Work<IntegrateCall>> works, const Batch& batch,
   for (size_t i = 0; i < works.size(); ++i) {
     const auto& [list, plan, call] = works[i];
     const IntegrateLayout layout(*batch.lists[i]);
-    const double* results = batch.jobs[i].results;
+    const double* results = batch.calls[i].results;
     AddMatrix(copies, call.hab.data(), results + layout.hab, list, part);
     if (is_last && call.forces) copies.Add(call.forces->data(), results, layout.virial);
     if (is_last && call.virial) copies.Add(call.virial->data(), results + layout.virial, 9);

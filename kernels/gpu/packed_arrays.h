@@ -1,5 +1,5 @@
-#ifndef RANKMUX_KERNELS_GPU_CARVER_H_
-#define RANKMUX_KERNELS_GPU_CARVER_H_
+#ifndef RANKMUX_KERNELS_GPU_PACKED_ARRAYS_H_
+#define RANKMUX_KERNELS_GPU_PACKED_ARRAYS_H_
 
 #include <cstddef>
 #include <functional>
@@ -11,7 +11,7 @@
 namespace rankmux::gpu {
 
 // Makes many arrays out of one allocation, in the order of their requests, and owns them.
-class Carver {
+class PackedArrays {
  public:
   template <class T>
   void Request(T*& array, size_t count) {
@@ -37,4 +37,4 @@ class Carver {
 
 }  // namespace rankmux::gpu
 
-#endif  // RANKMUX_KERNELS_GPU_CARVER_H_
+#endif  // RANKMUX_KERNELS_GPU_PACKED_ARRAYS_H_

@@ -1,5 +1,5 @@
-#ifndef RANKMUX_KERNELS_TRIPLES_OPERANDS_H_
-#define RANKMUX_KERNELS_TRIPLES_OPERANDS_H_
+#ifndef RANKMUX_KERNELS_TRIPLES_HOST_TENSORS_H_
+#define RANKMUX_KERNELS_TRIPLES_HOST_TENSORS_H_
 
 #include <array>
 #include <cstddef>
@@ -27,14 +27,14 @@ struct Problem {
 };
 
 // The tensors of a job in host memory. They arrive piece by piece, and go straight to their places
-// in the layout. Shelf y holds single y and then the pairs (y, z), in pages of its own.
-class Operands {
+// in the layout. Section y holds single y and then the pairs (y, z), in pages of its own.
+class HostTensors {
  public:
   // Takes all the memory at once, or says how much is lacking.
-  static absl::StatusOr<std::unique_ptr<Operands>> Create(const Problem& problem);
-  ~Operands();
-  Operands(const Operands&) = delete;
-  Operands& operator=(const Operands&) = delete;
+  static absl::StatusOr<std::unique_ptr<HostTensors>> Create(const Problem& problem);
+  ~HostTensors();
+  HostTensors(const HostTensors&) = delete;
+  HostTensors& operator=(const HostTensors&) = delete;
 
   // Doubles of a tensor, which leave no gap after those written so far.
   absl::Status Write(Tensor tensor, uint64_t offset, std::span<const double> values);
@@ -42,27 +42,31 @@ class Operands {
   // Whether all tensors are whole, and no denominator can vanish.
   absl::Status CheckComplete() const;
 
-  // While a device has the shelves, their pages can go. Claiming them again gives zeros.
-  void ReleaseShelves() const;
-  absl::Status ClaimShelves() const;
+  // While a device has the storage, their pages can go. Claiming them again gives zeros.
+  void ReleasePages() const;
+  absl::Status ClaimPages() const;
 
   const Layout& layout() const { return layout_; }
   const std::vector<double>& ei() const { return ei_; }
-  std::span<double> shelves() const { return {data_, static_cast<size_t>(shelf_ * layout_.nv)}; }
-  std::span<double> Shelf(int y) const { return shelves().subspan(y * shelf_, shelf_); }
+  std::span<double> storage() const {
+    return {data_, static_cast<size_t>(section_length_ * layout_.nv)};
+  }
+  std::span<double> Section(int y) const {
+    return storage().subspan(y * section_length_, section_length_);
+  }
 
-  // For any box, in the shelves or a copy of them.
-  Panels PanelsIn(const double* shelves) const;
+  // For any box, in the storage or a copy of them.
+  Panels PanelsIn(const double* storage) const;
   Panels panels() const { return PanelsIn(data_); }
 
  private:
-  explicit Operands(const Problem& problem);
+  explicit HostTensors(const Problem& problem);
   uint64_t LengthOf(Tensor tensor) const;
   std::vector<Placement> PlacementsOf(Tensor tensor);
 
   const Problem problem_;
   const Layout layout_;
-  const int64_t shelf_;
+  const int64_t section_length_;
   double* data_ = nullptr;
   std::vector<double> ei_;
   std::array<uint64_t, kNumTensors> filled_ = {};
@@ -70,4 +74,4 @@ class Operands {
 
 }  // namespace rankmux::triples
 
-#endif  // RANKMUX_KERNELS_TRIPLES_OPERANDS_H_
+#endif  // RANKMUX_KERNELS_TRIPLES_HOST_TENSORS_H_

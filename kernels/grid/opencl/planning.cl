@@ -1,19 +1,4 @@
-// The steps of ../gpu/drafting.h. Each kernel gives a thread to a task.
-
-typedef struct {
-  Tables tables;
-  ByShape by_shape;
-  global const Task* tasks;
-  global const int* group_of_id;
-  global Slot* slots;
-  global Pair* pairs;
-  global Summand* summands;
-  global PlacedTask* placed;
-  global ulong* first_visits;
-  global const int* first_tile;
-  int num_tasks;
-} Draft;
-PASSED_PACKED(Draft);
+// The steps of ../gpu/planning.h. Each kernel gives a thread to a task.
 
 // A task, with what the tables say of it.
 typedef struct {
@@ -26,9 +11,9 @@ typedef struct {
   bool is_sphere;
 } Facts;
 
-INLINE Facts FactsOf(const Draft* draft, int index) {
-  const Tables* tables = &draft->tables;
-  global const Task* task = &draft->tasks[index];
+INLINE Facts FactsOf(const PlanArrays* arrays, int index) {
+  const Tables* tables = &arrays->tables;
+  global const Task* task = &arrays->tasks[index];
   const int a = tables->first_primitive[tables->first_set[task->iatom] + task->iset] + task->ipgf;
   const int b = tables->first_primitive[tables->first_set[task->jatom] + task->jset] + task->jpgf;
   const long offset = tables->blocks[task->block].offset;
@@ -39,7 +24,7 @@ INLINE Facts FactsOf(const Draft* draft, int index) {
                  .za = tables->primitives[a].zet,
                  .zb = tables->primitives[b].zet,
                  .shape = {tables->primitives[a].momenta, tables->primitives[b].momenta},
-                 .part = offset < tables->core_begin || offset >= tables->core_end,
+                 .part = offset < tables->core_offsets.begin || offset >= tables->core_offsets.end,
                  .is_sphere = !tables->orthorhombic || task->border_mask != 0};
 }
 
@@ -71,15 +56,15 @@ INLINE uint PlaceKey(const Tables* tables, Facts facts) {
   return key;
 }
 
-KERNEL(kDraftThreads)
-WriteKeys(PackedDraft packed, uchar order, global uint* keys, global ulong* values) {
-  const Draft draft = UnpackDraft(packed);
+KERNEL(kPlanningThreads)
+WriteKeys(PackedPlanArrays packed, uchar order, global uint* keys, global ulong* values) {
+  const PlanArrays arrays = UnpackPlanArrays(packed);
   const int i = GlobalThread();
-  if (i >= draft.num_tasks) return;
-  const Facts facts = FactsOf(&draft, i);
-  keys[i] = order == kByGroup   ? draft.group_of_id[GroupIdOf(facts)]
+  if (i >= arrays.num_tasks) return;
+  const Facts facts = FactsOf(&arrays, i);
+  keys[i] = order == kByGroup   ? arrays.group_of_id[GroupIdOf(facts)]
             : order == kByBlock ? facts.task->block
-                                : PlaceKey(&draft.tables, facts);
+                                : PlaceKey(&arrays.tables, facts);
   values[i] = i;
 }
 
@@ -100,12 +85,12 @@ INLINE Pair PairOf(const Tables* tables, Facts facts) {
                 .swapped = task->iatom > task->jatom};
 }
 
-INLINE Summand SummandOf(const Draft* draft, Facts facts, Slot slot) {
-  Summand summand = {FirstCab(draft->by_shape, slot), IndexOf(draft->by_shape, slot)};
+INLINE Summand SummandOf(const PlanArrays* arrays, Facts facts, Slot slot) {
+  Summand summand = {FirstCab(arrays->by_shape, slot), IndexOf(arrays->by_shape, slot)};
 #pragma unroll
   for (int place = 0; place < 2; ++place) {
     const bool is_b = (facts.task->iatom > facts.task->jatom) == (place == 0);
-    global const Primitive* primitive = &draft->tables.primitives[is_b ? facts.b : facts.a];
+    global const Primitive* primitive = &arrays->tables.primitives[is_b ? facts.b : facts.a];
     summand.strides[place] = is_b ? 1 : SizeOf(facts.shape.b);
     summand.by_function[place] = primitive->by_function;
     summand.first_sgf[place] = primitive->first_sgf;
@@ -114,21 +99,21 @@ INLINE Summand SummandOf(const Draft* draft, Facts facts, Slot slot) {
   return summand;
 }
 
-KERNEL(kDraftThreads)
-WriteRecords(PackedDraft packed, uchar order, global uint* keys, global ulong* values) {
-  const Draft draft = UnpackDraft(packed);
+KERNEL(kPlanningThreads)
+WriteRecords(PackedPlanArrays packed, uchar order, global uint* keys, global ulong* values) {
+  const PlanArrays arrays = UnpackPlanArrays(packed);
   const int i = GlobalThread();
-  if (i >= draft.num_tasks) return;
-  const Facts facts = FactsOf(&draft, values[i]);
-  global Slot* slot = &draft.slots[values[i]];
+  if (i >= arrays.num_tasks) return;
+  const Facts facts = FactsOf(&arrays, values[i]);
+  global Slot* slot = &arrays.slots[values[i]];
   if (order == kByGroup) {
-    draft.pairs[i] = PairOf(&draft.tables, facts);
-    *slot = (Slot){keys[i], i - draft.by_shape.groups[keys[i]].first_task};
+    arrays.pairs[i] = PairOf(&arrays.tables, facts);
+    *slot = (Slot){keys[i], i - arrays.by_shape.groups[keys[i]].first_task};
   } else if (order == kByBlock) {
-    draft.summands[i] = SummandOf(&draft, facts, *slot);
+    arrays.summands[i] = SummandOf(&arrays, facts, *slot);
   } else {
-    global PlacedTask* placed = &draft.placed[i];
-    placed->footprint = FootprintOf(&draft.tables, facts);
+    global PlacedTask* placed = &arrays.placed[i];
+    placed->footprint = FootprintOf(&arrays.tables, facts);
     placed->slot = *slot;
     for (int d = 0; d < 3; ++d)
       placed->damping[d] = exp(-2 * (facts.za + facts.zb) * facts.lattice->metric[d][d]);
@@ -172,30 +157,30 @@ INLINE bool NextTile(Crossing* at) {
 }
 
 // The sweep takes whole tiles, so a visit has no chunks.
-KERNEL(kDraftThreads)
-FindVisits(PackedDraft packed, global const uint* place_keys, int writes, global uint* keys,
+KERNEL(kPlanningThreads)
+FindVisits(PackedPlanArrays packed, global const uint* place_keys, int writes, global uint* keys,
            global ulong* values) {
-  const Draft draft = UnpackDraft(packed);
+  const PlanArrays arrays = UnpackPlanArrays(packed);
   const int i = GlobalThread();
-  if (i >= draft.num_tasks) return;
-  const Footprint footprint = draft.placed[i].footprint;
-  global const Lattice* lattice = &draft.tables.lattices[footprint.level];
+  if (i >= arrays.num_tasks) return;
+  const Footprint footprint = arrays.placed[i].footprint;
+  global const Lattice* lattice = &arrays.tables.lattices[footprint.level];
   const int2 tiles = (vload2(0, lattice->npts_local) + kTileEdge - 1) / kTileEdge;
   const uint band = (place_keys[i] >> kPlaceBits) / kMaxLevels;
-  global ulong* first_visit = &draft.first_visits[IndexOf(draft.by_shape, draft.placed[i].slot)];
+  global ulong* first_visit = &arrays.first_visits[IndexOf(arrays.by_shape, arrays.placed[i].slot)];
   ulong next = writes ? *first_visit : 0;
 
   for (Crossing z = Cross(&footprint, lattice, 2); NextTile(&z);) {
     for (Crossing y = Cross(&footprint, lattice, 1); NextTile(&y);) {
       for (Crossing x = Cross(&footprint, lattice, 0); NextTile(&x);) {
-        if (!MayTouch(footprint.outline, lattice->metric, draft.tables.stencils,
+        if (!MayTouch(footprint.outline, lattice->metric, arrays.tables.stencils,
                       (int3)(x.offsets.first, y.offsets.first, z.offsets.first),
                       (int3)(x.offsets.last, y.offsets.last, z.offsets.last))) {
           continue;
         }
         if (writes) {
           const int tile =
-              draft.first_tile[footprint.level] + (z.tile * tiles.y + y.tile) * tiles.x + x.tile;
+              arrays.first_tile[footprint.level] + (z.tile * tiles.y + y.tile) * tiles.x + x.tile;
           keys[next] = tile * kNumBands + band;
           values[next] = PackVisit(i, (int3)(x.origin, y.origin, z.origin));
         }
@@ -206,7 +191,7 @@ FindVisits(PackedDraft packed, global const uint* place_keys, int writes, global
   if (!writes) *first_visit = next;
 }
 
-KERNEL(kDraftThreads)
+KERNEL(kPlanningThreads)
 FindStarts(global const uint* sorted_keys, int num_keys, int shift, int count, global int* starts) {
   if (GlobalThread() >= count) return;
   int low = 0;

@@ -2,7 +2,7 @@
 
 #include "base/rounding.h"
 #include "kernels/gpu/device.h"
-#include "kernels/grid/gpu/drafting.h"
+#include "kernels/grid/gpu/planning.h"
 
 namespace rankmux::grid::gpu {
 namespace {
@@ -24,13 +24,13 @@ __device__ uint32_t PlaceKey(const Tables& tables, const Task& task) {
   return key;
 }
 
-__global__ void WriteKeys(Draft draft, Order order, KeysAndValues out) {
+__global__ void WriteKeys(PlanArrays arrays, Order order, KeysAndValues out) {
   const int i = GlobalThread();
-  if (i >= draft.num_tasks) return;
-  const Task& task = draft.tasks[i];
-  out.keys[i] = order == kByGroup   ? draft.group_of_id[draft.tables.GroupIdOf(task)]
+  if (i >= arrays.num_tasks) return;
+  const Task& task = arrays.tasks[i];
+  out.keys[i] = order == kByGroup   ? arrays.group_of_id[arrays.tables.GroupIdOf(task)]
                 : order == kByBlock ? task.block
-                                    : PlaceKey(draft.tables, task);
+                                    : PlaceKey(arrays.tables, task);
   out.values[i] = i;
 }
 
@@ -42,19 +42,19 @@ __device__ PlacedTask Placed(const Tables& tables, const Task& task, Slot slot) 
   return {footprint, slot, {damping(0), damping(1), damping(2)}};
 }
 
-__global__ void WriteRecords(Draft draft, Order order, KeysAndValues sorted) {
+__global__ void WriteRecords(PlanArrays arrays, Order order, KeysAndValues sorted) {
   const int i = GlobalThread();
-  if (i >= draft.num_tasks) return;
-  const Task& task = draft.tasks[sorted.values[i]];
-  Slot& slot = draft.slots[sorted.values[i]];
+  if (i >= arrays.num_tasks) return;
+  const Task& task = arrays.tasks[sorted.values[i]];
+  Slot& slot = arrays.slots[sorted.values[i]];
   if (order == kByGroup) {
     const auto group = static_cast<int32_t>(sorted.keys[i]);
-    draft.pairs[i] = draft.tables.PairOf(task);
-    slot = {group, i - draft.by_shape.groups[group].first_task};
+    arrays.pairs[i] = arrays.tables.PairOf(task);
+    slot = {group, i - arrays.by_shape.groups[group].first_task};
   } else if (order == kByBlock) {
-    draft.summands[i] = SummandOf(draft.tables, draft.by_shape, slot);
+    arrays.summands[i] = SummandOf(arrays.tables, arrays.by_shape, slot);
   } else {
-    draft.placed[i] = Placed(draft.tables, task, slot);
+    arrays.placed[i] = Placed(arrays.tables, task, slot);
   }
 }
 
@@ -70,15 +70,15 @@ __device__ void ForEachTile(const Footprint& footprint, const Lattice& lattice, 
   });
 }
 
-__global__ void FindVisits(Draft draft, const uint32_t* place_keys, KeysAndValues out) {
+__global__ void FindVisits(PlanArrays arrays, const uint32_t* place_keys, KeysAndValues out) {
   const int i = GlobalThread();
-  if (i >= draft.num_tasks) return;
-  const Footprint footprint = draft.placed[i].footprint;
-  const Lattice& lattice = draft.tables.lattices[footprint.level];
+  if (i >= arrays.num_tasks) return;
+  const Footprint footprint = arrays.placed[i].footprint;
+  const Lattice& lattice = arrays.tables.lattices[footprint.level];
   const Mat3 metric = lattice.metric;
   const Int3 tiles = TilesOf(lattice);
   const uint32_t band = (place_keys[i] >> kPlaceBits) / kMaxLevels;
-  uint64_t& first_visit = draft.first_visits[draft.by_shape.Index(draft.placed[i].slot)];
+  uint64_t& first_visit = arrays.first_visits[arrays.by_shape.Index(arrays.placed[i].slot)];
   uint64_t next = out.keys != nullptr ? first_visit : 0;
 
   ForEachTile(footprint, lattice, 2, kTileDepth, [&](int tz, int z, Range zs) {
@@ -88,13 +88,14 @@ __global__ void FindVisits(Draft draft, const uint32_t* place_keys, KeysAndValue
         for (int c = 0; c < kTileChunks; ++c) {
           const Range part = zs & (Range{0, kChunkDepth - 1} + (z + c * kChunkDepth));
           if (!part.empty() &&
-              MayTouch(footprint.outline, metric, draft.tables.stencils, {xs, ys, part})) {
+              MayTouch(footprint.outline, metric, arrays.tables.stencils, {xs, ys, part})) {
             chunks |= 1 << c;
           }
         }
         if (chunks == 0) return;
         if (out.keys != nullptr) {
-          const int tile = draft.first_tile[footprint.level] + (tz * tiles[1] + ty) * tiles[0] + tx;
+          const int tile =
+              arrays.first_tile[footprint.level] + (tz * tiles[1] + ty) * tiles[0] + tx;
           out.keys[next] = tile * Band::kNumIds + band;
           reinterpret_cast<Visit*>(out.values)[next] = Visit::Of(i, chunks, {x, y, z});
         }
@@ -123,23 +124,24 @@ __global__ void FindStarts(const uint32_t* sorted_keys, int num_keys, int shift,
 
 template <class Kernel, class... Arguments>
 void LaunchOver(Stream& stream, int threads, Kernel* kernel, const Arguments&... arguments) {
-  rankmux::gpu::Launch(stream, kernel, {DivideRoundingUp(threads, kDraftThreads)}, kDraftThreads,
-                       arguments...);
+  rankmux::gpu::Launch(stream, kernel, {DivideRoundingUp(threads, kPlanningThreads)},
+                       kPlanningThreads, arguments...);
 }
 
 }  // namespace
 
-void LaunchWriteKeys(Stream& stream, const Draft& draft, Order order, KeysAndValues out) {
-  LaunchOver(stream, draft.num_tasks, WriteKeys, draft, order, out);
+void LaunchWriteKeys(Stream& stream, const PlanArrays& arrays, Order order, KeysAndValues out) {
+  LaunchOver(stream, arrays.num_tasks, WriteKeys, arrays, order, out);
 }
 
-void LaunchWriteRecords(Stream& stream, const Draft& draft, Order order, KeysAndValues sorted) {
-  LaunchOver(stream, draft.num_tasks, WriteRecords, draft, order, sorted);
+void LaunchWriteRecords(Stream& stream, const PlanArrays& arrays, Order order,
+                        KeysAndValues sorted) {
+  LaunchOver(stream, arrays.num_tasks, WriteRecords, arrays, order, sorted);
 }
 
-void LaunchFindVisits(Stream& stream, const Draft& draft, const uint32_t* place_keys,
+void LaunchFindVisits(Stream& stream, const PlanArrays& arrays, const uint32_t* place_keys,
                       KeysAndValues out) {
-  LaunchOver(stream, draft.num_tasks, FindVisits, draft, place_keys, out);
+  LaunchOver(stream, arrays.num_tasks, FindVisits, arrays, place_keys, out);
 }
 
 void LaunchFindStarts(Stream& stream, const uint32_t* sorted_keys, int num_keys, int shift,

@@ -1,7 +1,7 @@
 // The launches that make up a plan.
 
-#ifndef RANKMUX_KERNELS_GRID_GPU_DRAFTING_H_
-#define RANKMUX_KERNELS_GRID_GPU_DRAFTING_H_
+#ifndef RANKMUX_KERNELS_GRID_GPU_PLANNING_H_
+#define RANKMUX_KERNELS_GRID_GPU_PLANNING_H_
 
 #include <cstdint>
 
@@ -13,14 +13,14 @@ namespace rankmux::grid::gpu {
 using rankmux::gpu::KeysAndValues;
 using rankmux::gpu::Stream;
 
-inline constexpr int kDraftThreads = 128;
+inline constexpr int kPlanningThreads = 128;
 inline constexpr int kPlaceBits = 24;
 
 // Each needs the records of the first.
 enum Order : uint8_t { kByGroup, kByBlock, kByPlace };
 
 // The device's arrays of a plan in the making.
-struct Draft {
+struct PlanArrays {
   Tables tables;
   ByShape by_shape;
   const Task* tasks;
@@ -35,12 +35,13 @@ struct Draft {
 };
 
 // A key for each task, with the task's index as its value.
-void LaunchWriteKeys(Stream& stream, const Draft& draft, Order order, KeysAndValues out);
-void LaunchWriteRecords(Stream& stream, const Draft& draft, Order order, KeysAndValues sorted);
+void LaunchWriteKeys(Stream& stream, const PlanArrays& arrays, Order order, KeysAndValues out);
+void LaunchWriteRecords(Stream& stream, const PlanArrays& arrays, Order order,
+                        KeysAndValues sorted);
 
 // Without `out` it counts each task's visits; with it, it writes them from first_visits on. So a
 // stable sort by tile and band leaves them sorted by degree.
-void LaunchFindVisits(Stream& stream, const Draft& draft, const uint32_t* place_keys,
+void LaunchFindVisits(Stream& stream, const PlanArrays& arrays, const uint32_t* place_keys,
                       KeysAndValues out);
 
 // Where each value of key >> shift starts.
@@ -49,4 +50,4 @@ void LaunchFindStarts(Stream& stream, const uint32_t* sorted_keys, int num_keys,
 
 }  // namespace rankmux::grid::gpu
 
-#endif  // RANKMUX_KERNELS_GRID_GPU_DRAFTING_H_
+#endif  // RANKMUX_KERNELS_GRID_GPU_PLANNING_H_

@@ -1,4 +1,4 @@
-#include "kernels/triples/random_operands.h"
+#include "kernels/triples/random_tensors.h"
 
 #include <algorithm>
 #include <array>
@@ -48,20 +48,20 @@ void Expect(const absl::Status& status) {
 
 }  // namespace
 
-std::shared_ptr<const Operands> RandomOperands(const Problem& problem, size_t most) {
-  std::shared_ptr<Operands> operands = Operands::Create(problem).value();
+std::shared_ptr<const HostTensors> RandomTensors(const Problem& problem, size_t most) {
+  std::shared_ptr<HostTensors> host_tensors = HostTensors::Create(problem).value();
   std::mt19937 random(1);
   for (int tensor = 0; tensor < kNumTensors - (problem.with_ct ? 0 : 2); ++tensor) {
     const Values values = RandomTensor(problem, tensor);
     for (std::span<const double> rest = values; !rest.empty();) {
       const size_t count = std::min(rest.size(), random() % (most + 1));
-      Expect(operands->Write(static_cast<Tensor>(tensor), values.size() - rest.size(),
-                             rest.first(count)));
+      Expect(host_tensors->Write(static_cast<Tensor>(tensor), values.size() - rest.size(),
+                                 rest.first(count)));
       rest = rest.subspan(count);
     }
   }
-  Expect(operands->CheckComplete());
-  return operands;
+  Expect(host_tensors->CheckComplete());
+  return host_tensors;
 }
 
 }  // namespace rankmux::triples

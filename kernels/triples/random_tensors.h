@@ -1,0 +1,18 @@
+// Seeded jobs for tests and the self-test.
+
+#ifndef RANKMUX_KERNELS_TRIPLES_RANDOM_TENSORS_H_
+#define RANKMUX_KERNELS_TRIPLES_RANDOM_TENSORS_H_
+
+#include <cstddef>
+#include <memory>
+
+#include "kernels/triples/host_tensors.h"
+
+namespace rankmux::triples {
+
+// Complete ones, whose tensors have arrived in pieces of up to `most` doubles.
+std::shared_ptr<const HostTensors> RandomTensors(const Problem& problem, size_t most = 1 << 30);
+
+}  // namespace rankmux::triples
+
+#endif  // RANKMUX_KERNELS_TRIPLES_RANDOM_TENSORS_H_
