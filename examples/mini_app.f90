@@ -1,14 +1,15 @@
 ! Some work of each kind.
 !
-!   gfortran $(pkg-config --variable=fortran_module rankmux) mini_app.f90 $(pkg-config --libs rankmux)
+!   gfortran $(pkg-config --variable=fortran_module rankmux) mini_app.f90 \
+!     $(pkg-config --libs rankmux)
 !   rankmux run -- ./a.out
 
 program mini_app
   use, intrinsic :: iso_fortran_env, only: dp => real64, int64
   use rankmux
-  implicit none
+  implicit none (type, external)
 
-  character(*), parameter :: line = '(a, 1x, g0)'
+  character(*), parameter :: line = "(a, 1x, g0)"
   type(rankmux_client) :: client
 
   call rankmux_connect(client)

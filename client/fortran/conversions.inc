@@ -23,9 +23,14 @@
     if (size(array, kind=i8) > 0) address_of = c_loc(array)
   end function
 
-  type(span) function span_of(array)
+  type(c_input) function input_of(array)
     real(dp), intent(in), target :: array(..)
-    span_of = span(address_of(array), size(array, kind=i8))
+    input_of = c_input(address_of(array), size(array, kind=i8))
+  end function
+
+  type(c_output) function output_of(array)
+    real(dp), intent(in), target :: array(..)
+    output_of = c_output(address_of(array), size(array, kind=i8))
   end function
 
   function text_at(address) result(text)
@@ -38,7 +43,7 @@
 
   subroutine release(object, free, status)
     class(resident), intent(inout) :: object
-    procedure(on_handle) :: free
+    procedure(c_array_free) :: free
     type(rankmux_status), intent(out), optional :: status
     if (object%handle /= 0) call check(free(object%client, object%handle), status)
     object%handle = 0

@@ -16,8 +16,8 @@
     type(rankmux_array), intent(out) :: array
     real(dp), intent(in), pointer, contiguous :: values(:)
     type(rankmux_status), intent(out), optional :: status
-    type(span) :: source
-    if (associated(values)) source = span_of(values)
+    type(c_input) :: source
+    if (associated(values)) source = input_of(values)
     array%client = client%pointer
     call check(c_pack_create(array%client, source%data, source%length, array%handle), status)
   end subroutine
@@ -74,16 +74,16 @@
     type(rankmux_multiply_task), intent(in) :: tasks(:)
     type(rankmux_request), intent(out) :: request
     type(rankmux_status), intent(out), optional :: status
-    type(multiply_desc), target :: desc
-    allocate (request%tasks(size(tasks)), source=tasks)
-    call count_product_from_zero(request%tasks)
-    desc = multiply_desc(c_sizeof(desc), alpha, a%handle, b%handle, c%handle, size(tasks), &
-                         address_of(request%tasks))
+    type(c_multiply_desc), target :: desc
+    allocate (request%tasks(size(tasks)), source=product_in_c(tasks))
+    desc = c_multiply_desc(size=c_sizeof(desc), alpha=alpha, a=a%handle, b=b%handle, c=c%handle, &
+                           ntasks=size(tasks), tasks=address_of(request%tasks))
     call check(c_multiply_async(c%client, c_loc(desc), request%pointer), status)
     if (.not. c_associated(request%pointer)) deallocate (request%tasks)
   end subroutine
 
-  elemental subroutine count_product_from_zero(t)
-    type(rankmux_multiply_task), intent(inout) :: t
-    t = rankmux_multiply_task(t%m, t%n, t%k, t%first_a - 1, t%first_b - 1, t%first_c - 1)
-  end subroutine
+  elemental type(c_multiply_task) function product_in_c(t)
+    type(rankmux_multiply_task), intent(in) :: t
+    product_in_c = c_multiply_task(m=t%m, n=t%n, k=t%k, offset_a=t%first_a - 1, &
+                                   offset_b=t%first_b - 1, offset_c=t%first_c - 1)
+  end function

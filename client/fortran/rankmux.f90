@@ -8,15 +8,16 @@
 ! - An array that must outlive the call is a pointer argument, so that no temporary can stand in for
 !   it. Pass a contiguous pointer or a target.
 
-include "bindings.inc"
+include "c_api.inc"
 
 module rankmux
   use rankmux_c
-  implicit none
+  implicit none (type, external)
   private
 
   public :: rankmux_version, rankmux_connect, rankmux_disconnect
-  public :: rankmux_backend, rankmux_device, rankmux_daemon_pid, rankmux_allocate, rankmux_free
+  public :: rankmux_backend, rankmux_device, rankmux_has_kind, rankmux_daemon_pid
+  public :: rankmux_allocate, rankmux_free
   public :: rankmux_task_list_create, rankmux_collocate, rankmux_integrate
   public :: rankmux_array_create, rankmux_pack_create, rankmux_array_grow
   public :: rankmux_array_write, rankmux_array_read, rankmux_multiply
@@ -28,15 +29,8 @@ module rankmux
 
   integer, parameter :: dp = c_double, i8 = c_int64_t
 
-  integer, parameter, public :: rankmux_ok = 0, rankmux_cancelled = 1, &
-    rankmux_invalid_argument = 3, rankmux_stale_handle = 5, rankmux_resource_exhausted = 8, &
-    rankmux_failed_precondition = 9, rankmux_internal = 13, rankmux_unavailable = 14, &
-    rankmux_data_lost = 15
-  integer, parameter, public :: rankmux_func_density = 100, rankmux_func_tau = 200
-  integer, parameter, public :: rankmux_max_multiply_tasks = 65536
-  integer, parameter, public :: rankmux_ei = 0, rankmux_ea = 1, rankmux_tph = 2, &
-    rankmux_tpphh = 3, rankmux_vpphh = 4, rankmux_vhhhp = 5, rankmux_vppph = 6, &
-    rankmux_jhhhp = 7, rankmux_jppph = 8
+  ! Those of rankmux.h, such as rankmux_ok and rankmux_func_tau.
+  include "constants.inc"
 
   type, public :: rankmux_status
     integer :: code = rankmux_ok
@@ -71,6 +65,12 @@ module rankmux
     type(rankmux_set), allocatable :: sets(:)
     real(dp), allocatable :: sphi(:, :) ! (maxco, nsgf)
     real(dp), allocatable :: zet(:, :) ! (maxpgf, nset)
+  end type
+
+  ! The copy of a basis that a c_basis points into.
+  type :: basis_arrays
+    type(c_set), allocatable :: sets(:)
+    real(dp), allocatable :: sphi(:, :), zet(:, :)
   end type
 
   ! The values on one level, in the shape npts_local and with any lower bounds.
@@ -112,8 +112,8 @@ module rankmux
   type, public :: rankmux_request
     private
     type(c_ptr) :: pointer = c_null_ptr
-    type(rankmux_multiply_task), pointer :: tasks(:) => null()
-    type(triples_result), pointer :: result => null()
+    type(c_multiply_task), pointer :: tasks(:) => null()
+    type(c_triples_result), pointer :: result => null()
     type(rankmux_energies), pointer :: energies => null()
   end type
 
@@ -129,6 +129,13 @@ module rankmux
   ! Takes a whole tensor, such as Vppph(a, b, c, i), or the piece from element `first` on.
   interface rankmux_tensors_write
     module procedure write_real_tensor, write_complex_tensor
+  end interface
+
+  interface
+    integer(c_size_t) function c_strlen(text) bind(c, name="strlen")
+      import
+      type(c_ptr), value :: text
+    end function
   end interface
 
 contains

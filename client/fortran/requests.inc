@@ -2,10 +2,11 @@
 
   subroutine rankmux_progress(request, fraction, status)
     type(rankmux_request), intent(in) :: request
-    real(dp), intent(out) :: fraction
+    real(dp), intent(out), target :: fraction
     type(rankmux_status), intent(out), optional :: status
     fraction = 1
-    if (c_associated(request%pointer)) call check(c_progress(request%pointer, fraction), status)
+    if (.not. c_associated(request%pointer)) return
+    call check(c_progress(request%pointer, c_loc(fraction)), status)
   end subroutine
 
   subroutine rankmux_cancel(request, status)

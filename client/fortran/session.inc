@@ -35,6 +35,12 @@
     device = text_at(c_device(client%pointer))
   end function
 
+  logical function rankmux_has_kind(client, kind)
+    type(rankmux_client), intent(in) :: client
+    character(*), intent(in) :: kind
+    rankmux_has_kind = c_has_kind(client%pointer, trim(kind)//c_null_char) /= 0
+  end function
+
   integer function rankmux_daemon_pid(client)
     type(rankmux_client), intent(in) :: client
     rankmux_daemon_pid = c_daemon_pid(client%pointer)

@@ -8,8 +8,9 @@
     logical, intent(in), optional :: is_complex, with_ct
     integer(i8), intent(in), optional :: device_bytes
     type(rankmux_status), intent(out), optional :: status
-    type(tensors_desc), target :: desc
-    desc = tensors_desc(c_sizeof(desc), no, nv, flag(is_complex), flag(with_ct))
+    type(c_tensors_desc), target :: desc
+    desc = c_tensors_desc(size=c_sizeof(desc), no=no, nv=nv, is_complex=flag(is_complex), &
+                          with_ct=flag(with_ct))
     if (present(device_bytes)) desc%device_bytes = device_bytes
     tensors%client = client%pointer
     tensors%no = no
@@ -116,8 +117,8 @@
     integer, intent(in), optional :: part, parts
     integer(i8), intent(in), optional :: first_tuple, max_tuples
     type(rankmux_status), intent(out), optional :: status
-    type(triples_desc), target :: desc
-    desc = triples_desc(c_sizeof(desc), tensors%handle, result=c_null_ptr)
+    type(c_triples_desc), target :: desc
+    desc = c_triples_desc(size=c_sizeof(desc), tensors=tensors%handle)
     if (present(part)) then
       if (.not. from_zero("part", int(part, i8), desc%part, status)) return
     end if

@@ -42,9 +42,9 @@ for file in "${binaries[@]}"; do relocate "$file"; done
 for file in "$dest"/lib/*.so.*; do ln -s "${file##*/}" "${file%.*}"; done
 
 version=$("$dest/bin/rankmux" --version | cut -d ' ' -f 2)
-# The Fortran module ships as one file.
-sed -E 's|^ *include "(.*)"|echo; cat client/fortran/\1|e' client/fortran/rankmux.f90 |
-  cat -s >"$dest/include/rankmux/rankmux.f90"
+python -B client/bindings/c_api.py client/include/rankmux/rankmux.h >"$dest/share/rankmux/c_api.json"
+python -B client/bindings/fortran.py "$dest/share/rankmux/c_api.json" client/fortran/rankmux.f90 \
+  >"$dest/include/rankmux/rankmux.f90"
 add lib/pkgconfig deploy/package/*.pc
 add lib/cmake/rankmux deploy/package/*.cmake
 cp -R README.md LICENSE deploy docs examples "$dest/share/rankmux"

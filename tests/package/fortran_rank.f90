@@ -3,7 +3,7 @@
 program fortran_rank
   use, intrinsic :: iso_fortran_env, only: dp => real64, int64
   use rankmux
-  implicit none
+  implicit none (type, external)
 
   type(rankmux_client) :: client
   character(16) :: kind
@@ -177,8 +177,8 @@ contains
   end subroutine
 
   subroutine errors()
-    character(*), parameter :: line = '(i0, :, 1x, a)'
-    real(dp) :: values(3, 3) = 0
+    character(*), parameter :: line = "(i0, :, 1x, a)"
+    real(dp), parameter :: values(3, 3) = 0
     type(rankmux_status) :: status
     type(rankmux_tensors) :: tensors
     type(rankmux_task_list) :: list

@@ -1,17 +1,19 @@
 """Nothing that a release has offered may go away.
 
-Each file of released/ lists one kind of such things. Add lines there, and never remove any.
+Each folder of released/ has what a release, or a change since the last, has added: one file for
+each kind of thing. Add folders and lines there, and never remove any.
 """
 
 import inspect
+import json
 import re
 from pathlib import Path
 
 import pytest
-from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorSet
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 
 import rankmux
-from user import PYTHON, needs
+from user import needs
 
 
 def symbols(user):
@@ -23,9 +25,7 @@ def symbols(user):
 
 
 def proto(user):
-    folder = user.prefix / "share/rankmux/proto"
-    user.run(PYTHON, "-m", "grpc_tools.protoc", "-I", folder, "-oset", *folder.iterdir())
-    for file in FileDescriptorSet.FromString((user.home / "set").read_bytes()).file:
+    for file in user.protocol().file:
         for service in file.service:
             for call in service.method:
                 ends = [(call.client_streaming, call.input_type)]
@@ -50,14 +50,61 @@ def flags(user, commands=(["rankmux"], ["rankmuxd"])):
         yield from flags(user, [[program, *verbs, verb] for verb in more])
 
 
-def status_keys(user):
-    with user.daemon() as status:
+def c_api(user):
+    """Programs have these numbers and layouts compiled in."""
+    api = json.loads((user.prefix / "share/rankmux/c_api.json").read_text())
+
+    def spelled(of):
+        return of["base"] + "*" * of["pointers"] + "".join(f"[{n}]" for n in of["shape"])
+
+    yield from (f"{name} = {value}" for name, value in api["constants"].items())
+    for struct, fields in api["structs"].items():
+        for place, (name, of) in enumerate(fields.items()):
+            yield f"{struct}.{name} at {place}: {spelled(of)}"
+    for name, function in api["functions"].items():
+        parameters = ", ".join(map(spelled, function["parameters"].values()))
+        yield f"{name}({parameters}): {spelled(function['result'])}"
+
+
+def paths_in(value, path):
+    if isinstance(value, list):
+        for item in value:
+            yield from paths_in(item, path + "[]")
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            name = path + ("" if path.endswith(" ") else ".")
+            name += "KIND" if path.endswith("usage") else key
+            yield name
+            yield from paths_in(item, name)
+
+
+def json_keys(user):
+    def keys_of(name, *arguments, program=user.rankmux):
+        return paths_in(json.loads(user.run(program, *arguments).stdout), name + ": ")
+
+    with user.daemon("--backend=cpu", "--trace", user.home / "trace") as status:
         client = rankmux.connect(directory=next(user.environment["TMPDIR"].glob("rankmux*")))
         client.array(1).close()
-        now = status()
-    yield from now
-    yield from ("ranks[]." + key for key in now["ranks"][0])
-    yield from ("usage.KIND." + key for key in now["usage"]["create_array"])
+        yield from paths_in(status(), "status: ")
+    yield from paths_in(json.loads((user.home / "trace").read_text()), "trace: ")
+    yield from keys_of("devices", "--list-devices", program=user.prefix / "bin/rankmuxd")
+
+    names = ("ei", "ea", "Tph", "Tpphh", "Vpphh", "Vhhhp", "Vppph")
+    job = ["--no=5", "--nv=19", *(f"--{name}={user.data}/h2o_ccpvdz/{name}.bin" for name in names)]
+    yield from keys_of("triples", "triples", "--json", "--nocheckpoint", *job)
+    for bench, *arguments in [
+        ["latency"],
+        ["grid", "--repeats=1", user.data / "uks_md.safetensors"],
+        ["multiply", "--repeats=1", user.data / "rpa_h2o4_cut.safetensors"],
+        ["triples", "--seconds=0.05", "--sizes=3x8"],
+    ]:
+        yield from keys_of("bench " + bench, "bench", bench, "--json", *arguments)
+
+    # These are printed only beside a peer, most of which need a GPU. Two get the suffix _gflops.
+    program = user.rankmux.read_bytes()
+    for key in ("peer_ms", "speedup", "difference", "cublas", "peer", "_gflops"):
+        if key.encode() + b"\0" in program:
+            yield "bench with a peer: " + key
 
 
 def python(_user):
@@ -79,9 +126,11 @@ def python(_user):
 
 
 @needs("nm")
-@pytest.mark.parametrize("kind", [symbols, proto, flags, status_keys, python])
+@pytest.mark.parametrize("kind", [symbols, c_api, proto, flags, json_keys, python])
 def test_nothing_has_gone_and_all_is_listed(user, kind):
-    file = Path(__file__).with_name("released") / f"{kind.__name__}.txt"
-    released, offered = set(file.read_text().splitlines()), set(kind(user))
+    name = f"{kind.__name__}.txt"
+    files = Path(__file__).with_name("released").glob("*/" + name)
+    released = {line for file in files for line in file.read_text().splitlines()}
+    offered = set(kind(user))
     assert sorted(released - offered) == [], "these have gone"
-    assert not offered - released, f"add to {file.name}:\n" + "\n".join(sorted(offered - released))
+    assert not offered - released, f"add to a {name}:\n" + "\n".join(sorted(offered - released))

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 CHECKOUT = Path(__file__).parents[2]
 (ARCHIVE,) = CHECKOUT.glob("packages/*.tar.xz")
@@ -69,6 +70,12 @@ class User:
     def pkg_config(self, *arguments):
         path = self.prefix / "lib/pkgconfig"
         return self.run("pkg-config", *arguments, PKG_CONFIG_PATH=path).stdout.split()
+
+    def protocol(self):
+        """The descriptors of the installed .proto files."""
+        folder = self.prefix / "share/rankmux/proto"
+        self.run(PYTHON, "-m", "grpc_tools.protoc", "-I", folder, "-oset", *folder.iterdir())
+        return FileDescriptorSet.FromString((self.home / "set").read_bytes())
 
     @contextlib.contextmanager
     def daemon(self, *flags):

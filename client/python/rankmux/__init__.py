@@ -5,7 +5,15 @@ Start with `rankmux.connect()`, or with `rankmux.pyscf.ccsd_t(mycc)`. Indices co
 
 from . import pyscf
 from ._client import Client, connect
-from ._errors import Cancelled, DataLost, Error, InvalidArgument, ResourceExhausted, Unavailable
+from ._errors import (
+    Cancelled,
+    DataLost,
+    Error,
+    InvalidArgument,
+    ResourceExhausted,
+    Unavailable,
+    Unimplemented,
+)
 from ._grid import DENSITY, SET, TASK, TAU, Basis, Integrals, Level, TaskList
 from ._library import PREFIX, VERSION
 from ._multiply import MAX_MULTIPLY_TASKS, MULTIPLY_TASK, Array
@@ -37,6 +45,7 @@ __all__ = [
     "TaskList",
     "Tensors",
     "Unavailable",
+    "Unimplemented",
     "connect",
     "pyscf",
 ]

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._errors import InvalidArgument
-from ._library import Span
 
 Doubles: TypeAlias = NDArray[np.float64]
 Shape: TypeAlias = tuple[int | None, ...]  # None stands for any length.
@@ -99,7 +98,3 @@ def as_records(name: str, value: Records, dtype: np.dtype[np.void]) -> NDArray[n
                 _check_shape(f"{name}[{field!r}]", column, records[field].shape)
             records[field] = column
     return records
-
-
-def span(array: Doubles | None) -> Span:
-    return Span() if array is None else Span(array.ctypes.data, array.size)

@@ -13,7 +13,7 @@ from ._arrays import Records, as_integer, checked
 from ._errors import InvalidArgument, Unavailable
 from ._grid import Basis, Level, TaskList
 from ._launch import launch
-from ._library import TensorsDesc, library
+from ._library import STRUCTS, library
 from ._multiply import Array
 from ._session import Closing, Session
 from ._triples import Tensors
@@ -41,6 +41,11 @@ class Client(Closing):
         """Tells which ranks of a node have the same daemon."""
         session = self._session
         return int(library.rankmux_daemon_pid(session.pointer))
+
+    def has_kind(self, kind: str) -> bool:
+        """Whether the daemon's back end has this kind of work, such as "grid"."""
+        session = self._session
+        return bool(library.rankmux_has_kind(session.pointer, kind.encode()))
 
     def close(self) -> None:
         """Ends the session, as soon as nothing that it has made is left."""
@@ -120,7 +125,7 @@ class Client(Closing):
 
         `device_bytes` is the most that they may take of a GPU, or zero for what it has free.
         """
-        desc = TensorsDesc(
+        desc = STRUCTS["tensors_desc"](
             no=as_integer("no", no, np.int32),
             nv=as_integer("nv", nv, np.int32),
             is_complex=bool(is_complex),
@@ -132,7 +137,7 @@ class Client(Closing):
 
     def open_tensors(self, grant: int) -> Tensors:
         """Shares the tensors that another client of the daemon has granted."""
-        handle = self._session.make("tensors_open", ctypes.c_uint64(as_integer("grant", grant)))
+        handle = self._session.make("tensors_open", as_integer("grant", grant))
         return Tensors(self._session, handle)
 
 

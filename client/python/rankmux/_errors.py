@@ -25,11 +25,16 @@ class DataLost(Error):
     """A restart of the daemon has cost this array or these tensors."""
 
 
-BY_STATUS: dict[int, type[Error]] = {
-    1: Cancelled,
-    3: InvalidArgument,
-    5: InvalidArgument,  # A handle of another client.
-    8: ResourceExhausted,
-    14: Unavailable,
-    15: DataLost,
+class Unimplemented(Error):
+    """The daemon's back end lacks this kind of work; see `Client.has_kind`."""
+
+
+BY_STATUS: dict[str, type[Error]] = {
+    "CANCELLED": Cancelled,
+    "INVALID_ARGUMENT": InvalidArgument,
+    "STALE_HANDLE": InvalidArgument,  # A handle of another client.
+    "RESOURCE_EXHAUSTED": ResourceExhausted,
+    "UNIMPLEMENTED": Unimplemented,
+    "UNAVAILABLE": Unavailable,
+    "DATA_LOST": DataLost,
 }

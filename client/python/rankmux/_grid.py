@@ -8,30 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import Doubles, Records, as_input, as_integer, as_output, as_records, span
+from ._arrays import Doubles, Records, as_input, as_integer, as_output, as_records
 from ._errors import InvalidArgument
-from ._library import BasisRecord, CollocateDesc, IntegrateDesc, Span, TaskListDesc
+from ._library import CONSTANTS, STRUCTS, Struct, dtype_of
 from ._request import Request
 from ._session import Resident, Session
 
 # Two of CP2K's 35 funcs, all of which are accepted.
-DENSITY = 100
-TAU = 200
+DENSITY = CONSTANTS["FUNC_DENSITY"]
+TAU = CONSTANTS["FUNC_TAU"]
 
-_INDICES = ("level", "iatom", "jatom", "iset", "jset", "ipgf", "jpgf", "border_mask", "block")
-TASK = np.dtype(
-    [*((name, np.int32) for name in _INDICES), ("radius", np.float64), ("rab", np.float64, 3)],
-    align=True,
-)
+TASK = dtype_of("task")
 """The product of a primitive on iatom, at A, and one on jatom, at A + rab."""
 
-SET = np.dtype([(name, np.int32) for name in ("lmin", "lmax", "npgf", "nsgf", "first_sgf")])
+SET = dtype_of("set")
 """Functions that share their exponents: `nsgf` rows of `sphi`, from `first_sgf`."""
 
-_LEVEL = np.dtype(
-    [(name, np.int32, 3) for name in ("npts_global", "npts_local", "shift_local", "border_width")]
-    + [(name, np.float64, (3, 3)) for name in ("dh", "dh_inv")]
-)
+_LEVEL = dtype_of("level")
 
 
 @dataclass(frozen=True)
@@ -78,20 +71,21 @@ def _level_records(levels: Sequence[Level]) -> NDArray[np.void]:
     return records
 
 
-class _Kind:
-    """A basis in the C library's types."""
-
-    def __init__(self, name: str, basis: Basis) -> None:
-        sets = as_records(name + ".sets", basis.sets, SET)
-        sphi = as_input(name + ".sphi", basis.sphi, np.float64, (None, None))
-        zet = as_input(name + ".zet", basis.zet, np.float64, (len(sets), None))
-        self._arrays = sets, sphi, zet
-        addresses = (array.ctypes.data for array in self._arrays)
-        self.record = BasisRecord(len(sets), *sphi.shape, zet.shape[1], *addresses)
+def _basis_struct(name: str, basis: Basis) -> Struct:
+    sets = as_records(name + ".sets", basis.sets, SET)
+    sphi = as_input(name + ".sphi", basis.sphi, np.float64, (None, None))
+    zet = as_input(name + ".zet", basis.zet, np.float64, (len(sets), None))
+    sizes = {"nset": len(sets), "nsgf": len(sphi), "maxco": sphi.shape[1], "maxpgf": zet.shape[1]}
+    return STRUCTS["basis"](sets=sets, sphi=sphi, zet=zet, **sizes)
 
 
-def _spans(arrays: Sequence[Doubles]) -> "ctypes.Array[Span]":
-    return (Span * len(arrays))(*map(span, arrays))
+def _span(struct: str, array: Doubles | None) -> Struct:
+    """`struct` is "input" or "output"."""
+    return STRUCTS[struct]() if array is None else STRUCTS[struct](data=array, length=array.size)
+
+
+def _spans(struct: str, arrays: Sequence[Doubles]) -> "ctypes.Array[Struct]":
+    return (STRUCTS[struct] * len(arrays))(*(_span(struct, array) for array in arrays))
 
 
 class TaskList(Resident):
@@ -114,7 +108,7 @@ class TaskList(Resident):
         tasks: Records,
         orthorhombic: bool,
     ) -> None:
-        bases = [_Kind(f"kinds[{i}]", basis) for i, basis in enumerate(kinds)]
+        bases = [_basis_struct(f"kinds[{i}]", basis) for i, basis in enumerate(kinds)]
         positions = as_input("atom_positions", atom_positions, np.float64, (None, 3))
         arrays: dict[str, NDArray[Any]] = {
             "levels": _level_records(levels),
@@ -123,22 +117,22 @@ class TaskList(Resident):
             "block_offsets": as_input("block_offsets", block_offsets, np.int64, (None,)),
             "tasks": as_records("tasks", tasks, TASK),
         }
-        desc = TaskListDesc(
+        desc = STRUCTS["task_list_desc"](
             orthorhombic=bool(orthorhombic),
             nlevels=len(levels),
             nkinds=len(bases),
             natoms=len(positions),
             nblocks=len(arrays["block_offsets"]),
             ntasks=len(arrays["tasks"]),
-            kinds=(BasisRecord * len(bases))(*(basis.record for basis in bases)),
-            **{name: array.ctypes.data for name, array in arrays.items()},
+            kinds=(STRUCTS["basis"] * len(bases))(*bases),
+            **arrays,
         )
         handle = session.make("task_list_create", ctypes.byref(desc))
         super().__init__(session, handle, "task_list_free")
 
         self._natoms = len(positions)
         self.grid_shapes = [tuple(n) for n in arrays["levels"]["npts_local"][:, ::-1].tolist()]
-        nsgf = np.array([basis.record.nsgf for basis in bases], np.int64)[arrays["atom_kinds"]]
+        nsgf = np.array([basis.nsgf for basis in bases], np.int64)[arrays["atom_kinds"]]
         block, iatom, jatom = (arrays["tasks"][field] for field in ("block", "iatom", "jatom"))
         ends = arrays["block_offsets"][block] + nsgf[iatom] * nsgf[jatom]
         self.matrix_length = int(ends.max(initial=0))
@@ -156,12 +150,12 @@ class TaskList(Resident):
         if out is None:
             out = [self._session.empty(shape) for shape in self.grid_shapes]
         grids = [as_output(*level) for level in self._by_level("out", out)]
-        desc = CollocateDesc(
+        desc = STRUCTS["collocate_desc"](
             list=self._handle,
             func=as_integer("func", func, np.int32),
-            pab=span(matrix),
+            pab=_span("input", matrix),
             nlevels=len(grids),
-            grids=_spans(grids),
+            grids=_spans("output", grids),
         )
         return Request(self._session, "collocate_async", desc, matrix, lambda: grids)
 
@@ -203,13 +197,13 @@ class TaskList(Resident):
             self._session.empty((self._natoms, 3)) if forces else None,
             self._session.empty((3, 3)) if virial else None,
         )
-        desc = IntegrateDesc(
+        desc = STRUCTS["integrate_desc"](
             list=self._handle,
             compute_tau=bool(tau),
             nlevels=len(potential),
-            grids=_spans(potential),
-            pab=span(matrix),
-            **{name: span(array) for name, array in result._asdict().items()},
+            grids=_spans("input", potential),
+            pab=_span("input", matrix),
+            **{name: _span("output", array) for name, array in result._asdict().items()},
         )
         return Request(self._session, "integrate_async", desc, (potential, matrix), lambda: result)
 

@@ -43,15 +43,15 @@ def launch(backend: str, directory: bytes | None) -> Session:
         env=os.environb | ({b"RANKMUX_DIR": directory} if directory else {}),
         start_new_session=True,  # Ctrl-C is for Python alone.
     )
-    lease, messages = cast(IO[bytes], launcher.stdin), cast(IO[bytes], launcher.stdout)
+    stdin, messages = cast(IO[bytes], launcher.stdin), cast(IO[bytes], launcher.stdout)
     try:
         if (line := messages.readline()) != b"\n":
             raise Unavailable(line.decode(errors="replace").strip() or "the launcher was killed")
         session = Session(directory, devices)
     except BaseException:
-        lease.close()
+        stdin.close()
         raise
     finally:
         threading.Thread(target=_relay, args=(launcher, messages), daemon=True).start()
-    when_collected(session, lease.close)
+    when_collected(session, stdin.close)
     return session

@@ -1,105 +1,84 @@
-"""rankmux.h in ctypes, which releases the GIL for every call."""
+"""rankmux.h in ctypes, which releases the GIL for every call.
+
+All types come from c_api.json, which the build makes from the header. Names here lack its prefix.
+"""
 
 import ctypes
-from ctypes import c_char_p, c_double, c_int, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
+import json
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
+
+import numpy as np
 
 from ._errors import BY_STATUS, Error
 
 PREFIX = Path(__file__).with_name("_installation")
 """The installation inside this package, with the daemon, the headers and the .proto file."""
 
-# Unless it is declared here, a function returns a status and its arguments need C types.
+_API = json.loads((PREFIX / "share/rankmux/c_api.json").read_text())
+
+CONSTANTS: dict[str, int] = {
+    name.removeprefix("RANKMUX_"): value for name, value in _API["constants"].items()
+}
+
+
+class Struct(ctypes.Structure):
+    """Takes its fields by name. A NumPy array can stand for a pointer, and is kept alive."""
+
+    def __init__(self, **values: Any) -> None:
+        types = {field[0]: field[1] for field in self._fields_}
+        if "size" in types:  # It is a descriptor.
+            values["size"] = ctypes.sizeof(self)
+        for name, value in values.items():
+            is_array = isinstance(value, np.ndarray)
+            wanted: Any = types[name]  # ctypes itself would accept a misspelt name.
+            setattr(self, name, value.ctypes.data_as(wanted) if is_array else value)
+
+
+STRUCTS: dict[str, type[Struct]] = {}
+
+
+def _ctype(of: dict[str, Any]) -> Any:
+    base = of["base"].removeprefix("rankmux_")
+    scalar = getattr(ctypes, "c_" + base.removesuffix("_t"), None)
+    ctype: Any = ctypes.c_size_t if base == "size_t" else STRUCTS.get(base, scalar)
+    pointers = of["pointers"]
+    if pointers > 0 and ctype in (None, ctypes.c_char):  # None is void, or an opaque struct.
+        ctype, pointers = ctypes.c_char_p if ctype else ctypes.c_void_p, pointers - 1
+    for _ in range(pointers):
+        ctype = ctypes.POINTER(ctype)
+    for length in reversed(of["shape"]):
+        ctype *= length
+    return ctype
+
+
+for _name, _fields in _API["structs"].items():
+    _members = {"_fields_": [(field, _ctype(of)) for field, of in _fields.items()]}
+    STRUCTS[_name.removeprefix("rankmux_")] = type(_name, (Struct,), _members)
+
 library = ctypes.CDLL(str(PREFIX / "lib/librankmux.so.1"))
-for _name in ("version", "last_error", "backend", "device"):
-    getattr(library, "rankmux_" + _name).restype = c_char_p
+for _name, _function in _API["functions"].items():
+    getattr(library, _name).restype = _ctype(_function["result"])
+    getattr(library, _name).argtypes = [_ctype(of) for of in _function["parameters"].values()]
 
 VERSION: str = library.rankmux_version().decode()
 
 
+def dtype_of(struct: str) -> "np.dtype[np.void]":
+    """The layout of a struct of numbers, without its field `unused`."""
+    ctype = STRUCTS[struct]
+    fields = {k: of for k, of in _API["structs"]["rankmux_" + struct].items() if k != "unused"}
+    layout: Any = {
+        "names": list(fields),
+        "formats": [(_ctype(of | {"shape": []}), tuple(of["shape"])) for of in fields.values()],
+        "offsets": [getattr(ctype, name).offset for name in fields],
+        "itemsize": ctypes.sizeof(ctype),
+    }
+    dtype: np.dtype[np.void] = np.dtype(layout, align=True)
+    return dtype
+
+
 def check(status: int) -> None:
-    if status != 0:
-        raise BY_STATUS.get(status, Error)(library.rankmux_last_error().decode(errors="replace"))
-
-
-class Span(ctypes.Structure):
-    """rankmux_input and rankmux_output."""
-
-    _fields_ = (("data", c_void_p), ("length", c_size_t))
-
-
-class BasisRecord(ctypes.Structure):
-    _fields_ = (
-        *((name, c_int32) for name in ("nset", "nsgf", "maxco", "maxpgf")),
-        *((name, c_void_p) for name in ("sets", "sphi", "zet")),
-    )
-
-
-class Descriptor(ctypes.Structure):
-    _fields_: ClassVar[Any] = (("size", c_size_t),)
-
-    def __init__(self, **fields: Any) -> None:
-        super().__init__(size=ctypes.sizeof(self), **fields)
-
-
-class TaskListDesc(Descriptor):
-    _fields_ = (
-        ("orthorhombic", c_int),
-        *((name, c_size_t) for name in ("nlevels", "nkinds", "natoms", "nblocks", "ntasks")),
-        ("levels", c_void_p),
-        ("kinds", ctypes.POINTER(BasisRecord)),
-        *((name, c_void_p) for name in ("atom_positions", "atom_kinds", "block_offsets", "tasks")),
-    )
-
-
-class CollocateDesc(Descriptor):
-    _fields_ = (
-        ("list", c_uint64),
-        ("func", c_int),
-        ("pab", Span),
-        ("nlevels", c_size_t),
-        ("grids", ctypes.POINTER(Span)),
-    )
-
-
-class IntegrateDesc(Descriptor):
-    _fields_ = (
-        ("list", c_uint64),
-        ("compute_tau", c_int),
-        ("nlevels", c_size_t),
-        ("grids", ctypes.POINTER(Span)),
-        *((name, Span) for name in ("hab", "pab", "forces", "virial")),
-    )
-
-
-class MultiplyDesc(Descriptor):
-    _fields_ = (
-        ("alpha", c_double),
-        *((name, c_uint64) for name in ("a", "b", "c")),
-        ("ntasks", c_size_t),
-        ("tasks", c_void_p),
-    )
-
-
-class TensorsDesc(Descriptor):
-    _fields_ = (
-        *((name, c_int32) for name in ("no", "nv", "is_complex", "with_ct")),
-        ("row_major", c_uint32),
-        ("device_bytes", c_uint64),
-    )
-
-
-class TriplesResult(ctypes.Structure):
-    _fields_ = (
-        *((name, c_double) for name in ("energy", "energy_ct")),
-        *((name, c_uint64) for name in ("first_tuple", "tuples", "total_tuples")),
-        ("streamed", c_int),
-    )
-
-
-class TriplesDesc(Descriptor):
-    _fields_ = (
-        *((name, c_uint64) for name in ("tensors", "part", "parts", "first_tuple", "max_tuples")),
-        ("result", ctypes.POINTER(TriplesResult)),
-    )
+    if status != CONSTANTS["OK"]:
+        error = next((e for name, e in BY_STATUS.items() if CONSTANTS[name] == status), Error)
+        raise error(library.rankmux_last_error().decode(errors="replace"))

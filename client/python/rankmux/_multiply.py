@@ -1,27 +1,18 @@
 """Block products, as docs/multiply.md defines them."""
 
-import ctypes
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import Doubles, Records, as_input, as_integer, as_output, as_records
 from ._errors import InvalidArgument
-from ._library import MultiplyDesc
+from ._library import CONSTANTS, STRUCTS, dtype_of
 from ._request import Request
 from ._session import Resident, Session
 
-MULTIPLY_TASK = np.dtype(
-    [(name, np.int32) for name in "mnk"] + [("offset_" + name, np.int64) for name in "abc"],
-    align=True,
-)
+MULTIPLY_TASK = dtype_of("multiply_task")
 """C += alpha A B^T, where A is m x k, B is n x k and C is m x n, all column by column."""
 
-MAX_MULTIPLY_TASKS = 65536
-
-
-def _pointer_and_count(values: Doubles) -> tuple[ctypes.c_void_p, ctypes.c_size_t]:
-    return ctypes.c_void_p(values.ctypes.data), ctypes.c_size_t(values.size)
+MAX_MULTIPLY_TASKS = CONSTANTS["MAX_MULTIPLY_TASKS"]
 
 
 class Array(Resident):
@@ -34,9 +25,9 @@ class Array(Resident):
         self._length = as_integer("length", length)
         self._values = values  # A restarted daemon is given them again.
         if values is None:
-            handle = session.make("array_create", ctypes.c_size_t(self._length))
+            handle = session.make("array_create", self._length)
         else:
-            handle = session.make("pack_create", *_pointer_and_count(values))
+            handle = session.make("pack_create", values, values.size)
         super().__init__(session, handle, "array_free")
 
     def __len__(self) -> int:
@@ -49,7 +40,7 @@ class Array(Resident):
     def grow(self, length: int) -> None:
         """Appends zeros. An array that is long enough stays as it is."""
         length = as_integer("length", length)
-        self._call("array_grow", ctypes.c_size_t(length))
+        self._call("array_grow", length)
         self._length = max(self._length, length)
 
     def write(self, values: ArrayLike, offset: int = 0) -> None:
@@ -74,16 +65,15 @@ class Array(Resident):
             if not isinstance(operand, Array):
                 raise InvalidArgument(f"{name} must be on the device: use Client.pack")
         batch = as_records("tasks", tasks, MULTIPLY_TASK)
-        desc = MultiplyDesc(
+        desc = STRUCTS["multiply_desc"](
             alpha=float(as_input("alpha", alpha, np.float64, ())),
             a=a._handle,
             b=b._handle,
             c=self._handle,
             ntasks=len(batch),
-            tasks=batch.ctypes.data,
+            tasks=batch,
         )
         return Request(self._session, "multiply_async", desc, (batch, a, b, self), lambda: None)
 
     def _transfer(self, function: str, offset: int, values: Doubles) -> None:
-        start = ctypes.c_size_t(as_integer("offset", offset))
-        self._call(function, start, *_pointer_and_count(values))
+        self._call(function, as_integer("offset", offset), values, values.size)

@@ -51,7 +51,7 @@ def _check_canonical(fock: NDArray[Any]) -> None:
         )
 
 
-class Job:
+class CcsdTensors:
     def __init__(self, mycc: Any, t1: Any, t2: Any, eris: Any) -> None:
         _check_closed_shell(mycc)
         self._t1 = mycc.t1 if t1 is None else t1

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from ._errors import Cancelled, Error
-from ._library import Descriptor, check, library
+from ._library import Struct, check, library
 from ._session import Session, when_collected
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ class Request(Generic[T]):
         self,
         session: Session,
         function: str,
-        desc: Descriptor,
+        desc: Struct,
         arrays: object,
         result: Callable[[], T],
     ) -> None:

@@ -40,17 +40,23 @@ class Session:
         when_collected(self, lambda: library.rankmux_disconnect(pointer))
 
     def call(self, function: str, *arguments: object) -> None:
-        check(getattr(library, "rankmux_" + function)(self.pointer, *arguments))
+        """Calls rankmux_FUNCTION for this client. A NumPy array can stand for a pointer."""
+        callee = getattr(library, "rankmux_" + function)
+        converted = (
+            value.ctypes.data_as(ctype) if isinstance(value, np.ndarray) else value
+            for value, ctype in zip(arguments, callee.argtypes[1:], strict=True)
+        )
+        check(callee(self.pointer, *converted))
 
     def make(self, function: str, *arguments: object) -> int:
         """Calls a function whose last argument receives a handle or an address."""
-        result = ctypes.c_uint64()
+        result = getattr(library, "rankmux_" + function).argtypes[-1]._type_()
         self.call(function, *arguments, ctypes.byref(result))
-        return result.value
+        return int(result.value)
 
     def free(self, function: str, handle: int) -> None:
         with contextlib.suppress(Error):  # It has gone with its daemon.
-            self.call(function, ctypes.c_uint64(handle))
+            self.call(function, handle)
 
     def empty(self, shape: Sequence[int], dtype: DTypeLike = np.float64) -> NDArray[Any]:
         element = np.dtype(dtype)
@@ -59,7 +65,7 @@ class Session:
         size = math.prod(as_integer("shape", length) for length in shape) * element.itemsize
         if size >= 2**63:
             raise ResourceExhausted(f"shape {tuple(shape)} takes more than memory can hold")
-        address = self.make("alloc", ctypes.c_size_t(max(size, 1)))
+        address = self.make("alloc", max(size, 1))
         memory = _Memory(address, size)
         when_collected(memory, lambda: self.free("free", address))
         return np.ndarray(shape, element, np.asarray(memory).data)
@@ -103,7 +109,7 @@ class Resident(Closing):
         return self._open_handle
 
     def _call(self, function: str, *arguments: object) -> None:
-        self._session.call(function, ctypes.c_uint64(self._handle), *arguments)
+        self._session.call(function, self._handle, *arguments)
 
     def close(self) -> None:
         """Frees its memory in the daemon. Requests in flight still complete."""

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from ._arrays import as_integer, checked
 from ._errors import InvalidArgument
-from ._library import TensorsDesc, TriplesDesc, TriplesResult
+from ._library import CONSTANTS, STRUCTS, Struct
 from ._request import Request
 from ._session import Resident, Session
 
-# In the order of rankmux_tensor. p is a virtual orbital, and h an occupied one.
+# p is a virtual orbital, and h an occupied one.
 _INDICES = {"ei": "h", "ea": "p"} | {
     name: name[1:] for name in ("Tph", "Tpphh", "Vpphh", "Vhhhp", "Vppph", "Jhhhp", "Jppph")
 }
@@ -37,7 +37,7 @@ class Energies:
 class Tensors(Resident):
     """The tensors of a triples job, from `Client.tensors`, `empty_tensors` or `open_tensors`."""
 
-    def __init__(self, session: Session, handle: int, desc: TensorsDesc | None = None) -> None:
+    def __init__(self, session: Session, handle: int, desc: Struct | None = None) -> None:
         super().__init__(session, handle, "tensors_free")
         self._desc = desc  # None once they are sealed.
 
@@ -65,13 +65,7 @@ class Tensors(Resident):
             buffersize=_PIECE,
         )
         for piece in map(np.asarray, pieces):
-            self._call(
-                "tensors_write",
-                list(_INDICES).index(name),
-                ctypes.c_size_t(offset),
-                ctypes.c_void_p(piece.ctypes.data),
-                ctypes.c_size_t(piece.size * width),
-            )
+            self._call("tensors_write", CONSTANTS[name.upper()], offset, piece, piece.size * width)
             offset += piece.size * width
 
     def seal(self) -> None:
@@ -81,7 +75,7 @@ class Tensors(Resident):
 
     def grant(self) -> int:
         """A number for `Client.open_tensors` of the daemon's other clients."""
-        return self._session.make("tensors_grant", ctypes.c_uint64(self._handle))
+        return self._session.make("tensors_grant", self._handle)
 
     def triples(
         self,
@@ -101,8 +95,8 @@ class Tensors(Resident):
     def triples_async(
         self, *, part: int = 0, parts: int = 1, first_tuple: int = 0, max_tuples: int = 0
     ) -> Request[Energies]:
-        raw = TriplesResult()
-        desc = TriplesDesc(
+        raw = STRUCTS["triples_result"]()
+        desc = STRUCTS["triples_desc"](
             tensors=self._handle,
             part=as_integer("part", part),
             parts=as_integer("parts", parts),

@@ -10,7 +10,7 @@ from typing import Any
 
 from ._client import Client
 from ._progress import Report, reporter
-from ._pyscf_job import Job, Piece, Sizes
+from ._pyscf_job import CcsdTensors, Piece, Sizes
 from ._team import MpiTeam, Team
 
 __all__ = ["ccsd_t"]
@@ -41,7 +41,7 @@ def ccsd_t(
     team = Team() if comm is None else MpiTeam(comm)
 
     # Two SCF runs may mix degenerate orbitals differently, and parts of their sums do not add up.
-    job = team.each(lambda: Job(mycc, t1, t2, eris) if team.rank == 0 else None)
+    job = team.each(lambda: CcsdTensors(mycc, t1, t2, eris) if team.rank == 0 else None)
     sizes = team.first(lambda: job and job.sizes)
     if not sizes or sizes.no == 0 or sizes.nv == 0:
         return 0.0

@@ -1,0 +1,112 @@
+// Runs real CP2K under rankmux, and the same binary without it.
+
+#ifndef RANKMUX_TESTS_CP2K_CP2K_FIXTURE_H_
+#define RANKMUX_TESTS_CP2K_CP2K_FIXTURE_H_
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "tests/cp2k/cp2k_output.h"
+#include "tests/support/installation.h"
+
+namespace rankmux::testing {
+
+namespace fs = std::filesystem;
+
+struct Cp2kRun {
+  std::string input;  // A file of Cp2kTest::inputs_, without its ".inp".
+  int ranks = 1;
+  int threads = 1;
+  bool wraps_each_rank = false;
+  std::string grid_section = "VALIDATE T";
+};
+
+class Cp2kTest : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    const char* prefix = std::getenv("RANKMUX_TEST_CP2K");
+    if (prefix == nullptr) GTEST_SKIP() << "RANKMUX_TEST_CP2K is not set, so there is no CP2K";
+    prefix_ = prefix;
+    backend_ = node_.Run({"run", "--backend", "cuda", "--", "true"}).status == 0 ? "cuda" : "cpu";
+  }
+
+  Words Launcher(const Words& flags) const {
+    return Words{node_.rankmux(), "run", "--cp2k", "--backend", backend_} + flags + Words{"--"};
+  }
+
+  // Without a launcher it is the plain run. Output goes to the file `out`.
+  std::unique_ptr<Process> Start(const Cp2kRun& run, const Words& launcher, fs::path& out) const {
+    const std::string grid = "&GRID\n" + run.grid_section + "\n&END GRID\n&END GLOBAL";
+    // TPSS magnifies rounding: CP2K's own back ends differ by 5e-7 Ha with it, and by 1e-14 with
+    // r2SCAN.
+    const fs::path input = WriteFile(
+        "job.inp", absl::StrReplaceAll(ReadFile(inputs_ / (run.input + ".inp")),
+                                       {{"&END GLOBAL", launcher.empty() ? "&END GLOBAL" : grid},
+                                        {"_TPSS", "_R2SCAN"}}));
+    out = input.parent_path() / "job.out";
+    const Words mpirun = {prefix_ / "bin/mpirun", "-n", std::to_string(run.ranks)};
+    return std::make_unique<Process>(
+        Words{"env", "--chdir", input.parent_path()} +
+            (run.wraps_each_rank ? mpirun + launcher : launcher + mpirun) +
+            Words{prefix_ / "bin/cp2k.psmp", "-i", "job.inp", "-o", "job.out"},
+        Words{"RANKMUX_DIR=" + sockets_, "CP2K_DATA_DIR=" + (prefix_ / "share/cp2k/data").string(),
+              "OMP_NUM_THREADS=" + std::to_string(run.threads), "OMP_WAIT_POLICY=passive"} +
+            LocalMpi(input.parent_path()));
+  }
+
+  void ExpectLikePlain(const Cp2kRun& run, const fs::path& served) const {
+    fs::path plain;
+    ASSERT_THAT(Start(run, {}, plain)->Wait(), Succeeds());
+    const std::string given = ReadFile(served), wanted = ReadFile(plain);
+    const std::string input = ReadFile(plain.parent_path() / "job.inp");
+    EXPECT_TRUE(Agree(given, wanted, kEnergyLines, 1e-9));
+
+    // Forces and stress, to the last digit that any release prints. The stress is in bar or GPa.
+    if (absl::StrContains(input, "&FORCES")) {
+      EXPECT_TRUE(Agree(given, wanted, kForceLines, 2e-8));
+    }
+    if (absl::StrContains(input, "&STRESS_TENSOR")) {
+      double largest = 1;
+      for (const double value : NumbersOn(wanted, kStressLines))
+        largest = std::max(largest, std::abs(value));
+      EXPECT_TRUE(Agree(given, wanted, kStressLines, 1e-8 * largest));
+    }
+  }
+
+  void ExpectServedRightly(const Cp2kRun& run) const {
+    SCOPED_TRACE(run.input + " on " + std::to_string(run.ranks) + " ranks");
+    fs::path out;
+    const Outcome outcome = Start(run, Launcher({"--strict"}), out)->Wait();
+    ASSERT_THAT(outcome, Exits(0, "; 0 left to the CPU")) << ReadFile(out);
+    EXPECT_THAT(outcome.err, ::testing::ContainsRegex("rankmux: served [1-9]"));
+    EXPECT_EQ(Occurrences(outcome.err, "rankmux: "), 1);
+    EXPECT_THAT(outcome.out, HasSubstr("Validated grid"));
+    EXPECT_TRUE(fs::is_empty(sockets_));
+    ExpectLikePlain(run, out);
+  }
+
+  // Runs an input that makes DBM products, and returns CP2K's output.
+  std::string ServeProducts(Cp2kRun run, const Words& flags) const {
+    run.grid_section = "";
+    fs::path out;
+    const Outcome outcome = Start(run, Launcher(flags + Words{"--strict"}), out)->Wait();
+    EXPECT_THAT(outcome, Succeeds()) << ReadFile(out);
+    EXPECT_THAT(outcome.err, ::testing::ContainsRegex("0 left to the CPU; took [1-9]"));
+    return ReadFile(out);
+  }
+
+  const Node node_;
+  const std::string sockets_ = NewFolder();
+  fs::path inputs_ = "tests/cp2k/inputs";
+  fs::path prefix_;
+  std::string backend_;
+};
+
+}  // namespace rankmux::testing
+
+#endif  // RANKMUX_TESTS_CP2K_CP2K_FIXTURE_H_
