@@ -19,7 +19,7 @@ struct KeysAndValues {
 
 inline int KeyBits(uint32_t key_limit) { return std::max<int>(1, std::bit_width(key_limit - 1)); }
 
-// A stable sort of keys that are below `key_limit`.
+// Sorts `from` into `to` by key, stably. Every key must be below `key_limit`.
 void SortByKey(Stream& stream, Arena& scratch, KeysAndValues from, KeysAndValues to, int count,
                uint32_t key_limit);
 

@@ -8,7 +8,7 @@
 
 namespace rankmux::gpu {
 
-// Owns device arrays that end their lives together. They are null if `stream` has failed.
+// Owns device arrays and frees them together. An allocation returns null if `stream` has failed.
 class Arena {
  public:
   template <class T>

@@ -16,7 +16,7 @@ struct GpuArray final : DeviceArray {
 
   Arena memory;
   double* data = nullptr;
-  int64_t length = 0, capacity = 0;  // The elements in between are zero.
+  int64_t length = 0, capacity = 0;  // The elements from length up to capacity are zero.
 };
 
 class GpuArrayEngine final : public ArrayEngine {

@@ -7,7 +7,7 @@
 
 namespace rankmux::gpu {
 
-// The arrays of a GPU back end. Each engine has a stream of its own.
+// Returns the ArrayEngine of a GPU back end. Each engine has a stream of its own.
 std::unique_ptr<ArrayEngine> NewArrayEngine();
 
 }  // namespace rankmux::gpu

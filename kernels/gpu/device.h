@@ -1,40 +1,41 @@
 // What kernels may use besides CUDA's and HIP's common language. Each runtime's header gives:
 //
 //   kWarpSize                              32 or 64; kernels assume neither
-//   kMaxSharedBytes                        what a thread block may have
+//   kMaxSharedBytes                        the most shared memory that a thread block may have
 //   RANKMUX_BOUNDS(threads, blocks)        __launch_bounds__, with the blocks as a hint
 //   Launch(stream, kernel, {x, y}, threads, arguments...)
 //   LaunchWith<T>(...)                     the same, with a T in shared memory, of any size
 //   LargeSharedMemory<T>()                 that T
-//   LaunchEarly(...)                       as Launch, but it may start before the last kernel ends
+//   LaunchEarly(...)                       as Launch, but may start before the previous kernel ends
 //   JoinEarlierKernel()                    waits for that end, and lets the next kernel start. The
 //                                          compiler may move a Load above it, but no other access.
 //   SyncWarp(), ShuffleXor(value, mask)    for all lanes of a warp together
 //   Shuffle(value, lane), WarpOr(bits)     likewise
 //   WarpMax(number)                        likewise
-//   Load(pointer)                          of global memory that the kernel does not write
+//   Load(pointer)                          reads global memory that the kernel does not write
 //   Prefetch(pointer)                      a hint that such a load will follow
-//   LoadAt(base, index)                    such a load
-//   LoadIf(wanted, base, index)            such a load, or else zero
+//   LoadAt(base, index)                    Load(base + index)
+//   LoadIf(wanted, base, index)            LoadAt if wanted, and else zero
 //   FmaIf(bit, a, b, sum)                  sum += a b unless the bit is zero, in one instruction
 //   ScaleIf(bit, value, factor)            likewise value *= factor
-//   BitRange(first, end)                   a word with those of these bits set that it has
-//   ShiftRight<n>(bits)                    >> as an instruction, with any bits in the top n
-//   LoadFresh(pointer)                     of what another thread block may have written
+//   BitRange(first, end)                   a mask of the bits [first, end) that are below 32
+//   ShiftRight<n>(bits)                    bits >> n, never folded; the top n bits are unspecified
+//   LoadFresh(pointer)                     reads what another thread block may have written
 //   Arrive(counter, last)                  atomicInc that releases and acquires memory
 //   AddIf(wanted, pointer, value)          adds to global memory without waiting for it
 //   StoreIf(wanted, pointer, value)        likewise stores
 //   CopyAsyncIf(wanted, to, from)          starts to copy a global double to a SharedAddress
 //   CopyPairAsyncIf(wanted, to, from)      the same for two, aligned as one, past the L1 cache
 //   CommitCopies()                         closes a group of this thread's copies
-//   AwaitCopies<n>()                       waits for all its groups but the last n
+//   AwaitCopies<n>()                       waits for all this thread's groups but the last n
 //   RANKMUX_GRID_CONSTANT                  for a kernel argument that is indexed at run time
 //
-// and the tensor cores. A fragment is kSpan x kDepth elements of a matrix, one in each lane. The
-// product of one fragment and the transpose of another has kSumsPerLane elements in each lane.
+// Each runtime also gives access to the tensor cores. A fragment is kSpan x kDepth elements of a
+// matrix, one in each lane. The product of one fragment and the transpose of another has
+// kSumsPerLane elements in each lane.
 //
-//   FragmentRow(), FragmentColumn()        which element this lane has
-//   SumRow(s), SumColumn(s)                likewise
+//   FragmentRow(), FragmentColumn()        which element of a fragment this lane has
+//   SumRow(s), SumColumn(s)                which element of a product is this lane's sum s
 //   InLaneOrder(column)                    permutes kSpan columns, so that for each s the lanes of
 //                                          a row have neighbouring ones
 //   MultiplyAdd(a, b, sums)                adds the products of all a[x] and b[y] to sums[x][y]

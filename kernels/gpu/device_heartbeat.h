@@ -9,9 +9,10 @@
 
 namespace rankmux::gpu {
 
-// A heartbeat that kernels can give too, since a single launch may rightly run for hours. They
-// increment a counter in device memory with Beat, of kernels/gpu/device.h or of OpenCL's prelude.
-// Poll copies the counter on a stream of its own, which needs no room among the thread blocks.
+// A Heartbeat that running kernels can also signal, since a healthy launch may run for hours.
+// Kernels increment a counter in device memory by calling Beat (in kernels/gpu/device.h or OpenCL's
+// prelude). Poll reads the counter with a copy on its own stream, which works even while thread
+// blocks fill the device.
 class DeviceHeartbeat final : public Heartbeat {
  public:
   DeviceHeartbeat() {
@@ -19,7 +20,7 @@ class DeviceHeartbeat final : public Heartbeat {
     stream_.Synchronize().IgnoreError();
   }
 
-  // For kernels. Null if the device had no room for it.
+  // The counter to pass to kernels. Null if it could not be allocated.
   uint32_t* counter() const { return static_cast<uint32_t*>(memory_.data()); }
 
   bool Poll() override {

@@ -1,5 +1,5 @@
-// The lane layout of AMD's V_MFMA_F64_16X16X4_F64, and its like for 32 lanes. Included through
-// device.h.
+// Which lane has which element of a fragment: the layout of AMD's V_MFMA_F64_16X16X4_F64, and the
+// analogous one for warps of 32 lanes. Included through device.h.
 
 #ifndef RANKMUX_KERNELS_GPU_FRAGMENTS_H_
 #define RANKMUX_KERNELS_GPU_FRAGMENTS_H_

@@ -1,4 +1,4 @@
-// The accounts of device memory, for all runtimes.
+// Counts allocated device memory and enforces the limit on it, for all runtimes.
 
 #include <algorithm>
 #include <atomic>

@@ -11,8 +11,8 @@
 
 namespace rankmux::gpu {
 
-// Device memory for a runtime whose own allocations are slow. It cuts pieces from slabs, and keeps
-// an empty slab until it needs a new one. Thread-safe.
+// An allocator of device memory, for runtimes whose own allocations are slow. It cuts pieces from
+// large allocations, the slabs, and releases empty slabs only when it needs a new one. Thread-safe.
 class Pool {
  public:
   static constexpr size_t kAlignment = 256;

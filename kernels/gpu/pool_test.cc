@@ -12,7 +12,8 @@ namespace {
 
 constexpr size_t kRoom = 8 * Pool::kLeastSlab;
 
-// Its slabs lie end to end where they can, and are never touched.
+// A pool on a fake device, which places slabs end to end where it can. Their memory is never
+// touched.
 class PoolTest : public testing::Test {
  protected:
   void* Acquire(size_t bytes) {

@@ -1,4 +1,5 @@
-// The plain forms of what only CUDA has special instructions for. Included through device.h.
+// Plain C++ for the primitives of device.h that only CUDA has special instructions for. Included
+// through device.h.
 
 #ifndef RANKMUX_KERNELS_GPU_PORTABLE_H_
 #define RANKMUX_KERNELS_GPU_PORTABLE_H_

@@ -26,14 +26,14 @@ struct DeviceInfo {
 
 absl::StatusOr<std::vector<Device>> ListDevices();
 
-// Creates the context, and must succeed before anything below is used. Once the devices have been
-// listed, only the first can be opened.
+// Creates the context, and must succeed before anything below is used. If this process has called
+// ListDevices, only the first device of that list can be opened.
 absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id);
 
 // Page-locks memory while the result lives. Null if that fails.
 std::shared_ptr<void> PinHostMemory(std::span<std::byte> memory);
 
-// What the device could still allocate.
+// The bytes that the device could still allocate, ignoring LimitAllocatedBytes.
 uint64_t FreeBytes();
 
 // The thread blocks of a launch.
@@ -42,7 +42,8 @@ struct Blocks {
   int y = 1;
 };
 
-// Copies that all go one way, in any order. Many small ones take far less time together.
+// A list of copies in one direction, which may be done in any order. On CUDA, many small copies
+// take far less time as a list than one by one.
 struct Copies {
   template <class T>
   void Add(T* target, const T* source, size_t count) {
@@ -89,10 +90,11 @@ class Stream {
     Clear(data, count * sizeof(T));
   }
 
-  // Later work waits for what `other` holds now. An error of `other` moves here.
+  // Makes later work on this stream wait for the work now queued on `other`. An error of `other`
+  // moves to this stream.
   void Join(Stream& other);
 
-  // The same, but both streams keep the error.
+  // As Join, but `other` keeps its error too.
   void Follow(Stream& other);
 
   // Waits for all work, then returns and forgets the error. kResourceExhausted means that memory
@@ -132,10 +134,10 @@ class TimingEvent {
   TimingEvent(const TimingEvent&) = delete;
   TimingEvent& operator=(const TimingEvent&) = delete;
 
-  // When the work that `stream` holds now has ended.
+  // Records the moment at which the work now queued on `stream` ends.
   void Set(Stream& stream);
 
-  // Both must have passed. Zero if the device cannot tell.
+  // Both moments must have passed. Returns zero if the device cannot measure the time.
   double SecondsSince(const TimingEvent& earlier) const;
 
  private:
@@ -146,7 +148,7 @@ class TimingEvent {
 uint64_t AllocatedBytes();
 void LimitAllocatedBytes(uint64_t bytes);
 
-// What the device and the limit leave.
+// The bytes that can still be allocated, within both the device's memory and the limit.
 uint64_t AvailableBytes();
 
 // The error of an allocation that does not fit.
@@ -166,7 +168,8 @@ class Memory {
   size_t bytes() const { return data_ != nullptr ? bytes_ : 0; }
 
  private:
-  // These two are the runtime's. A lack of room gives null, but does not fail the stream.
+  // Each runtime defines these two. If memory is short, Allocate returns null and leaves the stream
+  // as it is.
   static void* Allocate(Stream& stream, size_t bytes);
   static void Free(void* data);
 

@@ -18,13 +18,13 @@
 
 namespace rankmux::gpu {
 
-// Makes the opened device that of this thread.
+// Makes the opened device the calling thread's current device.
 void UseDevice();
 
 // Fails `stream` unless `error` is success.
 inline void Check(Stream& stream, RANKMUX_API(Error_t) error, const char* what) {
   if (error == RANKMUX_API(Success)) return;
-  (void)RANKMUX_API(GetLastError)();  // Or the next launch would be blamed.
+  (void)RANKMUX_API(GetLastError)();  // Clears the error, or the next launch would report it.
   stream.Fail({error == RANKMUX_API(ErrorMemoryAllocation) ? absl::StatusCode::kResourceExhausted
                                                            : absl::StatusCode::kInternal,
                std::string(what) + " failed on the GPU: " + RANKMUX_API(GetErrorString)(error)});

@@ -1,4 +1,5 @@
-// The last step of integrate: sums over tasks, each with one owner and in a fixed order.
+// The last step of integrate: adds the results of tasks into hab, the forces and the virial. Each
+// sum is computed by one thread and in a fixed order.
 
 #ifndef RANKMUX_KERNELS_GRID_ASSEMBLY_H_
 #define RANKMUX_KERNELS_GRID_ASSEMBLY_H_
@@ -10,10 +11,11 @@
 
 namespace rankmux::grid {
 
-// A task as its block of hab sees it. Its arrays go by the block's first and second atom.
+// What is needed to add one task to its block of hab. Element 0 of each array is for the block's
+// first atom, and element 1 for its second.
 struct alignas(16) Summand {
   int64_t first_cab;
-  int32_t task;  // In the order by shape.
+  int32_t task;  // The task's index in the ShapeOrder.
   std::array<int16_t, 2> strides;
   std::array<int32_t, 2> by_function;
   std::array<int16_t, 2> first_sgf, nsgf;
@@ -62,7 +64,7 @@ RANKMUX_HOST_DEVICE double ForceOn(const Tables& tables, const Gradient* by_bloc
   return sum;
 }
 
-// The virial of the blocks whose first atom this is.
+// Element ij of the virial, summed over the blocks whose first atom is `atom`.
 RANKMUX_HOST_DEVICE double VirialOf(const Tables& tables, const Gradient* by_block, int atom,
                                     int ij) {
   double sum = 0;

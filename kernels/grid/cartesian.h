@@ -21,7 +21,7 @@ constexpr int CartesianIndex(int i, int j, int k) {
 }
 constexpr int CartesianIndex(const Int3& p) { return CartesianIndex(p[0], p[1], p[2]); }
 
-// j + k, from PlanarIndex(j, k).
+// Returns j + k, given PlanarIndex(j, k).
 constexpr int PlanarDegree(int index) {
   if (index < NumPlanar(3)) return (index > 0 ? 1 : 0) + (index > 2 ? 1 : 0) + (index > 5 ? 1 : 0);
   int jk = 4;

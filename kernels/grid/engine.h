@@ -43,7 +43,8 @@ class Engine : public KindEngine {
   virtual absl::Status Run(std::span<const Work<CollocateCall>> batch) = 0;
   virtual absl::Status Run(std::span<const Work<IntegrateCall>> batch) = 0;
 
-  // From the first kernel of the last Run to its last, if that was not the whole of it.
+  // The time from the start of the last Run's first kernel to the end of its last. Empty for an
+  // engine whose Run is nothing but computing.
   virtual std::optional<double> kernel_seconds() const { return std::nullopt; }
 };
 

@@ -38,7 +38,7 @@ struct Range {
   constexpr Range operator-(int shift) const { return {first - shift, last - shift}; }
 };
 
-// The members of `range` that are below `size`, as bits.
+// A mask with bit i set for each i of `range` that is in [0, size).
 constexpr uint32_t BitsOf(const Range& range, int size) {
   const auto below = [&](int n) {
     return static_cast<uint32_t>((uint64_t{1} << std::min(std::max(n, 0), size)) - 1);
@@ -48,9 +48,9 @@ constexpr uint32_t BitsOf(const Range& range, int size) {
 
 using Box = std::array<Range, 3>;
 
-// All that it takes to find the range of a column.
+// The shape of a task: all that is needed to find which points of a column lie inside it.
 struct Outline {
-  int32_t stencil;  // Where its table starts.
+  int32_t stencil;  // Where its table starts in Tables::stencils.
   int32_t pitch;    // The edge of that table, or zero under the sphere rule.
   double squared_radius;
   Vec3 centre;  // From the corner, in grid steps.
@@ -72,7 +72,8 @@ struct Footprint {
 // or -1. Its last row and column lie outside the shape and stand for everything beyond.
 constexpr int StencilPitch(int radius_in_steps) { return radius_in_steps + 2; }
 
-// Both planes around the centre, at offsets 0 and 1, are at distance zero.
+// The folded distance of an offset. The grid planes on both sides of the centre, at offsets 0 and
+// 1, have distance zero. Unfolded gives all offsets up to a distance.
 constexpr int Folded(int offset) { return std::max(-offset, offset - 1); }
 constexpr Range Unfolded(int reach) { return {-reach, reach + 1}; }
 
@@ -80,7 +81,8 @@ constexpr Range Unfolded(int reach) { return {-reach, reach + 1}; }
 // spheres there keeps the recurrence of GaussianWalk from underflowing.
 inline constexpr double kNegligibleExponent = 200;
 
-// Everything but outline.stencil and degree, which come from tables.
+// Computes the footprint of a task whose first atom is at `a`, except for outline.stencil and
+// degree, which Tables::FootprintOf fills in.
 RANKMUX_HOST_DEVICE Footprint Place(const Task& task, const Vec3& a, double za, double zb,
                                     const Lattice& lattice, bool orthorhombic) {
   Footprint footprint = {.zetp = za + zb,
@@ -123,7 +125,7 @@ RANKMUX_HOST_DEVICE Footprint Place(const Task& task, const Vec3& a, double za, 
   return footprint;
 }
 
-// The indices along an axis that the task may touch.
+// The task's window along an axis: the indices of the local grid, less its masked borders.
 RANKMUX_HOST_DEVICE Range Window(const Footprint& footprint, const Lattice& lattice, int axis) {
   const int border = lattice.border_width[axis];
   const int lower = (footprint.border_mask >> (2 * axis) & 1) * border;
@@ -156,8 +158,9 @@ struct Parabola {
         c(std::fma(std::fma(metric[0][0], x, 2 * metric[0][1] * y), x, metric[1][1] * y * y)) {}
 };
 
-// A Gaussian along a column of a skewed grid, for two multiplications a point. It must start
-// inside the sphere. Its error grows with the square of the distance, hence kMaxSteps.
+// Evaluates a Gaussian along a column by a recurrence, with two multiplications a point, in a cell
+// of any shape. The walk must start inside the sphere. Its error grows with the square of the
+// number of steps, so it is restarted after at most kMaxSteps.
 struct GaussianWalk {
   static constexpr int kMaxSteps = 64;
 

@@ -26,8 +26,9 @@ constexpr double DerivativeWeight(int order, int power, int change, double zet) 
                        : 4 * zet * zet;
 }
 
-// What is done to one of the two functions of a product: derivatives first, then one factor. It
-// turns a Cartesian Gaussian into a few others with the same exponent, to which it is "linked".
+// What an operator does to one of the two functions of a product: derivatives first, then one
+// factor. That turns a Cartesian Gaussian into a weighted sum of a few others with the same
+// exponent. A "link" leads from the Gaussian to one of those.
 struct Side {
   std::array<uint8_t, 3> derivatives = {};
   int8_t factor_axis = -1;  // Multiplies by this coordinate, taken from the function's centre.
@@ -37,7 +38,8 @@ struct Side {
     return derivatives[0] + derivatives[1] + derivatives[2] + (factor_axis >= 0 ? 1 : 0);
   }
 
-  // Calls f(other powers, weight) for the links that start at `powers`, or that end there.
+  // Calls f(powers at the other end, weight) for the links that start at `powers`, or if kEnding
+  // for those that end there.
   template <bool kEnding, class F>
   constexpr void ForEachLink(const Int3& powers, double zet, F f) const {
     const auto along = [&](int axis, auto next) {
@@ -70,7 +72,7 @@ struct Operator {
   // By how much this raises the degree of a product. It is the same for all terms.
   constexpr int Degree() const { return terms[0].a.Degree() + terms[0].b.Degree(); }
 
-  // The most by which it raises that of one function.
+  // The most by which this raises the degree of one function, a or b.
   constexpr int DegreeOf(Side Term::* side) const {
     return std::max(
         {(terms[0].*side).Degree(), (terms[1].*side).Degree(), (terms[2].*side).Degree()});

@@ -13,7 +13,7 @@ namespace rankmux::grid {
 struct Recipe {
   uint32_t seed = 1;
   bool orthorhombic = true;
-  int max_l = 2;  // Some task has it on both sides.
+  int max_l = 2;  // The highest angular momentum. The first task has it on both sides.
   int tasks = 24;
   Int3 points = {21, 10, 19};
   double max_radius = 1.6;   // The steps of the finest level are near 0.3.

@@ -26,14 +26,14 @@ Vec3 operator*(const std::array<T, 3>& v, const Mat3& m) {
   return product;
 }
 
-// The nth derivative of x^l exp(-zet x^2), over that Gaussian.
+// The nth derivative of x^l exp(-zet x^2), divided by exp(-zet x^2).
 double Derivative(int n, int l, double zet, double x) {
   if (n == 0) return Power(x, l);
   const double lowered = l > 0 ? l * Derivative(n - 1, l - 1, zet, x) : 0;
   return lowered - 2 * zet * Derivative(n - 1, l + 1, zet, x);
 }
 
-// The share of one primitive in the functions of its set.
+// What one primitive contributes to each function of its set.
 class Shell {
  public:
   Shell(const Problem& problem, int atom, int set, int pgf, const Vec3& centre)

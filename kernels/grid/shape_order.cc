@@ -5,7 +5,7 @@
 namespace rankmux::grid {
 namespace {
 
-// Leaves a few threads of a GPU's team to each task.
+// The most tasks in a run. It leaves a few threads of a GPU's thread block for each task.
 constexpr int kLongestRun = 64;
 
 }  // namespace

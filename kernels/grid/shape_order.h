@@ -14,7 +14,8 @@
 
 namespace rankmux::grid {
 
-// The doubles of fast memory that a team has. It holds one task up to l = 4, or 3 with derivatives.
+// The doubles of shared memory that a team (see transform.h) has on a GPU. That holds one task up
+// to l = 4, or up to l = 3 with derivatives.
 inline constexpr int kScratchSize = 4096;
 
 // The tasks of one part and shape, and where their arrays start.
@@ -22,16 +23,17 @@ struct Group {
   Shape shape;
   int32_t first_task;
   int64_t first_cab;
-  std::array<int64_t, kMaxExtraDegree + 1> first_coefficient;  // By the degree of the derivatives.
+  std::array<int64_t, kMaxExtraDegree + 1> first_coefficient;  // Indexed by Quantity::extra_degree.
 };
 
-// A task's position in the order.
+// A task's position in the order: its group, and its index within that group.
 struct Slot {
   int32_t group;
   int32_t rank;
 };
 
-// Tasks of a group for one team. For the plain density they fit its fast memory together.
+// Consecutive tasks of a group, which one team transforms. Without derivatives they fit in
+// kScratchSize together, unless a single task does not.
 struct TaskRun {
   Slot first;
   int32_t count;
@@ -76,17 +78,18 @@ struct ByShape {
 struct ShapeOrder {
   explicit ShapeOrder(const TaskList& list);
 
-  // The most that one task needs.
+  // The most doubles of scratch memory that any one task needs.
   int ScratchPerTask(const Quantity& quantity) const;
 
   std::vector<Group> groups;
   std::vector<int32_t> group_of_id;
 
-  // The rest, then the core. In each the high angular momenta, which take longest, come first.
+  // The runs of kRest, then the core_runs of kCore. In each part the high angular momenta, which
+  // take longest, come first.
   std::vector<TaskRun> runs;
   int core_runs = 0;
 
-  // The doubles in TaskArrays.
+  // The lengths of TaskArrays::cab, and of TaskArrays::gridded for each extra degree.
   int64_t cab_size = 0;
   std::array<int64_t, kMaxExtraDegree + 1> coefficients_size = {};
 };

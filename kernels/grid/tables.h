@@ -26,7 +26,8 @@ struct Momenta {
   constexpr int id() const { return NumPlanar(max - 1) + min; }
 };
 
-// Tasks of one shape take the same steps through the basis transforms.
+// The angular momenta of a task's two primitives. Tasks of one shape take the same steps through
+// the basis transforms.
 struct Shape {
   static constexpr int kNumIds = Momenta::kNumIds * Momenta::kNumIds;
 
@@ -37,8 +38,9 @@ struct Shape {
   constexpr int id() const { return a.id() * Momenta::kNumIds + b.id(); }
 };
 
-// An element of sphi that is not zero. A spherical function has few of them, and most have one, so
-// each row is a chain whose first link lies at the row's own index. An empty row has a zero there.
+// A nonzero element of sphi. Rows have few of them, and most have one, so each row is a linked list
+// whose head lies at the row's own index in Tables::weights. The head of an empty row has value
+// zero.
 struct alignas(16) Weight {
   double value = 0;
   int32_t index = 0;
@@ -51,8 +53,8 @@ struct Primitive {
   Momenta momenta;
   int32_t first_sgf, nsgf;
   int32_t atom_nsgf;
-  int32_t by_cartesian;  // Into weights, which index the atom's functions.
-  int32_t by_function;   // Into weights, which index the primitive's Cartesians.
+  int32_t by_cartesian;  // Into weights: a row for each Cartesian, indexing the atom's functions.
+  int32_t by_function;   // Into weights: a row for each function, indexing the Cartesians.
 };
 
 // A block of pab and hab that tasks refer to. The functions of its first atom run fastest.
@@ -60,19 +62,20 @@ struct Block {
   int64_t offset = 0;
   std::array<int32_t, 2> atoms = {};  // In rising order.
   std::array<int32_t, 2> nsgf = {};
-  int32_t first_task = 0;  // If the tasks were sorted by block.
+  int32_t first_task = 0;  // Where its tasks start when all are sorted by block.
   int32_t num_tasks = 0;
 
   constexpr int size() const { return nsgf[0] * nsgf[1]; }
 };
 
-// A large matrix is cut in two, so that one part can cross the bus while the tasks of the other
-// are swept. The core is the shortest stretch that has a certain share of the tasks, since the
-// device is idle while it arrives first or leaves last. A small matrix has no core.
+// A large pab or hab is cut into two parts, so that one can cross the bus while the tasks of the
+// other are swept. The core is the shortest range of the matrix whose blocks have a fixed fraction
+// of the tasks. It is short because the device is idle during its transfer, which comes first in
+// collocate and last in integrate. A small matrix has no core.
 enum Part : uint8_t { kCore, kRest };
 inline constexpr int kNumParts = 2;
 
-// Offsets in a matrix.
+// The offsets [begin, end) of pab or hab.
 struct Stretch {
   int64_t begin = 0, end = 0;
 };
@@ -89,7 +92,7 @@ struct Pair {
   int64_t block_offset;
   int32_t a, b;  // Into primitives.
   uint8_t level;
-  uint8_t weight;  // One block stands for both triangles of the matrix, unless its atoms are equal.
+  uint8_t weight;  // 1 if the atoms are equal, else 2: the block stands for both triangles.
   bool swapped;    // Whether iatom is the block's second atom.
 };
 
@@ -105,7 +108,7 @@ struct Tables {
 
   bool orthorhombic;
   int32_t monomials_per_level;
-  Stretch core_offsets;  // A block that starts here is of the core.
+  Stretch core_offsets;  // A block that starts in this range belongs to the core.
   const Lattice* lattices;
   const Vec3* atom_positions;
   const int32_t* first_set;        // By atom, into first_primitive.
@@ -114,7 +117,7 @@ struct Tables {
   const Weight* weights;
   const Block* blocks;
   const int32_t* first_atom_block;  // By atom, into atom_blocks.
-  const int32_t* atom_blocks;       // Twice the block, plus the atom's place in it.
+  const int32_t* atom_blocks;       // 2 * block, plus 1 if the atom is the block's second.
   const int32_t* first_stencil;     // By level and radius in steps, into stencils.
   const int16_t* stencils;
 

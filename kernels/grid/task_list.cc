@@ -16,14 +16,17 @@
 namespace rankmux::grid {
 namespace {
 
-// To cut a smaller matrix gains a lone rank little, and slows ranks that share the device.
+// A matrix whose blocks all start below this offset has no core. Cutting it would gain a lone rank
+// little, and slow ranks that share the device.
 constexpr int64_t kLeastCutOffset = 1 << 20;
 
-// Of the tasks. While the core is swept, the rest must have the time to cross the bus.
+// The core's fraction of the tasks. Sweeping them must take long enough for the rest of the matrix
+// to cross the bus.
 constexpr double kCoreFraction = 0.4;
 constexpr int kCoreSamples = 1024;
 
-// Judges by a sample of the tasks, so that it need not wait for their count by block.
+// Returns the block offsets of the core; see Part. It looks at a sample of the tasks, so that it
+// need not wait until they have been counted by block.
 Stretch FindCore(const Problem& problem) {
   std::vector<int64_t> offsets;
   const size_t stride = problem.tasks.size() / kCoreSamples + 1;
@@ -40,7 +43,7 @@ Stretch FindCore(const Problem& problem) {
   return {offsets[first], offsets[first + count] + 1};
 }
 
-// The groups and the stencils that some tasks have.
+// Counts the tasks of each group, and notes which stencils they use.
 struct Census {
   explicit Census(size_t levels) : stencils(levels * Tables::kStencilsPerLevel) {}
 
@@ -236,7 +239,8 @@ absl::Status TaskList::LayOutBlocks() {
   return absl::OkStatus();
 }
 
-// A monomial is one of the degree below times a Cartesian coordinate, r[d] = sum of u[k] dh[k][d].
+// Appends a level's grid_monomials. Each monomial is expanded as one of the next lower degree times
+// a Cartesian coordinate, r[d] = sum of u[k] dh[k][d].
 void TaskList::AddGridMonomials(const Lattice& lattice) {
   const int max_degree = max_degree_ + kMaxExtraDegree;
   const auto level =

@@ -40,7 +40,7 @@ class TaskList {
   // The doubles from the first block of the core to the end of its last.
   Stretch core() const { return core_; }
 
-  // Whether some of those doubles of pab and hab belong to no block in use.
+  // Whether some of the first matrix_length() doubles of pab and hab belong to no block in use.
   bool has_gaps() const { return has_gaps_; }
 
   // `place` takes a vector and returns where the kernels will find its contents.

@@ -14,7 +14,7 @@
 // A team of threads transforms a run of tasks of one shape, in scratch memory. Each thread computes
 // whole elements or rows. On a GPU the team is a thread block; on the CPU it is one thread.
 //
-//   Team(count)          for so many tasks
+//   Team(count)          a team for `count` tasks
 //   team.ForEach(n, f)   calls f(task, i) for all tasks and all i < n, then waits for the team
 
 #ifndef RANKMUX_KERNELS_GRID_TRANSFORM_H_
@@ -42,11 +42,11 @@ struct Quantity {
   Operator op;
   int8_t gradient_degree = 0;
 
-  // What the polynomials and moments have beyond the degree of their shape.
+  // By how much the degree of a polynomial, or of the moments, exceeds that of the task's shape.
   constexpr int extra_degree() const { return op.Degree() + gradient_degree; }
 };
 
-// Where the arrays of a task start in its scratch memory, after cab.
+// Where the arrays of a task start in its scratch memory. cab is at offset 0.
 struct ScratchLayout {
   int la, lb;   // The degrees of the matrix's rows and columns.
   int degree;   // Of the density.
@@ -137,7 +137,8 @@ class Transform {
     return &run_.gridded[(first_ + task) * NumCoefficients()];
   }
 
-  // Tasks run fastest, so that neighbouring threads take the same branches and different banks.
+  // Element i of a task's scratch memory. The task is the fastest index, so that neighbouring
+  // threads take the same branches and use different banks.
   RANKMUX_HOST_DEVICE double& At(int task, int i) const { return scratch_[i * count_ + task]; }
   RANKMUX_HOST_DEVICE double& Element(int task, int a, int b) const {
     return At(task, layout_.matrix + a * NumColumns() + b);
@@ -147,7 +148,8 @@ class Transform {
     return InU(task, CartesianIndex(powers));
   }
 
-  // Leaves the matrix over two monomials of u.
+  // Decontract, Apply and Recentre: turns each task's part of pab into the matrix over monomials of
+  // u.
   RANKMUX_HOST_DEVICE void Expand(const double* pab) const {
     Decontract(pab);
     const Momenta &la = run_.shape.a, &lb = run_.shape.b;

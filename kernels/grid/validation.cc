@@ -41,7 +41,7 @@ template <class Items, class Check>
   return absl::OkStatus();
 }
 
-// The same on a few threads, if there are items enough to pay for starting them.
+// As Each, but on a few threads if there are enough items to pay for starting them.
 template <class Items, class Check>
 absl::Status EachInParallel(std::string_view name, const Items& items, Check check) {
   constexpr size_t kMaxThreads = 8, kLeastPerThread = 8192;

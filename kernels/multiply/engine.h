@@ -14,7 +14,7 @@
 namespace rankmux::multiply {
 
 struct Batch {
-  // At most kMaxTasks. They are unchecked, and may change at any time.
+  // At most kMaxTasks. They are unchecked, and the rank may change them at any time.
   std::span<const Task> tasks;
   double alpha;
   DeviceSpan a, b, c;  // c overlaps neither a nor b.
@@ -22,7 +22,7 @@ struct Batch {
   Lengths lengths() const { return {a.length, b.length, c.length}; }
 };
 
-// For benchmarks.
+// How often Run computes each batch. Only benchmarks ask for more than once.
 struct Repeats {
   int count = 1;
   bool regroup = false;  // Whether the tasks are checked and grouped anew each time.
@@ -37,12 +37,14 @@ class Engine : public KindEngine {
   static constexpr char kKind[] = "multiply";
   static constexpr int kMaxBatches = 8;
 
-  // Adds each batch to its c, or says why it was refused and left c alone. No c is used twice. The
-  // bits of a result depend on neither the other batches nor the number of threads.
+  // Adds the products of each batch to its c, and returns a status for each. A refused batch leaves
+  // its c unchanged. No two batches may have the same c. The bits of a result depend on neither the
+  // other batches nor the number of threads.
   virtual absl::StatusOr<std::vector<absl::Status>> Run(std::span<const Batch> batches,
                                                         Repeats repeats) = 0;
 
-  // From the first kernel of the last Run to its last, if that was not the whole of it.
+  // The time from the start of the last Run's first kernel to the end of its last. Empty for an
+  // engine that computes on the host.
   virtual std::optional<double> kernel_seconds() const { return std::nullopt; }
 };
 

@@ -1,5 +1,6 @@
 // One suite for the multiply engines of all back ends. The emulated ones run the GPU's source.
-// Operands are small integers unless bits are at stake, so results must be exact.
+// Operands are small integers, so results must be exact, except in the test of reproducible
+// rounding.
 
 #include "kernels/multiply/engine.h"
 
@@ -130,7 +131,7 @@ class EngineTest : public BackendTest<std::string> {
         << "element " << ours - outcome.c.begin() << " is " << *ours << ", not " << *theirs;
   }
 
-  // A sound batch in the same launch must not suffer.
+  // Expects `bad` to be refused, and a valid batch in the same Run to be computed all the same.
   void ExpectRefused(const Problem& bad, const std::string& pattern) {
     const Problem good({{5, 5, {5, 13}}});
     const std::vector<Outcome> outcomes = RunTogether({bad, good});

@@ -5,7 +5,8 @@
 
 namespace rankmux::multiply {
 
-// All of an engine that computes in host memory, except the arithmetic.
+// The base of the engines that compute in host memory. It checks and sorts the tasks, and leaves
+// the arithmetic to a subclass.
 class HostEngine : public Engine {
  public:
   absl::StatusOr<std::vector<absl::Status>> Run(std::span<const Batch> batches,
@@ -21,7 +22,7 @@ class HostEngine : public Engine {
   };
 
  private:
-  // It must not allocate once it has changed a c.
+  // Adds the products to each c, `repeats` times. It must not allocate once it has changed a c.
   virtual void Multiply(std::span<const SortedBatch> batches, int repeats) = 0;
 };
 

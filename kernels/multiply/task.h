@@ -9,7 +9,8 @@
 
 namespace rankmux::multiply {
 
-// c[j * m + i] += alpha * sum over l < k of a[l * m + i] * b[l * n + j], from three offsets.
+// c[j * m + i] += alpha * sum over l < k of a[l * m + i] * b[l * n + j], where the fields a, b and
+// c are the offsets of the three blocks in the batch's arrays.
 struct Task {
   int32_t m, n, k;
   int32_t unused;
@@ -19,7 +20,7 @@ struct Task {
   RANKMUX_HOST_DEVICE int64_t c_end() const { return c + int64_t{m} * n; }
 };
 
-// Of the arrays that the offsets point into, in doubles.
+// The lengths, in doubles, of the arrays that a task's offsets point into.
 struct Lengths {
   int64_t a, b, c;
 };
@@ -32,7 +33,7 @@ inline constexpr int64_t kMaxColumns = 1 << 30;          // The sum of k over on
 
 enum class Fault : uint8_t { kNone, kSize, kVolume, kA, kB, kC };
 
-// What is wrong with a task by itself.
+// Checks a task's sizes and offsets, without regard to other tasks.
 RANKMUX_HOST_DEVICE Fault FaultOf(const Task& task, const Lengths& lengths) {
   const auto sized = [](int64_t size) { return size >= 0 && size <= kMaxSize; };
   const auto inside = [](int64_t offset, int64_t size, int64_t length) {
@@ -47,7 +48,8 @@ RANKMUX_HOST_DEVICE Fault FaultOf(const Task& task, const Lengths& lengths) {
   return Fault::kNone;
 }
 
-// Keys order tasks by their C block, and those of one block as the batch has them.
+// A sort key that orders tasks by the offset of their C block, and then by their index in the
+// batch.
 RANKMUX_HOST_DEVICE uint64_t KeyOf(int64_t c, int index) { return c << kIndexBits | index; }
 RANKMUX_HOST_DEVICE int64_t BlockOf(uint64_t key) {
   return static_cast<int64_t>(key >> kIndexBits);

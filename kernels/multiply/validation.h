@@ -9,8 +9,8 @@
 
 namespace rankmux::multiply {
 
-// The tasks that are not empty, in the order of their keys, or an error that names a bad one. Two
-// C blocks must be the same or apart. `tasks` must not change meanwhile.
+// Returns the tasks that are not empty, sorted by KeyOf, or an error that names a bad one. Any two
+// C blocks must be identical or disjoint. `tasks` must not change during the call.
 absl::StatusOr<std::vector<Task>> CheckAndSort(std::span<const Task> tasks, const Lengths& lengths);
 
 }  // namespace rankmux::multiply

@@ -27,13 +27,14 @@ struct alignas(16) Complex {
 RANKMUX_HOST_DEVICE double Dot(double x, double y) { return x * y; }
 RANKMUX_HOST_DEVICE double Dot(Complex x, Complex y) { return x.re * y.re + x.im * y.im; }
 
-// Stands for all orders of i >= j >= k, which share their denominator.
+// Three occupied orbitals i >= j >= k. They stand for all their permutations, which share a
+// denominator.
 struct alignas(8) Holes {
   int16_t i, j, k;
 };
 
-// All but those with i = j = k, which add nothing. They go by small cubes, so that neighbours read
-// the same cache lines of W in each order.
+// Lists all Holes except those with i = j = k, which add nothing. They are ordered in small cubes,
+// so that neighbours in the list read the same cache lines of W in every permutation.
 inline std::vector<Holes> AllHoles(int no) {
   constexpr int kSide = 4;
   std::vector<Holes> all;
@@ -108,8 +109,8 @@ class TupleEnergy {
   double ea_ = 0, weight_;
   const double* ei_;
   const Number *w_, *w_j_;
-  const Number* t1_[3];  // Of each virtual,
-  const Number* v_[3];   // and Vpphh of the other two.
+  const Number* t1_[3];  // By role: T1 of that virtual.
+  const Number* v_[3];   // By role: Vpphh of the other two virtuals.
 };
 
 }  // namespace rankmux::triples

@@ -12,8 +12,8 @@
 
 namespace rankmux::triples {
 
-// The tensors of a job as a back end holds them. It has all the device memory that it will need.
-// Any thread may use it, but only one at a time.
+// Computes the energies of one job on a back end. While loaded, it holds all the device memory that
+// it will need. Any thread may use it, but only one at a time.
 class Calculator {
  public:
   virtual ~Calculator() = default;
@@ -29,8 +29,7 @@ class Calculator {
 
   virtual uint64_t device_bytes() const { return 0; }
 
-  // Frees the device's memory. Unless it streams, it first writes the storage back to
-  // `host_tensors`.
+  // Frees the device's memory. If has_copy(), it first writes the tensors back to `host_tensors`.
   virtual absl::Status Unload(HostTensors& /*host_tensors*/) { return absl::OkStatus(); }
 
   // Undoes Unload. The shape of the boxes stays, and so do the bits of the results.
@@ -47,7 +46,8 @@ class Engine : public KindEngine {
  public:
   static constexpr char kKind[] = "triples";
 
-  // The host_tensors are complete. The result takes at most `device_bytes` of a GPU's memory.
+  // `host_tensors` must have passed CheckComplete. The Calculator takes at most `device_bytes` of a
+  // GPU's memory.
   virtual absl::StatusOr<std::unique_ptr<Calculator>> Load(
       std::shared_ptr<const HostTensors> host_tensors, uint64_t device_bytes) = 0;
 };

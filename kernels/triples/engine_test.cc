@@ -17,7 +17,7 @@
 namespace rankmux::triples {
 namespace {
 
-// Pauses after so many boxes, again and again.
+// Computes a range of tuples, with a pause after every `pause` boxes.
 Energies Compute(Calculator& calculator, int nv, uint64_t first, uint64_t count,
                  int pause = INT32_MAX) {
   std::atomic<int> asked = 0;

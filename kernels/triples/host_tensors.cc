@@ -79,7 +79,7 @@ absl::StatusOr<std::unique_ptr<HostTensors>> HostTensors::Create(const Problem& 
 
 void HostTensors::ReleasePages() const { madvise(data_, storage().size_bytes(), MADV_DONTNEED); }
 
-// The pages are touched under a lock, or ranks that ask at once would all be promised the same.
+// The pages are touched under a lock, or concurrent callers would all count the same free memory.
 absl::Status HostTensors::ClaimPages() const {
   static Mutex mutex;
   const MutexLock lock(mutex);
@@ -101,7 +101,7 @@ uint64_t HostTensors::LengthOf(Tensor tensor) const {
   return length;
 }
 
-// With the tensor's first index first.
+// Where the elements of a tensor go in the layout. The axes are in the order of its indices.
 std::vector<Placement> HostTensors::PlacementsOf(Tensor tensor) {
   const Layout& at = layout_;
   const int64_t no = at.no, nv = at.nv;

@@ -23,11 +23,13 @@ struct Problem {
   int64_t no = 0, nv = 0;
   bool is_complex = false;
   bool with_ct = false;
-  std::array<bool, kNumTensors> row_major = {};  // Its last index runs fastest, not its first.
+  // For each tensor: whether its last index runs fastest, not its first.
+  std::array<bool, kNumTensors> row_major = {};
 };
 
 // The tensors of a job in host memory. They arrive piece by piece, and go straight to their places
-// in the layout. Section y holds single y and then the pairs (y, z), in pages of its own.
+// in the layout of layout.h. The storage has a page-aligned section for each virtual y, which holds
+// the single of y and then the pairs (y, z) for all z.
 class HostTensors {
  public:
   // Takes all the memory at once, or says how much is lacking.
@@ -36,13 +38,15 @@ class HostTensors {
   HostTensors(const HostTensors&) = delete;
   HostTensors& operator=(const HostTensors&) = delete;
 
-  // Doubles of a tensor, which leave no gap after those written so far.
+  // Writes the doubles of a tensor from `offset` on. Fails with kInvalidArgument if they leave a
+  // gap after those written so far, lie outside the tensor or are not finite.
   absl::Status Write(Tensor tensor, uint64_t offset, std::span<const double> values);
 
-  // Whether all tensors are whole, and no denominator can vanish.
+  // Fails unless all tensors are fully written and no energy denominator can vanish.
   absl::Status CheckComplete() const;
 
-  // While a device has the storage, their pages can go. Claiming them again gives zeros.
+  // ReleasePages returns the storage's memory to the system, for use while a device has a copy.
+  // ClaimPages takes the memory again, filled with zeros, or fails if the host has too little.
   void ReleasePages() const;
   absl::Status ClaimPages() const;
 
@@ -55,7 +59,7 @@ class HostTensors {
     return storage().subspan(y * section_length_, section_length_);
   }
 
-  // For any box, in the storage or a copy of them.
+  // Returns panels that cover every box. `storage` is storage().data() or a copy, as on a device.
   Panels PanelsIn(const double* storage) const;
   Panels panels() const { return PanelsIn(data_); }
 

@@ -8,8 +8,9 @@
 // W[i, j, k] is the sum of A_a[i, j] . B_bc[k] over the six orders of (a, i), (b, j) and (c, k).
 // For (cT), a second set of A and B has J in place of V.
 //
-// All that belongs to a virtual x is one record, its single: A_x, T1[x, :] and ea[x]. A pair has
-// B_yz and Vpphh[y, z, :, :]. So any box of tuples needs a few runs of records.
+// The data are stored as two kinds of record. The "single" of a virtual x has A_x, T1[x, :] and
+// ea[x]. The "pair" of y and z has B_yz and Vpphh[y, z, :, :]. So any box of tuples needs only a
+// few runs of consecutive records.
 
 #ifndef RANKMUX_KERNELS_TRIPLES_LAYOUT_H_
 #define RANKMUX_KERNELS_TRIPLES_LAYOUT_H_
@@ -37,7 +38,7 @@ struct Layout {
         sets(with_ct ? 2 : 1),
         row(RoundUp(int64_t{nv + no} * width, kLine)) {}
 
-  // Within a single.
+  // Offsets within a single, and its size.
   RANKMUX_HOST_DEVICE int64_t A(int set, int p, int q) const {
     return ((set * no + q) * no + p) * row;
   }
@@ -45,31 +46,32 @@ struct Layout {
   RANKMUX_HOST_DEVICE int64_t ea() const { return t1() + int64_t{no} * width; }
   int64_t single() const { return RoundUp(ea() + 1, kLine); }
 
-  // Within a pair.
+  // Offsets within a pair, and its size.
   RANKMUX_HOST_DEVICE int64_t B(int set, int r) const { return (set * no + r) * row; }
   RANKMUX_HOST_DEVICE int64_t vpphh() const { return B(sets, 0); }
   int64_t pair() const { return RoundUp(vpphh() + int64_t{no} * no * width, kLine); }
 
-  // One W, with i fastest.
+  // The size of one tuple's W[i, j, k], in which i runs fastest.
   RANKMUX_HOST_DEVICE int64_t cube() const { return int64_t{no} * no * no * width; }
 
-  // Of one tuple, as they are really done.
+  // The floating-point operations for one tuple, including those on the padding of rows.
   double flops() const { return 12.0 * sets * static_cast<double>(cube() * row); }
 
   int no, nv;
-  int width;  // The doubles of an element.
-  int sets;
-  int64_t row;
+  int width;    // The doubles of an element.
+  int sets;     // The sets of A and B: 2 with (cT), and else 1.
+  int64_t row;  // The length of a row of A or B, with padding.
 };
 
-// A rectangle of records, from (y, z) on.
+// A rectangular array of records, whose first is that of the virtuals (y, z).
 struct Panel {
   const double* data;
   int64_t y_stride, z_stride;
   int y, z;
 };
 
-// Where the records of a box are, by the roles of their virtuals. Singles are on the diagonal.
+// Where the records of a box are. of[r][s] has the pairs whose virtuals have the roles r and s, and
+// of[r][r] has the singles of role r.
 struct Panels {
   RANKMUX_HOST_DEVICE const double* Pair(Role first, int y, Role second, int z) const {
     const Panel& panel = of[first][second];

@@ -15,7 +15,8 @@ using Values = std::vector<double>;
 constexpr const char* kIndices[kNumTensors] = {"h",    "p",    "ph",   "pphh", "pphh",
                                                "hhhp", "ppph", "hhhp", "ppph"};
 
-// Each element is a hash of its indices, so that any order and the symmetry of T2 come free.
+// Each element is a hash of its indices, so that both storage orders give the same tensor, and T2
+// is easily made symmetric.
 Values RandomTensor(const Problem& problem, int tensor) {
   const std::string indices = kIndices[tensor];
   const int rank = static_cast<int>(indices.size()), width = problem.is_complex && rank > 1 ? 2 : 1;

@@ -10,7 +10,7 @@
 
 namespace rankmux::triples {
 
-// Complete ones, whose tensors have arrived in pieces of up to `most` doubles.
+// Returns complete random tensors, which were written in pieces of up to `most` doubles.
 std::shared_ptr<const HostTensors> RandomTensors(const Problem& problem, size_t most = 1 << 30);
 
 }  // namespace rankmux::triples

@@ -1,6 +1,6 @@
-// A transposition of which only a stretch of the source is at hand. It goes by runs along the axis
-// that is densest at the destination, so that whole cache lines are written. Neighbouring runs read
-// the same lines of the source.
+// Transposes a tensor of which only a range of the source is at hand. It copies runs along the axis
+// with the smallest stride at the destination, so that whole cache lines are written. Neighbouring
+// runs read the same cache lines of the source.
 
 #include "kernels/triples/scatter.h"
 
@@ -18,7 +18,8 @@ void Scatter(std::span<const double> values, int64_t first, const Placement& pla
       axes, {}, [](const Axis& axis) { return axis.length > 2 ? axis.stride : INT64_MAX; });
   const int64_t step = std::transform_reduce(axes.begin(), dense, int64_t{1}, std::multiplies(),
                                              std::mem_fn(&Axis::length));
-  const int64_t sheet = step * dense->length;  // No run leaves its sheet.
+  // The source is cut into sheets of this length, and a run stays within one.
+  const int64_t sheet = step * dense->length;
   const int64_t count = std::ssize(values), end = first + count;
   const int64_t sheets = (end + sheet - 1) / sheet - first / sheet, runs = std::min(step, count);
 

@@ -17,10 +17,11 @@ struct Axis {
 struct Placement {
   double* origin;
   std::vector<Axis> axes;                // The source's fastest first.
-  std::array<double, 2> signs = {1, 1};  // For its even and its odd doubles.
+  std::array<double, 2> signs = {1, 1};  // Factors for the source's even and odd doubles.
 };
 
-// Copies the tensor's doubles from number `first` on, with all processors if they are many.
+// Copies `values`, the tensor's doubles from index `first` on, to `placement`. Large copies run in
+// parallel.
 void Scatter(std::span<const double> values, int64_t first, const Placement& placement);
 
 }  // namespace rankmux::triples

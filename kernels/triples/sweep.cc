@@ -17,7 +17,8 @@ Sweep::Sweep(int nv, uint64_t first, uint64_t count, BoxShape shape,
   StartLayer(next_.first.a);
 }
 
-// Layers are equally deep, since a thin one would move as much data for fewer tuples.
+// Starts the boxes whose range of a begins at `a`. These layers are made about equally deep, since
+// a thin one would move as much data for fewer tuples.
 void Sweep::StartLayer(int a) {
   const int left = std::max(1, next_.end.a + 1 - a);
   const int depth = left / DivideRoundingUp(left, shape_.depth);

@@ -11,7 +11,8 @@
 
 namespace rankmux::triples {
 
-// Wider than the terms, so that the shape of the boxes hardly ever changes a bit of the result.
+// Sums of energies. They have more precision than their terms, so that the shape of the boxes
+// hardly ever changes a bit of the result.
 struct Energies {
   long double t = 0, ct = 0;
 };
@@ -22,17 +23,17 @@ struct BoxShape {
   int side = 1;   // In b and in c.
 };
 
-// Hands out a range of tuples box by box, c fastest, and adds up their energies in that order,
-// whichever is done first. Thread-safe.
+// Hands out a range of tuples box by box, c fastest, and adds up the energies of the boxes in that
+// order, no matter which is finished first. Thread-safe.
 class Sweep {
  public:
   // While should_pause() holds, no box is handed out.
   Sweep(int nv, uint64_t first, uint64_t count, BoxShape shape, std::function<bool()> should_pause);
 
-  // A box with some tuples, or none at a pause or the end.
+  // Returns the next box, which has at least one tuple, or nothing during a pause or at the end.
   std::optional<Box> Next();
 
-  // Once for each box.
+  // Reports the energies of a box. Call it once for each box that Next has returned.
   void Add(const Box& box, const Energies& energies);
 
   uint64_t tuples_done() const;
@@ -51,7 +52,8 @@ class Sweep {
   uint64_t tuples_left_ ABSL_GUARDED_BY(mutex_);
   uint64_t tuples_done_ ABSL_GUARDED_BY(mutex_) = 0;
   uint64_t boxes_added_ ABSL_GUARDED_BY(mutex_) = 0;
-  std::map<uint64_t, Energies> early_ ABSL_GUARDED_BY(mutex_);  // Done before an earlier box.
+  // By Box::number: energies that wait for an earlier box to be added.
+  std::map<uint64_t, Energies> early_ ABSL_GUARDED_BY(mutex_);
   Energies energies_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -16,7 +16,7 @@ struct Tuple {
 
 inline uint64_t NumTuples(uint64_t nv) { return nv * (nv + 1) * (nv + 2) / 6 - nv; }
 
-// The number after the last gives a tuple beyond all others.
+// Returns the tuple with this number. NumTuples(nv) gives an end marker that follows all tuples.
 inline Tuple TupleAt(int nv, uint64_t number) {
   for (int a = 0; a < nv; ++a) {
     ++number;  // For (a, a, a).
@@ -45,7 +45,7 @@ enum Role : uint8_t { kA, kB, kC };
 
 // The unit of work: those of the tuples [first, end) whose virtuals lie in three spans.
 struct Box {
-  // Where a and b are given, the c that make a tuple of the box.
+  // The values of c for which (a, b, c) is a tuple of the box.
   RANKMUX_HOST_DEVICE Span RunOfC(int a, int b) const {
     if (b < a || (a == first.a && b < first.b) || (a == end.a && b > end.b)) return {};
     Span run = {std::max(spans[kC].begin, a == b ? b + 1 : b), spans[kC].end};
@@ -54,6 +54,7 @@ struct Box {
     return run;
   }
 
+  // The values of b for which (a, b, c) is a tuple of the box.
   RANKMUX_HOST_DEVICE Span RunOfB(int a, int c) const {
     if (c <= a) return {};
     Span run = {std::max(spans[kB].begin, a), std::min(spans[kB].end, c + 1)};
@@ -72,9 +73,9 @@ struct Box {
     }
   }
 
-  Span spans[3];  // That of a lies within [first.a, end.a].
+  Span spans[3];  // By role. spans[kA] lies within [first.a, end.a].
   Tuple first, end;
-  uint64_t number = 0;  // In its sweep.
+  uint64_t number = 0;  // The box's position in its Sweep.
   uint64_t tuples = 0;
 };
 

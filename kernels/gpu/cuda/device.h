@@ -1,4 +1,4 @@
-// Included through device.h.
+// The primitives of kernels/gpu/device.h for CUDA. Included through that header.
 
 #ifndef RANKMUX_KERNELS_GPU_CUDA_DEVICE_H_
 #define RANKMUX_KERNELS_GPU_CUDA_DEVICE_H_
@@ -14,7 +14,8 @@
 namespace rankmux::gpu {
 
 inline constexpr int kWarpSize = 32;
-inline constexpr size_t kMaxSharedBytes = 99 << 10;  // The least since compute capability 8.0.
+// The lowest limit of any GPU with compute capability 8.0 or higher.
+inline constexpr size_t kMaxSharedBytes = 99 << 10;
 inline constexpr unsigned kAllLanes = 0xffffffff;
 
 template <class Kernel, class... Arguments>
@@ -96,7 +97,7 @@ __device__ __forceinline__ void StoreIf(bool wanted, double* pointer, double val
                "d"(value), "r"(static_cast<int>(wanted)));
 }
 
-// Converted once, since the compiler would do it again for every copy.
+// An address in shared memory, converted from a pointer once and not again for every copy.
 struct SharedAddress {
   __device__ explicit SharedAddress(double* pointer)
       : bytes(static_cast<uint32_t>(__cvta_generic_to_shared(pointer))) {}
@@ -129,7 +130,7 @@ __device__ __forceinline__ void AwaitCopies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(kPending) : "memory");
 }
 
-// From C++ the address takes two instructions, and twice the registers.
+// In PTX, because from C++ the address takes two instructions and twice the registers.
 __device__ __forceinline__ double LoadAt(const double* base, int32_t index) {
   double value;
   asm("{ .reg .b64 a; mad.wide.s32 a, %2, 8, %1; ld.global.nc.f64 %0, [a]; }"
@@ -142,7 +143,8 @@ __device__ __forceinline__ void Prefetch(const void* pointer) {
   asm volatile("prefetch.global.L1 [%0];" ::"l"(pointer));
 }
 
-// The inner loops of the sweeps are made of these. From C++ each takes more instructions.
+// This and the functions below make up the inner loops of the grid sweeps. They are in PTX because
+// each takes more instructions when compiled from C++.
 __device__ __forceinline__ double LoadIf(bool wanted, const double* base, int32_t index) {
   double value;
   asm("{ .reg .pred p; .reg .b64 a; setp.ne.b32 p, %1, 0; mad.wide.s32 a, %3, 8, %2;"
@@ -152,8 +154,9 @@ __device__ __forceinline__ double LoadIf(bool wanted, const double* base, int32_
   return value;
 }
 
-// ptxas turns a predicated multiply-add into one and two selections, but a branch around it into a
-// predicate. Two in a row on one bit stay a branch.
+// ptxas compiles a predicated multiply-add to an unconditional one and two selections, but a branch
+// around a multiply-add to a predicated one. Two calls in a row that test the same bit are left as
+// a branch.
 __device__ __forceinline__ void FmaIf(uint32_t bit, double a, double b, double& sum) {
   asm volatile(
       "{ .reg .pred p; setp.eq.b32 p, %1, 0; @p bra done; fma.rn.f64 %0, %2, %3, %0; done: }"

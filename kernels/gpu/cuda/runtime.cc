@@ -22,7 +22,7 @@ cudaError_t KeepPoolMemory() {
   return cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold);
 }
 
-// As nvidia-smi and CUDA_VISIBLE_DEVICES spell it.
+// The GPU's UUID, as nvidia-smi and CUDA_VISIBLE_DEVICES spell it.
 std::string IdOf(const cudaDeviceProp& properties) {
   std::string uuid = absl::BytesToHexString({properties.uuid.bytes, sizeof properties.uuid});
   for (const int position : {20, 16, 12, 8}) uuid.insert(position, "-");
@@ -73,7 +73,7 @@ absl::StatusOr<std::vector<Device>> ListDevices() {
 }
 
 absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id) {
-  // Makes it device 0, which every thread uses without being told.
+  // Makes the chosen GPU device 0, which is the default device of every thread.
   setenv("CUDA_VISIBLE_DEVICES", id.c_str(), 1);
   cudaDeviceProp properties = {};
   cudaError_t error = cudaGetDeviceProperties(&properties, 0);

@@ -24,7 +24,8 @@ struct Lanes {
   std::array<std::array<double, kWarpSize>, 2> values;  // By the parity of the barrier's round.
 };
 
-// swapcontext would make a system call for each switch, which takes twenty times as long.
+// The saved registers of a fiber. It avoids swapcontext, which makes a system call for each switch
+// and so takes twenty times as long.
 class Context {
  public:
   [[gnu::noinline, gnu::no_sanitize_address]] void SwitchTo(Context& other) {
@@ -48,11 +49,11 @@ class Context {
   void* registers_[5];
 };
 
-// It runs one thread of every block.
+// Runs the GPU thread with one index, in each thread block in turn.
 struct Fiber {
   Context context;
-  const Barrier* barrier;  // Where it waits, if it does,
-  int round;               // and for which round to end.
+  const Barrier* barrier;  // The barrier that the fiber last came to, or null.
+  int round;               // The fiber waits until this round of that barrier has ended.
   bool started = false, finished;
   std::array<char, kStackBytes> stack;
 };
@@ -103,7 +104,7 @@ void RunBlock(int threads) {
       unfinished -= fiber.finished ? 1 : 0;
       stuck = false;
     }
-    if (stuck) std::abort();  // Not all threads came to a barrier.
+    if (stuck) std::abort();  // Deadlock: some threads never came to a barrier.
   }
 }
 

@@ -51,7 +51,7 @@ namespace rankmux::gpu {
 
 inline constexpr int kWarpSize = RANKMUX_EMULATED_WARP_SIZE;
 
-// That of the GPUs that have this warp size.
+// The limit of the real GPUs that have this warp size.
 inline constexpr size_t kMaxSharedBytes = (kWarpSize == 32 ? 99 : 64) << 10;
 
 void Emulate(Blocks blocks, int threads, const std::function<void()>& thread);
@@ -76,7 +76,8 @@ Shared& LargeSharedMemory() {
 
 void SyncWarp();
 
-// Returns what each lane of this warp has passed, valid until the warp next meets.
+// Returns the value that each lane of this warp has passed. The array is valid until the warp next
+// synchronises.
 const double* ShareWithWarp(double value);
 
 template <class T>

@@ -1,6 +1,6 @@
-// V_MFMA_F64_16X16X4_F64 by the general rules of AMD's Instinct MI300 ISA manual, section 7.1.4,
-// and in its words. It knows nothing of fragments.h, so the tests at 64 lanes hold that to the
-// manual. Included through device.h.
+// Emulates V_MFMA_F64_16X16X4_F64 by the general rules, and with the symbols, of AMD's Instinct
+// MI300 ISA manual, section 7.1.4. It does not use fragments.h, so the tests at 64 lanes check that
+// header against the manual. Included through device.h.
 
 #ifndef RANKMUX_KERNELS_GPU_EMULATED_MFMA_H_
 #define RANKMUX_KERNELS_GPU_EMULATED_MFMA_H_

@@ -1,4 +1,5 @@
-// The emulator's device memory is the host's, and all work is done at once.
+// runtime.h and algorithms.h for the emulator. Device memory is host memory, and every operation is
+// complete when its call returns.
 
 #include "kernels/gpu/runtime.h"
 
@@ -50,7 +51,8 @@ double TimingEvent::SecondsSince(const TimingEvent& /*earlier*/) const { return 
 
 void* Memory::Allocate(Stream& /*stream*/, size_t bytes) {
   void* data = AllocatedBytes() <= kDeviceBytes ? std::malloc(bytes) : nullptr;
-  return data != nullptr ? std::memset(data, 0xff, bytes) : data;  // NaN shows what no one wrote.
+  // Bytes of 0xff are NaNs, which expose reads of memory that was never written.
+  return data != nullptr ? std::memset(data, 0xff, bytes) : data;
 }
 
 void Memory::Free(void* data) { std::free(data); }

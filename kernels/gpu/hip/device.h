@@ -1,4 +1,5 @@
-// The build sets RANKMUX_WARP_SIZE, since the host needs it too. Included through device.h.
+// The primitives of kernels/gpu/device.h for HIP. Included through that header. The build sets
+// RANKMUX_WARP_SIZE, since host code needs it too.
 
 #ifndef RANKMUX_KERNELS_GPU_HIP_DEVICE_H_
 #define RANKMUX_KERNELS_GPU_HIP_DEVICE_H_
@@ -9,7 +10,8 @@
 
 #include "kernels/gpu/vendor_launch.h"
 
-// On AMD's GPUs the second bound counts other things, and shared memory limits the blocks first.
+// `blocks` is ignored: on AMD's GPUs the second launch bound does not count thread blocks, and
+// shared memory limits their number before registers do.
 #define RANKMUX_BOUNDS(threads, blocks) __launch_bounds__(threads)
 
 #if defined(__HIP_PLATFORM_NVIDIA__)
@@ -61,7 +63,7 @@ __device__ __forceinline__ int WarpMax(int number) {
   return number;
 }
 
-// The other blocks may not share this one's cache.
+// Volatile, because the writing thread block may not share a cache with this one.
 template <class T>
 __device__ __forceinline__ T LoadFresh(const T* pointer) {
   return *static_cast<const volatile T*>(pointer);

@@ -24,7 +24,8 @@ std::string IdOf(int device) {
          absl::StrReplaceAll(absl::AsciiStrToLower(address.data()), {{".", "-"}, {":", "-"}});
 }
 
-// HIP ends the process if a kernel has no code for the device. A name is like "gfx90a:xnack-".
+// Fails unless this build has code for the device; HIP would end the process at a launch. An
+// architecture name looks like "gfx90a:xnack-".
 absl::Status CheckTarget([[maybe_unused]] const hipDeviceProp_t& properties) {
 #if defined(__HIP_PLATFORM_AMD__)
   const std::string_view name = properties.gcnArchName, target = name.substr(0, name.find(':'));
@@ -45,7 +46,7 @@ void* AcquireSlab(size_t bytes) {
   return nullptr;
 }
 
-// HIP marks its own pools as beta.
+// Our own pool, because HIP marks its memory pools as beta.
 Pool& pool = *new Pool(AcquireSlab, [](void* slab) { (void)hipFree(slab); });
 
 }  // namespace

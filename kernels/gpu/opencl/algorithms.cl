@@ -10,7 +10,8 @@ KERNEL(kThreads) SumStretches(global const ulong* values, int count, global ulon
   sums[GlobalThread()] = sum;
 }
 
-// `before` has the sum of all values before each stretch but the first.
+// Replaces each value by the sum of those before it. before[s] must be the sum of all values ahead
+// of stretch s; before[0] is not read.
 KERNEL(kThreads) ScanStretches(global ulong* values, int count, global const ulong* before) {
   if (GlobalThread() > (count - 1) / kStretch) return;
   ulong sum = GlobalThread() > 0 ? before[GlobalThread()] : 0;
@@ -21,7 +22,7 @@ KERNEL(kThreads) ScanStretches(global ulong* values, int count, global const ulo
   }
 }
 
-// `histogram` goes by digit, and then by stretch.
+// Writes histogram[digit][stretch]: how many keys of each stretch have each digit.
 KERNEL(kThreads)
 CountDigits(global const uint* keys, int count, int shift, global ulong* histogram) {
   const int stretches = (count - 1) / kStretch + 1;

@@ -22,7 +22,7 @@ std::string Digest(std::string_view bytes) {
   return absl::StrFormat("%016x", XXH3_64bits(bytes.data(), bytes.size()));
 }
 
-// Empty for a user without a home.
+// Where the compiled `source` is cached. Empty if neither XDG_CACHE_HOME nor HOME is set.
 fs::path CacheFile(const std::string& source) {
   const std::string_view cache = absl::NullSafeStringView(std::getenv("XDG_CACHE_HOME"));
   const std::string_view home = absl::NullSafeStringView(std::getenv("HOME"));
@@ -37,7 +37,8 @@ cl_int Build(cl_program program) {
   return clBuildProgram(program, 1, &opened.device, "-w -cl-std=CL1.2", nullptr, nullptr);
 }
 
-// A file is the digest of a binary on one line, and then that binary. Drivers trust what they get.
+// Returns the cached program, or null if it is missing or damaged. The file holds a line with the
+// digest of the binary, then the binary. The digest is needed because drivers trust any binary.
 cl_program Load(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
   std::string digest;
@@ -53,7 +54,8 @@ cl_program Load(const fs::path& path) {
   return nullptr;
 }
 
-// Many nodes may do this at once.
+// Caches the program's binary. The file is renamed into place, since many nodes may do this at
+// once.
 void Store(cl_program program, const fs::path& path) {
   std::error_code failure;
   fs::create_directories(path.parent_path(), failure);

@@ -1,4 +1,4 @@
-// The opened device, for all of the OpenCL runtime.
+// The state of the opened device, shared by all files of the OpenCL runtime.
 
 #ifndef RANKMUX_KERNELS_GPU_OPENCL_CONTEXT_H_
 #define RANKMUX_KERNELS_GPU_OPENCL_CONTEXT_H_
@@ -37,7 +37,7 @@ T InfoOf(cl_device_id device, cl_device_info name) {
   return value;
 }
 
-// Calls query(size, text, size needed) twice.
+// Returns the string that query(size, text, size needed) gives. The first call asks for its size.
 template <class Query>
 std::string QueryText(Query query) {
   size_t size = 0;

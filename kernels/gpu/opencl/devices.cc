@@ -15,7 +15,7 @@
 namespace rankmux::gpu {
 namespace {
 
-// Calls query(count, items, count there is) twice.
+// Returns the items that query(capacity, items, count found) gives. The first call counts them.
 template <class T, class Query>
 std::vector<T> QueryAll(Query query) {
   cl_uint count = 0;
@@ -69,7 +69,7 @@ bool IsTested(cl_device_id device) {
 
 }  // namespace
 
-// Other devices count only if there is no GPU, not even an unfit one.
+// Devices that are not GPUs are listed only if there is no GPU, not even an unusable one.
 absl::StatusOr<std::vector<Device>> ListDevices() {
   const std::vector<cl_device_id> all = AllDevices();
   const bool has_gpu = std::ranges::any_of(all, IsGpu);

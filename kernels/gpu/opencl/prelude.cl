@@ -1,4 +1,5 @@
-// Opens every program. The host defines the constants that a program shares with it.
+// The start of every OpenCL program. Constants shared with the host are macros that Program
+// defines.
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
@@ -15,8 +16,8 @@
                                             ? 1                                             \
                                             : -1]
 
-// A kernel's argument may not hold a pointer. So such a record T arrives as a PackedT, and UnpackT
-// gives it back.
+// OpenCL forbids pointers inside a kernel's struct arguments. So a record T that has pointers is
+// passed as a PackedT of plain words, and UnpackT turns that back into a T.
 #define PASSED_PACKED(T)                    \
   typedef struct {                          \
     ulong words[sizeof(T) / sizeof(ulong)]; \
@@ -34,7 +35,7 @@
 
 #define KERNEL(threads) kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
 
-// The words of the CUDA kernels: a work-item is a thread, and a work-group a block.
+// The vocabulary of the CUDA kernels: a work-item is a thread, and a work-group a block.
 INLINE int Thread() { return get_local_id(0); }
 INLINE int BlockX() { return get_group_id(0); }
 INLINE int BlockY() { return get_group_id(1); }

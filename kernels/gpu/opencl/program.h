@@ -42,8 +42,8 @@ class Program {
   Program(std::string_view source, Constants constants, Fields fields = {})
       : source_(source), constants_(std::move(constants)), fields_(std::move(fields)) {}
 
-  // A block has the threads that the kernel declares. Pointers lead to device memory: NVIDIA's
-  // driver takes no null.
+  // Queues `kernel`, with the number of threads per block that its source declares. Pointer
+  // arguments must point to device memory and not be null, which NVIDIA's driver rejects.
   template <class... Arguments>
   void Launch(Stream& stream, const char* kernel, Blocks blocks, const Arguments&... arguments) {
     if (!stream.ok() || blocks.x == 0) return;

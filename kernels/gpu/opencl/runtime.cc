@@ -1,5 +1,5 @@
-// Device memory is coarse-grained shared virtual memory. So it has plain pointers, and the engines'
-// host code is the same as for CUDA. The host never touches it but by copies.
+// runtime.h for OpenCL. Device memory is coarse-grained shared virtual memory, so it has plain
+// pointers and the engines' host code is the same as for CUDA. The host accesses it only by copies.
 
 #include "kernels/gpu/runtime.h"
 
@@ -22,7 +22,7 @@ void* AcquireSlab(size_t bytes) {
   return slab;
 }
 
-// Launches that are under way have been told of the slab, though they do not use it.
+// Waits for all queues first: every launch under way was told of the slab, though none uses it.
 void ReleaseSlab(void* slab) {
   const MutexLock lock(opened.mutex);
   for (cl_command_queue queue : opened.queues) clFinish(queue);
@@ -32,7 +32,7 @@ void ReleaseSlab(void* slab) {
 
 Pool& pool = *new Pool(AcquireSlab, ReleaseSlab);
 
-// Replaces `event` by one that passes when the work that `stream` holds now has ended.
+// Replaces `event` by one that completes when the work now queued on `stream` has ended.
 void Record(Stream& stream, void*& event) {
   if (event != nullptr) clReleaseEvent(static_cast<cl_event>(std::exchange(event, nullptr)));
   Check(
@@ -58,8 +58,8 @@ void Check(Stream& stream, cl_int error, const char* what) {
                absl::StrFormat("%s failed on the OpenCL device with error %d", what, error)});
 }
 
-// No command ever names the buffer. NVIDIA's driver locks its pages all the same, and then copies
-// from and to them five to ten times as fast.
+// Wraps the memory in a buffer that no command ever uses. That is enough for NVIDIA's driver to
+// lock the pages, and to copy from and to them five to ten times as fast.
 std::shared_ptr<void> PinHostMemory(std::span<std::byte> memory) {
   cl_mem buffer =
       clCreateBuffer(opened.context, CL_MEM_USE_HOST_PTR, memory.size(), memory.data(), nullptr);
@@ -67,7 +67,7 @@ std::shared_ptr<void> PinHostMemory(std::span<std::byte> memory) {
   return std::shared_ptr<std::remove_pointer_t<cl_mem>>(buffer, clReleaseMemObject);
 }
 
-// OpenCL does not say what others have taken.
+// An estimate, since OpenCL does not report what other processes have allocated.
 uint64_t FreeBytes() {
   const uint64_t usable = InfoOf<cl_ulong>(opened.device, CL_DEVICE_GLOBAL_MEM_SIZE) / 10 * 9;
   return usable - std::min(usable, AllocatedBytes());
@@ -135,7 +135,7 @@ double TimingEvent::SecondsSince(const TimingEvent& earlier) const {
   return begin > 0 && end > begin ? 1e-9 * static_cast<double>(end - begin) : 0;
 }
 
-// A driver may promise more than it has.
+// Checks FreeBytes itself, because a driver may grant more memory than the device has.
 void* Memory::Allocate(Stream& /*stream*/, size_t bytes) {
   return FreeBytes() > 0 ? pool.Allocate(bytes) : nullptr;
 }

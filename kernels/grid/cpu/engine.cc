@@ -1,3 +1,11 @@
+// The grid engine of the CPU.
+//
+// Collocate turns pab into a polynomial for each task. A thread then sweeps one SlabPart at a time
+// into a private copy of its slab, and the copies are added to the grids in a fixed order.
+//
+// Integrate rearranges the grids into Strips. A thread then computes the moments of one task at a
+// time, and after the basis transforms one thread sums each block of hab.
+
 #include "kernels/grid/engine.h"
 
 #include <algorithm>

@@ -8,14 +8,15 @@
 namespace rankmux::grid::cpu {
 namespace {
 
-// A task is set up again for each slab that it touches, so they should not be thin. A multiple of
-// every vector width.
+// The points of a slab along x: a multiple of every vector width. A task is set up again for each
+// slab that it touches, so slabs should not be thin.
 constexpr int kSlabWidth = 16;
 
 // Enough parts to balance the cores of a node.
 constexpr int kWantedParts = 256;
 
-// A part visits at least this many points for each value that it has to zero and add up.
+// Slabs are cut no finer than leaves a part about this many point visits for each value of its
+// private copy, which it has to zero and add up.
 constexpr int kLeastVisitsPerValue = 32;
 
 constexpr int kTasksPerPortion = 1024;
@@ -56,7 +57,8 @@ CpuPlan::CpuPlan(const TaskList& list, hwy::ThreadPool& pool)
   CutSlabsIntoParts(list, FillSlabs(list, pool));
 }
 
-// Returns the points that the boxes of its tasks cover in each slab.
+// Creates the slabs and lists the tasks of each. Returns, for each slab, the total number of its
+// points in the bounding boxes of those tasks.
 std::vector<double> CpuPlan::FillSlabs(const TaskList& list, hwy::ThreadPool& pool) {
   std::vector<int> first_slab;
   for (int level = 0; level < list.num_levels(); ++level) {

@@ -12,7 +12,7 @@
 
 namespace rankmux::grid::cpu {
 
-// The part of a level that some values of x span, and the tasks that touch it.
+// The points of one level within a range of x, and the tasks that touch them.
 struct Slab {
   int level = 0;
   Range xs;
@@ -23,8 +23,8 @@ struct Slab {
 // The split depends on the list alone, so the number of threads does not change any sum.
 struct SlabPart {
   int slab = 0;
-  Range tasks;  // Into the slab's.
-  int64_t first_value = 0;
+  Range tasks;              // Indices into Slab::tasks.
+  int64_t first_value = 0;  // Where its private copy starts among all copies.
 };
 
 struct CpuPlan final : Plan {
@@ -33,9 +33,9 @@ struct CpuPlan final : Plan {
   ByShape by_shape() const { return {order.groups.data(), pairs.get()}; }
 
   const ShapeOrder order;
-  std::unique_ptr<Pair[]> pairs;  // By shape.
+  std::unique_ptr<Pair[]> pairs;  // In the ShapeOrder.
   std::vector<Slot> slots;        // By task.
-  std::vector<Slot> block_tasks;  // By block.
+  std::vector<Slot> block_tasks;  // The slots again, sorted by block.
   std::vector<Slab> slabs;
   std::vector<SlabPart> parts;
   int64_t part_values = 0;  // The doubles in all private copies.

@@ -1,6 +1,8 @@
-// A vector holds neighbouring columns along x, each with its own range of z. The polynomial is
-// narrowed one coordinate at a time: to (y, z) for each strip, and to z for each row of it. That
-// leaves degree + 1 multiply-adds for a vector of points. Integrate is the transpose.
+// The CPU's sweeps. One thread owns a task and goes through it strip by strip. The lanes of a
+// vector are columns that are neighbours along x, each with its own range of z. The polynomial is
+// evaluated one coordinate at a time: x for each strip, which leaves a Plane in (y, z), and y for
+// each row, which leaves a Line in z. A vector of points then costs degree + 1 multiply-adds.
+// Integrate takes the transposed steps.
 //
 // Columns are short, so a sweep is bound by the cost of starting and ending their loops.
 
@@ -30,7 +32,8 @@ using Vec = hn::Vec<Tag>;
 constexpr Tag kTag;
 constexpr int kWidth = hn::MaxLanes(kTag);
 
-// Degrees up to this one have loops of their own, unrolled. For them Degree is a constant.
+// Degrees up to this one have unrolled loops of their own: the template parameter Degree is then an
+// integral_constant, and otherwise int.
 constexpr int kMaxUnrolledDegree = 8;
 
 template <class Degree>
@@ -42,7 +45,7 @@ using Plane = std::array<Vec, NumPlanar(kBound<Degree>)>;
 template <class Degree>
 using Line = std::array<Vec, kBound<Degree> + 1>;
 
-// The offsets of a box along one axis, with room for a last vector.
+// The most points of a task's box along one axis, plus padding for the last vector.
 constexpr int kMaxExtent = 2 * (kMaxRadiusSteps + 2) + kWidth;
 
 using Ints = std::array<int32_t, kWidth>;
@@ -52,7 +55,7 @@ HWY_INLINE Vec Widen(const Ints& ints) {
   return hn::PromoteTo(kTag, hn::LoadU(hn::Rebind<int32_t, Tag>(), ints.data()));
 }
 
-// Collocate narrows the plane to the row at y. Integrate starts the row's moments at zero.
+// Collocate evaluates `plane` at y, times `weight`, into `line`. Integrate zeroes `line`.
 template <bool kCollocate, class Degree>
 HWY_INLINE void OpenRow(Degree degree, const Plane<Degree>& plane, Vec y, Vec weight,
                         Line<Degree>& line) {
@@ -82,7 +85,8 @@ HWY_INLINE void CloseRow(Degree degree, Plane<Degree>& plane, Vec y, Vec weight,
   }
 }
 
-// One vector of points of a row.
+// Collocate adds the task to one vector of grid values. Integrate adds those to the moments in
+// `line`.
 template <bool kCollocate, class Degree>
 HWY_INLINE void Visit(Degree degree, Line<Degree>& line, Vec z, Vec gaussian, hn::Mask<Tag> inside,
                       double* values) {
@@ -104,12 +108,13 @@ HWY_INLINE void Visit(Degree degree, Line<Degree>& line, Vec z, Vec gaussian, hn
 // The part of a strip that one periodic image of a task covers.
 struct Strip {
   double* data;
-  int offset;  // Of its first lane.
+  int offset;  // The first lane's offset from the task's corner.
   Range lanes;
-  Vec x;  // From the centre.
+  Vec x;  // Each lane's distance from the task's centre, in grid steps.
 };
 
-// A stencil is symmetric, so each step serves two rows and two planes with one mask.
+// The sweep under the stencil rule. A stencil is symmetric, so each step serves two mirrored rows
+// and two mirrored planes with one mask.
 class StencilSweep {
  public:
   StencilSweep(const Tables& tables, const Footprint& footprint, const Strips& grid)
@@ -155,7 +160,7 @@ class StencilSweep {
   }
 
  private:
-  // By offset from the start of the box.
+  // Tables for the rows or the planes of the task, indexed from the start of its box.
   struct Layers {
     std::array<double, kMaxExtent> u, gaussian;
     std::array<int64_t, kMaxExtent> position;
@@ -176,7 +181,7 @@ class StencilSweep {
     }
   }
 
-  // Returns the number of pairs of rows that meet the stencil.
+  // Fills reach_ and most_reach_ for a strip. Returns how many pairs of rows meet the stencil.
   int FindColumns(const Strip& strip) {
     const int pitch = footprint_.outline.pitch;
     Ints columns;
@@ -200,7 +205,8 @@ class StencilSweep {
   std::array<int32_t, kMaxExtent / 2> most_reach_;
 };
 
-// In a sphere each lane follows a GaussianWalk, which holds in any cell.
+// The sweep under the sphere rule. Each lane follows the recurrence of GaussianWalk, which is valid
+// in a cell of any shape.
 class SphereSweep {
  public:
   SphereSweep(const Tables& tables, const Footprint& footprint, const Strips& grid)
@@ -232,7 +238,8 @@ class SphereSweep {
   }
 
  private:
-  // One row of a strip. The vectors are those of Parabola and SphereColumn.
+  // The columns in one row of a strip, one in each lane. b and c are as in Parabola, and first and
+  // last as from SphereColumn.
   struct Columns {
     Vec y, b, c;
     Vec first, last;  // Offsets, infinite for a lane that is outside.
@@ -266,7 +273,7 @@ class SphereSweep {
         {static_cast<int>(hn::ReduceMin(kTag, first)), static_cast<int>(hn::ReduceMax(kTag, last))}};
   }
 
-  // A lane's walk waits at the start of its column.
+  // Sweeps the offsets `zs`. A lane's recurrence does not advance until its column begins.
   template <bool kCollocate, class Degree>
   HWY_INLINE void Walk(Degree degree, Line<Degree>& line, const Columns& columns, Range zs,
                        double* values) const {

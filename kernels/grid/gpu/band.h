@@ -1,5 +1,6 @@
-// The sweeps take the tasks of a list in bands, each with launches of its own. So a few tasks of
-// a high degree or of the other rule cost the rest no registers.
+// A band is the tasks of a list that have the same Part, the same rule (stencil or sphere) and the
+// same class of degree (low or high). Each band is swept by launches of its own, so that a few
+// tasks of a high degree or of the other rule do not raise the register use of all the rest.
 
 #ifndef RANKMUX_KERNELS_GRID_GPU_BAND_H_
 #define RANKMUX_KERNELS_GRID_GPU_BAND_H_
@@ -16,7 +17,7 @@ struct Band {
   static constexpr int kNumIds = 4 * kNumParts;
 
   Part part;
-  bool spheres;  // Or stencils.
+  bool spheres;  // Whether the tasks follow the sphere rule, and not the stencil rule.
   bool high;     // Whether the degree without derivatives is above kMaxLowDegree.
 
   static constexpr Band Of(Part part, bool spheres, const Shape& shape) {
@@ -26,7 +27,7 @@ struct Band {
   constexpr int id() const { return 4 * part + (spheres ? 2 : 0) + (high ? 1 : 0); }
 };
 
-// Those whose tasks take longest come first.
+// The bands of a part in launch order: those with the slowest tasks first.
 constexpr std::array<Band, 4> BandsOf(Part part) {
   return {{{part, true, true}, {part, false, true}, {part, true, false}, {part, false, false}}};
 }

@@ -28,11 +28,12 @@ struct DeviceCall {
 
   double* gridded;  // As in TaskArrays.
   double* results;  // Integrate: see IntegrateLayout.
-  double* spill;    // Scratch memory for each transforming block, if shared memory is too small.
-  int32_t spill_size;
+  // Scratch memory for the transforms' thread blocks, if shared memory is too small.
+  double* spill;
+  int32_t spill_size;  // The doubles of `spill` for each thread block, or zero.
 
   Quantity quantity;
-  int8_t extra_degree;  // That of the quantity, which takes a sweep too long to work out.
+  int8_t extra_degree;  // quantity.extra_degree(), which is too slow to compute in a sweep.
 };
 
 // Passed to kernels by value, which saves a copy.
@@ -45,7 +46,7 @@ constexpr int TransformBlocks(const ResidentList& list, const DeviceCall& call, 
   return call.spill_size > 0 ? std::min(runs, +kSpillingBlocks) : runs;
 }
 
-// Where the arrays of integrate start in DeviceCall::results, after the forces.
+// Where the arrays of integrate start in DeviceCall::results. The forces are at offset 0.
 struct IntegrateLayout {
   int64_t virial, hab, cab, task_gradients, block_gradients, atom_virials, size;
 
@@ -71,20 +72,20 @@ struct Batch {
     return most;
   }
 
-  // The launch that gives each call blocks_for(its list) blocks.
+  // The dimensions of a launch in which each call has at least blocks_for(its list) thread blocks.
   template <class Count>
   rankmux::gpu::Blocks Cover(Count blocks_for) const {
     return {Max([&](const ResidentList& list, const DeviceCall&) { return blocks_for(list); }),
             static_cast<int>(lists.size())};
   }
 
-  // Whether any matrix has a core.
+  // Whether the matrix of any call is split into a core and a rest; see Part.
   bool IsCut() const {
     return std::ranges::any_of(
         lists, [](const ResidentList* list) { return !list->part_runs[kCore].empty(); });
   }
 
-  // With derivatives.
+  // The highest degree of any task in the band, with derivatives.
   int MaxDegree(Band band) const {
     return Max([&](const ResidentList& list, const DeviceCall& call) {
       return list.max_degree[band.id()] + call.extra_degree;
@@ -92,13 +93,15 @@ struct Batch {
   }
 };
 
-// Collocate: from pab to polynomials, from those to copies of tiles, and from those to the grids.
+// The steps of collocate: from pab to polynomials, from polynomials to private copies of tiles, and
+// from those copies to the grids.
 void LaunchToPolynomials(Stream& stream, const Batch& batch, Part part);
 void LaunchCollocate(Stream& stream, const Batch& batch, Band band, Range levels);
 void LaunchAddCopies(Stream& stream, const Batch& batch, Range levels);
 
-// Integrate: from the grids to bricks, from either to moments, from those to hab and the gradients
-// of blocks, and from all those to the forces and the virial.
+// The steps of integrate: from the grids to bricks; from bricks (stencils) or grids (spheres) to
+// moments; from moments to hab and the gradient of each block; and from those gradients to the
+// forces and the virial.
 void LaunchLayBricks(Stream& stream, const Batch& batch, Range levels);
 void LaunchIntegrateStencils(Stream& stream, const Batch& batch, Band band, Range levels);
 void LaunchIntegrateSpheres(Stream& stream, const Batch& batch, Band band, Range levels);

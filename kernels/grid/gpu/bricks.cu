@@ -1,4 +1,5 @@
-// Copies grids into the layout of bricks.h.
+// Copies grids into the layout of bricks.h. A thread block owns a tile of the grid. Each thread
+// reads one point of each chunk, and writes it to its brick and to its periodic images in the halo.
 
 #include <cstdint>
 

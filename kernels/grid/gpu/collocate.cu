@@ -1,13 +1,14 @@
 // The collocate sweep. A warp owns a private copy of one tile, in registers: each lane has whole
-// columns along z. It walks a run of the tasks that visit the tile, and writes the copy once. A
-// second kernel adds the copies of each tile in a fixed order. There are no atomics.
+// columns along z. It works through a VisitRun, some of the tasks that touch the tile, and writes
+// the copy once. A second kernel adds the copies of each tile in a fixed order, without atomics.
 //
-// The warp takes several visits at a time. First each is staged in shared memory by one
-// lane. Then all lanes work through them together: a lane narrows the polynomial to its
-// columns, and pays degree + 1 multiply-adds for each point, of which the last is predicated.
+// The warp takes several visits at a time. First one lane for each visit stages it in shared
+// memory. Then all lanes work through the visits together: a lane reduces the polynomial to one in
+// z for each of its columns, and pays degree + 1 multiply-adds for each point, the last predicated.
 //
-// The sweep is bound by instruction issue. On water, about half of the time goes to the points,
-// which chunks pad to over twice those of a task, and most of the rest to staging and narrowing.
+// The sweep is bound by instruction issue. On water, about half of the time goes to the points, of
+// which whole chunks hold over twice as many as the tasks need. Most of the rest goes to staging
+// and to reducing the polynomials.
 
 #include <cstdint>
 
@@ -20,7 +21,8 @@
 namespace rankmux::grid::gpu {
 namespace {
 
-// With 64 lanes and 64 KB for them all, a visit for each lane would leave most SIMDs empty.
+// The visits that a warp stages at a time. GPUs with 64 lanes have 64 KB of shared memory for all
+// resident warps, so a visit for each lane would leave most of their SIMDs without a warp.
 constexpr int kStaged = kWarpSize == 32 ? 32 : 16;
 
 __device__ __forceinline__ Arrival ArrivalOf(const DeviceCall& call, Visit visit) {
@@ -72,7 +74,8 @@ __global__ void RANKMUX_BOUNDS(kWarpSize, CollocateBlocks(kMax))
   }
 }
 
-// A block for each chunk of a tile, and a thread for each point.
+// Sums the private copies of each tile into the grid. A thread block takes one chunk of a tile, and
+// a thread one point.
 __global__ void AddCopies(const RANKMUX_GRID_CONSTANT DeviceCalls calls, Range levels) {
   const DeviceCall& call = calls[BlockY()];
   const Range range = call.list->Tiles(levels);

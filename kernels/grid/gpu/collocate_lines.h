@@ -14,7 +14,8 @@ namespace rankmux::grid::gpu {
 using namespace rankmux::gpu;
 
 inline constexpr int kTileColumns = kTileEdge * kTileEdge;
-inline constexpr int kColumns = kTileColumns / kWarpSize;  // Of a lane: neighbours along y.
+// The columns of a lane, neighbours along y.
+inline constexpr int kColumns = kTileColumns / kWarpSize;
 
 using ColumnSums = double[kColumns][kTileDepth];
 using ChunkValues = double[kColumns][kChunkDepth];
@@ -22,18 +23,18 @@ using ChunkValues = double[kColumns][kChunkDepth];
 __device__ __forceinline__ int LaneX() { return Lane() % kTileEdge; }
 __device__ __forceinline__ int LaneY() { return Lane() / kTileEdge * kColumns; }
 
-// A visit as its lane finds it.
+// A visit with the data of its task, as loaded by the lane that stages it.
 struct Arrival {
   Footprint footprint;
   Vec3 damping;
   const double* polynomial;
   int degree;
   int chunks;
-  Int3 offsets;  // Of the tile's origin.
-  Vec3 origin;   // The same from the task's centre.
+  Int3 offsets;  // The tile's origin, as offsets from the task's corner.
+  Vec3 origin;   // The tile's origin, in grid steps from the task's centre.
 };
 
-// A polynomial along this lane's columns, by Horner's rule in x and then in y.
+// A task's polynomial as one in z for each of this lane's columns, by Horner's rule in x and y.
 template <int kBound>
 struct Lines {
   double of[kColumns][kBound + 1] = {};  // By the power of z.
@@ -77,7 +78,8 @@ struct Lines {
     }
   }
 
-  // Calls f(first plane, values) for some chunks of the tile, whose plane n lies at z(n).
+  // Calls f(first plane, values of the polynomial) for each chunk whose bit is set in `chunks`.
+  // z(n) gives the coordinate of the tile's plane n.
   template <class Z, class F>
   __device__ __forceinline__ void ForEachChunk(uint32_t chunks, Z z, F f) const {
 #pragma unroll

@@ -1,6 +1,6 @@
-// The collocate sweep under the stencil rule. The Gaussian is a product of three tables, and the
-// length of a column is looked up. A stencil always fits the window, but for points beyond the
-// grid, which are never written.
+// The collocate sweep under the stencil rule. The Gaussian is a product of three tables, one for
+// each axis, and the length of a column is looked up in the stencil. No window is applied: these
+// tasks have no masked border, and AddCopies ignores the points of a tile that lie beyond the grid.
 
 #ifndef RANKMUX_KERNELS_GRID_GPU_COLLOCATE_STENCILS_H_
 #define RANKMUX_KERNELS_GRID_GPU_COLLOCATE_STENCILS_H_
@@ -15,7 +15,8 @@ namespace rankmux::grid::gpu {
 
 class StencilRule {
  public:
-  // Up to this degree a visit is too short to wait for its coefficients, so they are staged.
+  // Up to this degree the coefficients are staged too, because a visit is too short to hide the
+  // latency of loading them.
   static constexpr int kMaxStagedDegree = 2;
   static_assert(2 * kChunkDepth == 8 && kTileChunks <= 16);
 
@@ -25,10 +26,10 @@ class StencilRule {
       double coefficients[NumCartesians(kMaxStagedDegree)];
       const double* polynomial;
     };
-    int32_t rows[kTileEdge];  // A column's entry in the stencils is the sum of these two.
+    int32_t rows[kTileEdge];  // The column (x, y) has entry rows[y] + folded_x[x] of the stencils.
     uint16_t folded_x[kTileEdge];
     Vec3 origin;
-    int32_t corner;  // The task's plane, counted from the tile's first.
+    int32_t corner;  // The z of the task's corner, counted from the tile's first plane.
     uint16_t chunks, degree;
   };
 
@@ -50,7 +51,8 @@ class StencilRule {
     StageGaussians(visit, out);
   }
 
-  // Visits come sorted by degree. The lookups for each are made while the one before is added.
+  // Adds the staged visits, which are sorted by degree, to `sums`. The stencil lookups of each
+  // visit are issued while the one before it is added.
   template <int kMax>
   __device__ __forceinline__ void AddAll(const Staged* visit, const Staged* end,
                                          ColumnSums& sums) const {
@@ -68,13 +70,14 @@ class StencilRule {
   }
 
  private:
+  // What a lane looks up ahead for a visit: its degree, and how far each column reaches along z.
   struct Sight {
     int degree;
     int reach[kColumns];
   };
 
-  // A linear one is taken from the tile's origin, which makes all coordinates constants. At higher
-  // degrees that would cost digits.
+  // A linear polynomial is re-expanded about the tile's origin, which turns its coordinates into
+  // constants. At higher degrees that would lose digits.
   static __device__ __forceinline__ void StagePolynomial(const Arrival& visit, Staged& out) {
     if (visit.degree > kMaxStagedDegree) {
       out.polynomial = visit.polynomial;
@@ -93,8 +96,9 @@ class StencilRule {
     for (int t = 0; t < NumCartesians(kMaxStagedDegree); ++t) out.coefficients[t] = values[t];
   }
 
-  // The tables follow a recurrence from the middle of the tile. It would lose digits on a narrow
-  // Gaussian, which may peak far above its value there, and would underflow on a distant one.
+  // Tabulates the Gaussian along each axis, by a recurrence from the middle of the tile where that
+  // is safe and else directly. The recurrence would lose digits on a narrow Gaussian, which may
+  // peak far above its value in the middle, and would underflow on a distant one.
   __device__ __forceinline__ void StageGaussians(const Arrival& visit, Staged& out) const {
     constexpr Int3 kMiddle = {kTileEdge / 2, kTileEdge / 2, kTileDepth / 2};
     constexpr double kMaxRise = 100;
@@ -180,7 +184,8 @@ class StencilRule {
       for (int n = 0; n < kChunkDepth; ++n) gaussian[n] = visit.gaussian_z[first + n];
 #pragma unroll
       for (int c = 0; c < kColumns; ++c) {
-        // One instruction makes predicates of the low bits of a byte, but not of its top bit.
+        // One instruction turns the low seven bits of a byte into predicates, but not the top bit.
+        // So the upper half of each byte is shifted down first.
         const uint32_t bits = first % 8 == 0 ? inside[c] : ShiftRight<kChunkDepth>(inside[c]);
 #pragma unroll
         for (int n = 0; n < kChunkDepth; ++n) {

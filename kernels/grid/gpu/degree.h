@@ -13,7 +13,8 @@
 
 namespace rankmux::grid::gpu {
 
-// A degree that is at most kBound, and equal to it if it is one of the unrolled ones.
+// The degree of a task, at most kBound. If kBound <= kMaxUnrolledDegree it is exactly kBound, and
+// so known at compile time.
 template <int kBound>
 struct Degree {
   static constexpr bool kExact = kBound <= kMaxUnrolledDegree;
@@ -38,7 +39,7 @@ __device__ __forceinline__ void WithDegree(int degree, F&& f) {
   }
 }
 
-// Calls f(a constant that bounds max_degree).
+// Calls f(an integral_constant) with the upper end of the lowest range that holds max_degree.
 template <class F>
 void WithMaxDegree(int max_degree, F f) {
   if (max_degree <= kMaxLowDegree) return f(std::integral_constant<int, kMaxLowDegree>());

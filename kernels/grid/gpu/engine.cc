@@ -1,10 +1,10 @@
 // Queues the copies and launches of a batch. A large call is split over streams, so that the bus
 // works while the device does:
 //
-//   collocate   The core of pab is swept while the rest comes up. The rest is swept by level,
-//               and the finest grid goes down while the coarser ones are swept.
-//   integrate   The coarse grids are swept while the finest comes up. The tasks of the core come
-//               last, and are swept while the rest of hab goes down.
+//   collocate   The tasks of the core (see Part) are swept while the rest of pab is uploaded. The
+//               rest is swept by level, the coarser ones while the finest grid is downloaded.
+//   integrate   The coarse grids are swept while the finest is uploaded. The tasks of the core come
+//               last, and are swept while the rest of hab is downloaded.
 
 #include "kernels/grid/engine.h"
 
@@ -159,7 +159,8 @@ class GpuEngine final : public Engine {
     return device_call;
   }
 
-  // The stages of a batch, the finest first, each ready to follow what `main_` holds now.
+  // Splits the levels into stages, the finest first, whose streams wait for the work now queued on
+  // `main_`. A small batch gets a single stage, on `main_` itself.
   template <class Call>
   std::vector<Stage> Fork(std::span<const Work<Call>> works, std::span<Stream, kStages> streams) {
     int64_t points = 0;
@@ -175,7 +176,7 @@ class GpuEngine final : public Engine {
     }
   }
 
-  // Waits for the batch, whose kernels have set so many marks at their ends.
+  // Waits for the batch and sets kernel_seconds_. The first `marks` events of ended_ must be set.
   absl::Status Finish(size_t marks) {
     RETURN_IF_ERROR(main_.Synchronize());
     kernel_seconds_ = 0;
@@ -187,7 +188,7 @@ class GpuEngine final : public Engine {
 
   uint32_t* const heartbeat_;
 
-  // What ends a call or feeds the bus is the most urgent.
+  // Streams whose work ends a call, or precedes a download, have the highest priority.
   Stream main_{4};
   std::array<Stream, kStages + 1> sides_ = {Stream(3), Stream(2), Stream(1), Stream(0)};
   TimingEvent begun_;

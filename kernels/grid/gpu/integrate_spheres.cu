@@ -1,9 +1,9 @@
 // The integrate sweep of spheres. A warp owns a task.
 //
-// The warp covers the task with patches of columns, two for each lane, and follows a GaussianWalk
-// along each. Patches of one strip share their x, so a lane gathers its moments in y and z in
-// registers. At the end of a strip the lanes' sums meet in shared memory and are spread over the
-// powers of x.
+// The warp cuts the task into strips of kStripWidth values of x, and each strip into patches with
+// two columns for each lane. A lane follows a GaussianWalk along each column. It keeps its x for a
+// whole strip, so it gathers its moments in y and z in registers. At the end of a strip the sums of
+// the lanes are combined in shared memory and multiplied by the powers of x.
 //
 // Each point is one load from the L1 or L2 cache, and their latency bounds the sweep.
 
@@ -23,15 +23,15 @@ namespace {
 constexpr int kColumns = 2;  // Of a lane.
 constexpr int kPatchRows = kWarpSize / kStripWidth * kColumns;
 
-// A larger task is swept in pieces of so many rows and planes. The points of a column are the bits
-// of one word.
+// A larger task is swept in pieces of this many rows and planes, so that a 32-bit mask has a bit
+// for each point of a column.
 constexpr int kRows = 64;
 constexpr int kPlanes = 32;
 static_assert(kPlanes <= GaussianWalk::kMaxSteps && kRows % kPatchRows == 0);
 
 // A row or a plane of the task.
 struct alignas(8) Layer {
-  int32_t position;  // In the level's grid, or negative outside the task's window.
+  int32_t position;  // Its term of an index into the level's grid. Negative outside the window.
   int32_t offset;
 };
 
@@ -83,7 +83,8 @@ class SphereSweep {
     return {used ? index * (axis > 0 ? n[0] : 1) * (axis > 1 ? n[1] : 1) : -1, offset};
   }
 
-  // Both tables run on to the end of a step of their loops.
+  // Fills the tables of rows and planes for one piece. Both are padded to a whole step of the loops
+  // that read them.
   __device__ __forceinline__ void Tabulate(int first_row, int rows, int first_plane, int planes) {
     uint32_t used = 0;
     for (int i = Lane(); i < planes + kPlanesAtOnce - 1; i += kWarpSize) {
@@ -101,7 +102,7 @@ class SphereSweep {
   template <int kBound>
   __device__ __forceinline__ void SweepStrip(Degree<kBound> degree, const Layer& column,
                                              int num_rows) {
-    // At high degrees they do not fit in registers, and every patch adds to shared memory.
+    // At high degrees the moments do not fit in registers, and every patch adds to shared memory.
     constexpr bool kInRegisters = Degree<kBound>::kExact;
     double plane[kInRegisters ? NumPlanar(kBound) : 1] = {};
     if constexpr (!kInRegisters) {
@@ -213,6 +214,7 @@ class SphereSweep {
     return value;
   }
 
+  // Multiplies the strip's moments in y and z by the powers of x, and adds them to the task's.
   __device__ __forceinline__ void SpreadOverX(double x) {
     if (Lane() < kStripWidth) {
       double weight = 1;

@@ -7,8 +7,9 @@
 //   strip[x][(j, k)]  = sum over y of  line[x][y][k]  wy(j)     on the tensor cores
 //   moment[i][(j, k)] = sum over x of  strip[x][(j, k)]  wx(i)  likewise
 //
-// The lanes of a warp have a patch of kSpan x kDepth columns, so their lines are a fragment as they
-// stand. One pass over the grid serves all pairs (j, k) up to a certain degree.
+// The lanes of a warp have a patch of kSpan x kDepth columns, so the `line` sums in their registers
+// already form a tensor-core fragment. One pass over the grid serves all pairs (j, k) up to
+// kPassDegree, and a higher degree takes several. Each warp keeps its tables in shared memory.
 //
 // A stencil is symmetric, so a lane walks four mirrored columns from their middle to both ends, and
 // one comparison decides for eight points. Each point is one load, and the L1 cache's throughput
@@ -27,25 +28,28 @@
 namespace rankmux::grid::gpu {
 namespace {
 
-// A larger task is swept in cubes of so many folded distances.
+// A task is swept in cubes that span this many folded distances (see Folded) along each axis.
 constexpr int kCubeEdge = Bricks::kHalo + 1;
 static_assert(kCubeEdge % kSpan == 0 && 2 * kCubeEdge <= kWarpSize);
 
-// For the two offsets that have one folded distance: the lower, then the upper.
+// A value for each of the two offsets that have the same folded distance: the lower, then the
+// upper.
 template <class T>
 struct alignas(2 * sizeof(T)) Mirrored {
   T side[2];
 };
 
-// All that the sweep of one cube looks up. Registers are kept for the grid values.
+// The tables for the sweep of one cube. They are in shared memory, to leave the registers to the
+// grid values.
 template <int kMax>
 struct Cube {
   const double* bricks;
   const int16_t* stencil;
-  Mirrored<uint32_t> planes;  // The positions of the innermost.
+  Mirrored<uint32_t> planes;  // The positions of the cube's two planes nearest to the centre.
   int32_t first_z;
 
-  // Along x and y. A column lies at the sum of its positions, and its reach at that of its entries.
+  // By axis (x or y) and distance. The sum of a column's two `positions` locates it in the bricks,
+  // and the sum of its two `entries` locates its reach in the stencil.
   Mirrored<uint32_t> positions[2][kCubeEdge];
   int32_t entries[2][kCubeEdge];
 
@@ -88,7 +92,7 @@ class StencilSweep {
   static constexpr int kPairFragments = DivideRoundingUp(kPassPairs, kSpan);
   static constexpr int kPowerFragments = DivideRoundingUp(kMax + 1, kSpan);
 
-  // For the cube whose least folded distances are `origin`.
+  // Fills cube_ for the cube whose least folded distances are `origin`.
   __device__ __forceinline__ void Tabulate(const Footprint& footprint, const Int3& origin) {
     const Lattice& lattice = call_.list->tables.lattices[footprint.level];
     const Bricks& bricks = call_.list->bricks[footprint.level];
@@ -157,7 +161,8 @@ class StencilSweep {
   };
   using Strip = Sums<2, 1>;  // For the pairs of one fragment, by the side along x.
 
-  // Adds this cube to the moments of some pairs.
+  // Adds this cube's contribution to the moments of the pairs in `range`, or stores it if
+  // `overwrite`.
   __device__ __forceinline__ void Pass(Range range, bool overwrite, double* moments) {
     Pairs pairs = {range.size(), PowersAt(range.last).k};
 #pragma unroll
@@ -203,8 +208,8 @@ class StencilSweep {
     }
   }
 
-  // This lane has the columns at distances x and y. Returns false if the whole patch lies outside
-  // the stencil.
+  // Adds one patch to `strips`. This lane has the four columns at folded distances x and y. Returns
+  // false if the whole patch lies outside the stencil.
   template <int kCount>
   __device__ __forceinline__ bool AddPatch(int x, int y, const Pairs& pairs,
                                            Strip (&strips)[kPairFragments]) const {
@@ -299,7 +304,8 @@ class StencilSweep {
   Cube<kMax>& cube_;
 };
 
-// As tuned, or as many as shared memory holds beside ForEachTask's own.
+// The threads of a block: the tuned number, or fewer if their cubes and ForEachTask's arrays would
+// not fit in shared memory.
 template <int kMax, int kPassDegree>
 constexpr int kThreads = std::min<int>(
     StencilThreads(kMax, kPassDegree),
@@ -330,8 +336,8 @@ void LaunchSweep(Stream& stream, const Batch& batch, Band band, Range levels) {
 
 }  // namespace
 
-// Narrow passes leave registers for more warps, but sweep a higher degree twice or more. The bits
-// are the same.
+// Narrow passes leave registers for more warps, but must sweep a task of a higher degree twice or
+// more, so they are used where such tasks are rare. Both widths give the same bits.
 void LaunchIntegrateStencils(Stream& stream, const Batch& batch, Band band, Range levels) {
   const int usual_degree = batch.Max([](const ResidentList& list, const DeviceCall& call) {
     return list.usual_degree + call.extra_degree;

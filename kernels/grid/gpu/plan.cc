@@ -1,6 +1,6 @@
-// Prepares a task list on the device. Stable sorts bring the tasks into their three orders and the
-// visits into the order of their tiles. So the order of every later sum follows from the list
-// alone. The host only cuts the results into units of work.
+// Prepares a task list on the device. Stable sorts bring the tasks into the three orders of
+// resident_list.h, and the visits into the order of their tiles. So the order of every later sum
+// depends on the list alone. The host only cuts the results into units of work.
 
 #include "kernels/grid/gpu/plan.h"
 
@@ -180,7 +180,7 @@ class Planner {
   ResidentList& list_ = plan_.list;
   Arena scratch_;
   PlanArrays arrays_ = {};
-  const uint32_t* place_keys_ = nullptr;  // Of `placed`.
+  const uint32_t* place_keys_ = nullptr;  // The sort key of each entry of list_.placed.
 
   // These must outlive their uploads.
   std::vector<Piece> pieces_;

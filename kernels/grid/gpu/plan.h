@@ -23,7 +23,7 @@ struct GpuPlan final : Plan {
   const ResidentList* on_device = nullptr;  // A copy of `list`.
 };
 
-// Places, sorts and bins the tasks on the device, and waits for that.
+// Builds the ResidentList of `list` on the device, and waits until it is complete.
 absl::StatusOr<std::shared_ptr<const Plan>> MakePlan(const TaskList& list, Stream& stream);
 
 }  // namespace rankmux::grid::gpu

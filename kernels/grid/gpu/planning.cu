@@ -1,4 +1,5 @@
-// Each kernel gives a thread to a task.
+// The kernels that build a plan; planning.h describes each. A thread handles one task, or in
+// FindStarts one binary search. Threads are independent, and use no shared memory.
 
 #include "base/rounding.h"
 #include "kernels/gpu/device.h"
@@ -14,7 +15,7 @@ __device__ Band BandOf(const Tables& tables, const Task& task) {
                   tables.ShapeOf(task));
 }
 
-// The band and the level, then a Morton code of the corner.
+// The sort key of kByPlace: the band and the level, then a Morton code of the task's corner.
 __device__ uint32_t PlaceKey(const Tables& tables, const Task& task) {
   const Int3 corner = tables.FootprintOf(task).corner;
   uint32_t key = BandOf(tables, task).id() * kMaxLevels + task.level;

@@ -16,35 +16,38 @@ using rankmux::gpu::Stream;
 inline constexpr int kPlanningThreads = 128;
 inline constexpr int kPlaceBits = 24;
 
-// Each needs the records of the first.
+// The three orders of resident_list.h. kByGroup must be written first, because the other two read
+// the slots that it fills.
 enum Order : uint8_t { kByGroup, kByBlock, kByPlace };
 
-// The device's arrays of a plan in the making.
+// The device arrays that the planning kernels read and write.
 struct PlanArrays {
   Tables tables;
   ByShape by_shape;
   const Task* tasks;
   const int32_t* group_of_id;
-  Slot* slots;  // By task.
-  Pair* pairs;  // The records of each order.
-  Summand* summands;
-  PlacedTask* placed;
-  uint64_t* first_visits;  // In the order of the groups.
+  Slot* slots;             // By task.
+  Pair* pairs;             // In the order kByGroup.
+  Summand* summands;       // In the order kByBlock.
+  PlacedTask* placed;      // In the order kByPlace.
+  uint64_t* first_visits;  // Where each task's visits start, in the order kByGroup.
   const int32_t* first_tile;
   int32_t num_tasks;
 };
 
-// A key for each task, with the task's index as its value.
+// Writes each task's sort key for `order`, with the task's index as its value.
 void LaunchWriteKeys(Stream& stream, const PlanArrays& arrays, Order order, KeysAndValues out);
+// Writes the pairs, summands or placed tasks of `order`, given those keys sorted.
 void LaunchWriteRecords(Stream& stream, const PlanArrays& arrays, Order order,
                         KeysAndValues sorted);
 
-// Without `out` it counts each task's visits; with it, it writes them from first_visits on. So a
-// stable sort by tile and band leaves them sorted by degree.
+// If `out` is null, writes each task's number of visits to first_visits. Otherwise writes each
+// task's visits to `out` from its first_visits on, keyed by tile and band. They are then in the
+// order of the groups, so a stable sort leaves those of one key sorted by degree.
 void LaunchFindVisits(Stream& stream, const PlanArrays& arrays, const uint32_t* place_keys,
                       KeysAndValues out);
 
-// Where each value of key >> shift starts.
+// Sets starts[v], for each v < count, to the index of the first key with key >> shift >= v.
 void LaunchFindStarts(Stream& stream, const uint32_t* sorted_keys, int num_keys, int shift,
                       int count, int32_t* starts);
 

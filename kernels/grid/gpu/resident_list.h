@@ -20,12 +20,14 @@ namespace rankmux::grid::gpu {
 struct alignas(16) PlacedTask {
   Footprint footprint;
   Slot slot;
-  Vec3 damping;  // Of a GaussianWalk along each axis.
+  Vec3 damping;  // GaussianWalk::Damping for each axis.
 };
 
-// One periodic image of a task meets one tile. Bit fields would be taken apart into bytes.
+// The overlap of one periodic image of a task with one tile. It is packed by hand, because the
+// compiler would take bit fields apart into bytes.
 struct Visit {
-  // `chunks` has a bit for each that the task may reach. The offsets are of the tile's origin.
+  // `task` indexes ListArrays::placed. `chunks` has a bit for each chunk of the tile that the task
+  // may reach. `offsets` lead from the task's corner to the tile's origin.
   static constexpr Visit Of(uint32_t task, uint32_t chunks, const Int3& offsets) {
     return {task | chunks << 25,
             (offsets[0] & 1023) | (offsets[1] & 1023) << 10 | offsets[2] << 20};
@@ -41,6 +43,8 @@ struct Visit {
 static_assert(sizeof(Visit) == 8 && kMaxTasks <= 1 << 25 && kTileChunks <= 7);
 static_assert(kMaxRadiusSteps + 2 + kTileDepth <= 1 << 9);
 
+// A box of kTileEdge x kTileEdge x kTileDepth points of one level, and where its private copies lie
+// in DeviceCall::copies.
 struct Tile {
   int32_t level;
   Int3 origin;
@@ -51,7 +55,7 @@ struct Tile {
 // Consecutive visits of one tile and band, which one warp sums into a private copy of it.
 struct VisitRun {
   int32_t tile;
-  int32_t copy;  // Its place among the runs in the order of their tiles.
+  int32_t copy;  // The index of that copy. The copies of one tile are consecutive.
   int32_t first_visit;
   int32_t num_visits;
 };
@@ -88,19 +92,20 @@ struct ResidentList : ListArrays {
   int32_t num_tasks;
   int32_t num_atoms;
   int32_t num_blocks;
-  int32_t usual_degree;  // The least that at most an eighth of the tasks exceed.
+  int32_t usual_degree;  // The lowest degree that at most an eighth of the tasks exceed.
   int64_t matrix_length;
   int64_t cab_size;
-  int64_t brick_points;  // Zero in a skewed cell.
+  int64_t brick_points;  // The doubles in the bricks of all levels. Zero in a skewed cell.
 
-  // By level. Those that the list does not have are empty.
+  // Indexed by level. A level beyond the list's last has no tiles, and bricks of size zero.
   std::array<int32_t, kMaxLevels + 1> first_tile;
   std::array<Bricks, kMaxLevels> bricks;
 
-  // By part.
+  // For each Part, its range of `runs` and of `pieces`.
   std::array<Range, kNumParts> part_runs, part_pieces;
 
-  // By band.
+  // For each band: its highest degree without derivatives, and its ranges of `placed` and of
+  // `visit_runs`.
   std::array<int8_t, Band::kNumIds> max_degree;
   BandStarts band_tasks, band_visit_runs;
 };

@@ -21,7 +21,7 @@ Tiling CutVisitsIntoRuns(std::span<const Lattice> lattices, std::span<const int3
         int visit = first_visit[tile * Band::kNumIds + band];
         const int end = first_visit[tile * Band::kNumIds + band + 1];
         while (visit < end) {
-          // Equal runs, but of whole rounds of staging.
+          // Runs of about equal length, rounded up to the visits that a warp stages at a time.
           const int equal = (end - visit) / DivideRoundingUp(end - visit, longest);
           const int length = std::min(end - visit, RoundUp(equal, kRunLengthStep));
           sections[band * kMaxLevels + level].push_back({tile, copies++, visit, length});

@@ -18,7 +18,8 @@ struct Tiling {
   BandStarts band_visit_runs = {};
 };
 
-// `first_visit` goes by tile and band, and ends with the total.
+// first_visit[tile * Band::kNumIds + band] is where the visits of that tile and band start. Its
+// last element is the number of all visits.
 Tiling CutVisitsIntoRuns(std::span<const Lattice> lattices, std::span<const int32_t> first_visit);
 
 }  // namespace rankmux::grid::gpu

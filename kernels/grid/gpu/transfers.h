@@ -1,4 +1,4 @@
-// What crosses the bus for the calls of a batch.
+// The copies between host and device for the calls of a batch.
 
 #ifndef RANKMUX_KERNELS_GRID_GPU_TRANSFERS_H_
 #define RANKMUX_KERNELS_GRID_GPU_TRANSFERS_H_
@@ -19,10 +19,10 @@ Copies GridsOf(std::span<const Work<IntegrateCall>> works, const Batch& batch, R
 
 Copies PabOf(std::span<const Work<CollocateCall>> works, const Batch& batch, Part part);
 
-// For the calls that want gradients.
+// The upload of pab, for those calls that ask for forces or the virial.
 Copies PabOf(std::span<const Work<IntegrateCall>> works, const Batch& batch);
 
-// A part of hab. The forces and the virial go with the last part.
+// The download of one part of hab, and if `is_last` also of the forces and the virial.
 Copies ResultsOf(std::span<const Work<IntegrateCall>> works, const Batch& batch, Part part,
                  bool is_last);
 

@@ -16,7 +16,7 @@ namespace {
 
 using namespace rankmux::gpu;
 
-// A thread stays with one task.
+// The Team of transform.h on a GPU. Each thread works on the same task in every ForEach.
 class ThreadBlock {
  public:
   __device__ __forceinline__ explicit ThreadBlock(int count)
@@ -77,7 +77,8 @@ void LaunchTransform(Stream& stream, const Batch& batch, Part part) {
          kTransformThreads, batch.calls, part);
 }
 
-// A thread block for each piece of hab.
+// Sums the tasks of each block into hab and into the block's gradient. A thread block takes a
+// Piece.
 __global__ void __launch_bounds__(kSumThreads)
     SumBlocks(const RANKMUX_GRID_CONSTANT DeviceCalls calls, Part part) {
   const DeviceCall& call = calls[BlockY()];
@@ -98,7 +99,8 @@ __global__ void __launch_bounds__(kSumThreads)
     call.results[layout.hab + block.offset + element] = sum;
   }
 
-  // The last threads of the last piece are the likeliest to have had no element.
+  // The block's gradient is summed by the last threads of its last piece, which are the likeliest
+  // to have had no element of hab.
   const int element = kSumThreads - 1 - Thread();
   if (call.quantity.gradient_degree == 0 || element >= kGradientElements ||
       piece.first_element + kSumThreads < block.size()) {

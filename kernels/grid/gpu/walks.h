@@ -8,7 +8,7 @@
 
 namespace rankmux::grid::gpu {
 
-// A step of each walk, without branches, for the columns that have plane n inside their sphere.
+// Advances walks[c] by one step if bit n of inside[c] is set, without branches.
 template <int kCount>
 __device__ __forceinline__ void StepWhere(const uint32_t (&inside)[kCount], int n, double damping,
                                           GaussianWalk (&walks)[kCount]) {

@@ -13,7 +13,8 @@ namespace rankmux::grid::gpu {
 
 using namespace rankmux::gpu;
 
-// Each thread block takes a portion of these tasks, which are neighbours in space.
+// The tasks of one launch, given by band and levels, and how they are cut into a portion for each
+// thread block. The tasks of a portion are neighbours in space.
 struct Portions {
   Band band;
   Range levels;
@@ -21,7 +22,7 @@ struct Portions {
 };
 static_assert(sizeof(DeviceCalls) + sizeof(Portions) <= 4096);
 
-// A short list is spread over more blocks.
+// Chooses the sizes of the portions. Few tasks get smaller portions, so that they fill the device.
 inline Portions PortionsOf(const Batch& batch, Band band, Range levels, int threads,
                            int most_per_warp) {
   const int warps = threads / kWarpSize;
@@ -41,8 +42,8 @@ inline Blocks BlocksFor(const Batch& batch, const Portions& portions) {
 // The shared memory that ForEachTask takes, with room for alignment.
 constexpr int OrderBytes(int max_tasks) { return 16 + 2 * max_tasks * int{sizeof(int)}; }
 
-// Calls sweep(footprint, degree, moments) in one warp for each task of this block. Warps take them
-// as they become free, the large ones first, so that they end together.
+// Calls sweep(footprint, degree, moments) in one warp for each task of this block's portion. A warp
+// takes a task when it becomes free, the largest first, so that all warps end together.
 template <int kMaxTasks, class Sweep>
 __device__ __forceinline__ void ForEachTask(const DeviceCall& call, const Portions& portions,
                                             Sweep sweep) {

@@ -1,6 +1,8 @@
-// The sums of ../assembly.h: each has one owner, and a fixed order.
+// The sums of ../assembly.h. One thread owns each element of a result, and adds its terms in a
+// fixed order.
 
-// A block for each piece of hab.
+// Sums the tasks of each block into hab and into the block's gradient. A thread block takes a
+// Piece.
 KERNEL(kSumThreads) SumBlocks(PackedDeviceCall packed, int first_piece, IntegrateLayout layout) {
   const DeviceCall call = UnpackDeviceCall(packed);
   const Piece piece = call.list->pieces[first_piece + BlockX()];
@@ -30,8 +32,8 @@ KERNEL(kSumThreads) SumBlocks(PackedDeviceCall packed, int first_piece, Integrat
   call.results[layout.block_gradients + (long)kGradientElements * piece.block + element] = sum;
 }
 
-// A thread for each of an atom's three forces, and nine parts of the virial. Those are of the
-// blocks whose first atom it is.
+// A thread for each of an atom's three forces and nine elements of the virial. An atom's virial is
+// that of the blocks whose first atom it is.
 KERNEL(kSumThreads) SumAtoms(PackedDeviceCall packed, int num_atoms, IntegrateLayout layout) {
   const DeviceCall call = UnpackDeviceCall(packed);
   global const Tables* tables = &call.list->tables;

@@ -1,9 +1,9 @@
 // The collocate sweep. A block owns a private copy of one tile, in registers: each thread has a
-// column along z. It walks a run of the tasks that visit the tile, and writes the copy once. A
-// second kernel adds the copies of each tile in a fixed order.
+// column along z. It works through a VisitRun, some of the tasks that touch the tile, and writes
+// the copy once. A second kernel adds the copies of each tile in a fixed order.
 //
 // Two threads stage each visit in local memory. Then all work through the visits together: a thread
-// narrows the polynomial to its column by Horner's rule, for any degree with the same loops. The
+// reduces the polynomial to one in z by Horner's rule, with the same loops for any degree. The
 // sweep is bound by instruction issue.
 
 #define kTileColumns (kTileEdge * kTileEdge)
@@ -12,7 +12,7 @@
 
 typedef struct {
   Outline outline;
-  int offsets[3];  // Of the tile's origin.
+  int offsets[3];  // The tile's origin, as offsets from the task's corner.
   int degree;
   union {
     double gaussians[2 * kTileEdge + kTileDepth];  // Of a stencil, along x, y and z.
@@ -23,7 +23,7 @@ typedef struct {
   } rule;
 } Staged;
 
-// Does this thread's half.
+// Stages a visit in local memory. Two neighbouring threads call this, and each does half.
 INLINE void Stage(const DeviceCall* call, global const Tile* tile, ulong visit, bool spheres,
                   local Staged* out, local double* coefficients) {
   global const PlacedTask* task = &call->list->placed[TaskOfVisit(visit)];
@@ -152,7 +152,8 @@ KERNEL(kTileColumns) CollocateSpheres(PackedDeviceCall packed, int first_run, in
   SweepRun(&call, first_run, max_degree, true, staged, coefficients);
 }
 
-// A block for each chunk of a tile, and a thread for each point.
+// Sums the private copies of each tile into the grid. A block takes one chunk of a tile, and a
+// thread one point.
 KERNEL(kChunkDepth* kTileColumns) AddCopies(PackedDeviceCall packed, int first_tile) {
   const DeviceCall call = UnpackDeviceCall(packed);
   global const Tile* tile = &call.list->tiles[first_tile + BlockX() / kTileChunks];

@@ -21,7 +21,7 @@ INLINE int RadiusInSteps(global const Lattice* lattice, double radius) {
   return max(1, (int)ceil(radius * lattice->finest_steps_per_bohr));
 }
 
-// Everything but outline.stencil and degree.
+// Computes a task's footprint, except for outline.stencil and degree, which FootprintOf fills in.
 INLINE Footprint Place(global const Task* task, double3 a, double za, double zb,
                        global const Lattice* lattice, bool is_sphere) {
   Footprint footprint = {.zetp = za + zb,
@@ -98,7 +98,7 @@ INLINE Range SphereColumn(Outline outline, Parabola p) {
                  floor(fma(root - p.b, inverse, outline.centre[2]))};
 }
 
-// For the box of offsets from `low` to `high`.
+// False only if no point in the box of offsets from `low` to `high` lies inside the shape.
 INLINE bool MayTouch(Outline outline, Matrix metric, global const short* stencils, int3 low,
                      int3 high) {
   if (outline.pitch != 0) {

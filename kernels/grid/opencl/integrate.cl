@@ -1,6 +1,7 @@
-// The integrate sweep. A block owns a task, and covers it with patches of one column for each
-// thread. Patches of one strip share their x, so a thread gathers its moments in y and z in
-// registers. At the end of a strip they meet in local memory and are spread over the powers of x.
+// The integrate sweep. A block owns a task. It cuts the task into strips of kStripWidth values of
+// x, and each strip into patches with one column for each thread. A thread keeps its x for a whole
+// strip, so it gathers its moments in y and z in registers. At the end of a strip they are combined
+// in local memory and multiplied by the powers of x.
 //
 // One pass over the task serves kPowers powers of y and as many of z, so that the same code does
 // any degree. Each point is one load from the L2 cache, which bounds the sweep.
@@ -8,7 +9,7 @@
 #define kPatchRows 4
 #define kPatchColumns (kStripWidth * kPatchRows)
 #define kPowers 4
-#define kPlanes 32  // A deeper task is swept in slabs. It bounds the steps of a GaussianWalk.
+#define kPlanes 32  // The planes swept at a time, which bounds the steps of a GaussianWalk.
 
 typedef struct {
   double weights[kPlanes][kPowers];  // Along z. Those of a stencil include the Gaussian.
@@ -25,11 +26,11 @@ typedef struct {
   global double* moments;
   int degree;
   bool is_sphere;
-  int first_j, first_k;  // Of the pass.
+  int first_j, first_k;  // The lowest powers of y and z in this pass.
   Range slab;
 } Sweep;
 
-// Along one axis of the level's grid. Negative outside the task's window.
+// One axis's term of an index into the level's grid. Negative outside the task's window.
 INLINE int PositionOf(const Sweep* sweep, int axis, int offset) {
   global const Lattice* lattice = sweep->lattice;
   const int index = Wrap(sweep->footprint.corner[axis] + offset, lattice->npts_global[axis]);
@@ -93,7 +94,8 @@ INLINE void AddColumn(const Sweep* sweep, int x, int position_x, int y,
   }
 }
 
-// A thread for each (j, k) of the pass, and for every second power of x.
+// Multiplies the strip's sums by the powers of x, and adds them to the moments. Two threads take
+// each (j, k) of the pass: one the even powers of x, and one the odd.
 INLINE void SpreadOverX(const Sweep* sweep, int first_x, local const SweepMemory* memory) {
   const int pair = Thread() % (kPowers * kPowers);
   const int j = sweep->first_j + pair / kPowers, k = sweep->first_k + pair % kPowers;

@@ -123,7 +123,7 @@ void LaunchAddCopies(Stream& stream, const Batch& batch, Range levels) {
   });
 }
 
-// Both sweeps read the grids as they are.
+// Nothing to do: in OpenCL both integrate sweeps read the grids directly.
 void LaunchLayBricks(Stream& /*stream*/, const Batch& /*batch*/, Range /*levels*/) {}
 
 void LaunchIntegrateStencils(Stream& stream, const Batch& batch, Band band, Range levels) {

@@ -1,4 +1,4 @@
-// The links of ../operator.h, by number.
+// Side::ForEachLink of ../operator.h, with the links numbered since OpenCL C has no lambdas.
 
 INLINE int DegreeOfSide(Side side) {
   return side.derivatives[0] + side.derivatives[1] + side.derivatives[2] + (side.factor_axis >= 0);
@@ -21,7 +21,7 @@ typedef struct {
   double weight;  // Zero if there is no such link.
 } Link;
 
-// Of those that start at `powers`, or that end there.
+// Link `number` of those that start at `powers`, or if `ending` of those that end there.
 INLINE Link LinkOf(Side side, int number, bool ending, int3 powers, double zet) {
   int3 other = 0;
   double weight = 1;

@@ -1,4 +1,5 @@
-// The steps of ../gpu/planning.h. Each kernel gives a thread to a task.
+// The kernels that build a plan; ../gpu/planning.h describes each. A thread handles one task, or in
+// FindStarts one binary search.
 
 // A task, with what the tables say of it.
 typedef struct {
@@ -120,14 +121,14 @@ WriteRecords(PackedPlanArrays packed, uchar order, global uint* keys, global ulo
   }
 }
 
-// Goes through the tiles along one axis that the periodic images of a task meet.
+// An iterator over the tiles along one axis that the periodic images of a task meet.
 typedef struct {
   Range box, window;
   int period, edge;
   int corner, tile;
-  Range indices;  // Of the image.
-  int origin;     // The offset of the tile's,
-  Range offsets;  // and those that the task may touch in it.
+  Range indices;  // The indices that the current image covers.
+  int origin;     // The offset of the tile's origin.
+  Range offsets;  // The offsets in the tile that the task may touch.
 } Crossing;
 
 INLINE Crossing Cross(const Footprint* footprint, global const Lattice* lattice, int axis) {
@@ -156,7 +157,7 @@ INLINE bool NextTile(Crossing* at) {
   return true;
 }
 
-// The sweep takes whole tiles, so a visit has no chunks.
+// OpenCL's collocate sweep takes whole tiles, so these visits have no mask of chunks.
 KERNEL(kPlanningThreads)
 FindVisits(PackedPlanArrays packed, global const uint* place_keys, int writes, global uint* keys,
            global ulong* values) {

@@ -1,4 +1,4 @@
-// What ../cartesian.h, ../tables.h and ../shape_order.h work out from the records.
+// The index arithmetic of ../cartesian.h, ../tables.h and ../shape_order.h.
 
 INLINE int NumCartesians(int l) { return (l + 1) * (l + 2) * (l + 3) / 6; }
 INLINE int NumPlanar(int l) { return (l + 1) * (l + 2) / 2; }

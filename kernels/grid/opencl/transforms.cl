@@ -14,12 +14,12 @@ typedef struct {
   global const Tables* tables;
   global const Pair* pair;
   Shape shape;
-  int first, step;  // Of the items in a loop that are this thread's.
+  int first, step;  // This thread takes the items first, first + step, ... of each loop.
 
   Scratch* scratch;
   int stride;
-  int la, lb, degree, rows, columns;  // As in ScratchLayout,
-  int matrix, in_u, density, size;    // and so are these.
+  int la, lb, degree, rows, columns;  // As in ScratchLayout.
+  int matrix, in_u, density, size;    // As in ScratchLayout.
 
   global double *gridded, *cab;
   global Gradient* gradient;
@@ -36,7 +36,8 @@ INLINE double Moment(const Transform* t, int3 powers) {
   return *At(t, t->in_u + CartesianIndex(powers));
 }
 
-// An element of the matrix, or if `ending` of cab, over all Cartesians up to its degrees.
+// Element (a, b) of the matrix, or if `ending` of cab. a and b number all Cartesians from degree 0,
+// so cab counts as zero outside the task's shape.
 INLINE double Linked(const Transform* t, bool ending, int a, int b) {
   if (!ending) return *Element(t, a, b);
   a -= FirstOf(t->shape.a), b -= FirstOf(t->shape.b);
@@ -94,7 +95,7 @@ INLINE void Recentre(const Transform* t, bool moments) {
   SyncThreads();
 }
 
-// Leaves the matrix over two monomials of u.
+// Decontract, Apply and Recentre: turns the task's part of pab into the matrix over monomials of u.
 INLINE void Expand(const Transform* t, global const double* pab) {
   const int columns = SizeOf(t->shape.b);
   FOR_MINE(t, ab, t->matrix) {
@@ -113,8 +114,8 @@ INLINE void Expand(const Transform* t, global const double* pab) {
   Recentre(t, false);
 }
 
-// The sum of the elements that multiply u^powers, in w. Beside it are their sums with each power of
-// their row as a weight.
+// Component w is the sum of the matrix elements that multiply u^powers. In x, y and z each element
+// is weighted by its row's power of that coordinate.
 INLINE double4 Fold(const Transform* t, int3 powers) {
   const int least = DegreeOf(powers) - t->lb;
   double4 sums = 0;
@@ -149,7 +150,8 @@ INLINE double Regrid(const Transform* t, bool moments, int index) {
   return sum;
 }
 
-// Element (i, j) of the virial without its forces, or for i = -1 the forces along j.
+// Writes element (i, j) of the virial without the terms of the forces, or for i = -1 both forces
+// along axis j.
 INLINE void Weigh(const Transform* t, int i, int j) {
   double plain = 0, raised = 0, lowered = 0, of_a = 0;
   for (int l = 0, at = t->density; l <= t->degree; ++l) {
@@ -222,7 +224,7 @@ INLINE void FromMoments(const Transform* t, global const double* pab, bool with_
   }
 }
 
-// All that is the same for the tasks of a shape.
+// Fills the fields of a Transform that are the same for all tasks of a shape.
 INLINE Transform LayOut(const DeviceCall* call, Shape shape) {
   const Operator* op = &call->quantity.op;
   const int gradient_degree = call->quantity.gradient_degree;

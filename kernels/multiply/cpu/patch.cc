@@ -1,6 +1,7 @@
-// A tile of two vectors by six columns of C stays in registers while a stretch of the sum goes by,
-// whatever tasks that spans. Stretches are so short that their operands stay in the cache for all
-// tiles of the patch. Nothing is packed: most blocks are too small to repay it.
+// One thread computes a patch. The sum over l, through all tasks of the block, is cut into
+// stretches of kStretch values, so short that their operands stay in the cache for all tiles of the
+// patch. A tile of C, two vectors by six columns, stays in registers for a whole stretch. Operands
+// are not packed: most blocks are too small to repay it.
 
 #include "kernels/multiply/cpu/patch.h"
 

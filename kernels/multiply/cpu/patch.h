@@ -11,7 +11,7 @@ namespace rankmux::multiply::cpu {
 struct Patch {
   static constexpr int kSize = 96;
 
-  std::span<const Task> tasks;  // All of the block.
+  std::span<const Task> tasks;  // All tasks of the C block.
   double alpha;
   const double* a;
   const double* b;

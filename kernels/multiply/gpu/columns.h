@@ -1,5 +1,6 @@
-// Walks through the columns of an item, whatever tasks they come from. So the tensor cores are fed
-// four columns at a time with no padding between tasks, and tiny tasks share an instruction.
+// Iterates over the columns of an item's product (see workspace.h) across the boundaries of its
+// tasks. So the tensor cores get four columns at a time with no padding between tasks, and tiny
+// tasks share an instruction.
 
 #ifndef RANKMUX_KERNELS_MULTIPLY_GPU_COLUMNS_H_
 #define RANKMUX_KERNELS_MULTIPLY_GPU_COLUMNS_H_
@@ -15,7 +16,7 @@ namespace rankmux::multiply::gpu {
 // The columns that are looked up at once: one for each bit of a mask.
 inline constexpr int kWindow = 32;
 
-// Stands for the columns past the end.
+// Read in place of the columns past the end.
 __device__ const double kZeros[kTall.m * kSpan] = {};
 
 // Where a tile's rows of one column of A start, and its rows of that column of B.
@@ -24,17 +25,18 @@ struct alignas(16) Column {
   const double* b;
 };
 
-// A warp's shared memory.
+// The shared memory of one warp's Columns.
 struct ColumnTable {
   Term terms[kWindow];
   Column window[kWindow];
   const double* zeros;
 };
 
-// For all lanes of a warp together.
+// An iterator that all lanes of a warp must construct and advance together.
 class Columns {
  public:
-  // For the tile whose corner is C(i, j), and one of some equal shares of the item's columns.
+  // Covers the item's columns for the tile whose corner is C(i, j). With shares > 1 they are cut
+  // into that many equal ranges, and only range number `share` is covered.
   __device__ Columns(const Item& item, int i, int j, ColumnTable& table, int share = 0,
                      int shares = 1)
       : item_(item), table_(table), i_(i), j_(j), end_(item.columns) {
@@ -54,10 +56,11 @@ class Columns {
     if (shares > 1) Narrow(share, shares);
   }
 
-  // Before the first Advance, the number of all columns.
+  // The number of columns not yet passed. The last Advance may make it negative.
   __device__ int left() const { return end_ - next_; }
 
-  // If the next window of columns is all of one term, passes it and sets `first` to its first.
+  // If the next kWindow columns all belong to one term, sets `first` to the first of them, skips
+  // them and returns true.
   __device__ bool AdvanceInTerm(Column& first) {
     if (left() < kWindow || reach_ <= next_) return false;
     const Term& term = table_.terms[passed_];
@@ -121,10 +124,10 @@ class Columns {
   ColumnTable& table_;
   const int i_, j_;
   int next_ = 0, end_;
-  int first_term_ = 0;   // The one that heads the table.
+  int first_term_ = 0;   // The index of the item's term that is first in the table.
   int passed_ = 0;       // Terms in the table that end before the next column.
-  int reach_ = 0;        // Where the table's last term ends,
-  int end_of_mine_ = 0;  // and this lane's.
+  int reach_ = 0;        // The column at which the table's last term ends.
+  int end_of_mine_ = 0;  // The column at which the term that this lane loaded ends.
 };
 
 }  // namespace rankmux::multiply::gpu

@@ -20,7 +20,7 @@ class GpuEngine final : public Engine {
  public:
   explicit GpuEngine(const EngineContext& context)
       : multiprocessors_(context.device.multiprocessors), heartbeat_(context.heartbeat.counter()) {
-    MakeBuckets().IgnoreError();  // Run tries again.
+    MakeBuckets().IgnoreError();  // If this fails, Run tries again.
   }
 
   absl::StatusOr<std::vector<absl::Status>> Run(std::span<const Batch> host_batches,
@@ -48,7 +48,7 @@ class GpuEngine final : public Engine {
     ended_.Set(stream_);
     stream_.Download(&counters_, workspace.counters, 1);
     if (absl::Status status = stream_.Synchronize(); !status.ok()) {
-      bucket_sizes_ = nullptr;  // They may not be zero.
+      bucket_sizes_ = nullptr;  // The failed launches may have left them nonzero, so make new ones.
       return status;
     }
 
@@ -90,7 +90,8 @@ class GpuEngine final : public Engine {
     workspace.item_capacity += kParts + batch.num_tasks + kTileItems;
   }
 
-  // The other batches have been added by now, so a lack of memory must not fail the Run.
+  // Repeats the device's checks on the host, to name the bad task. The other batches have been
+  // added to C by now, so a lack of memory here must not fail the Run.
   absl::Status WhyRefused(const DeviceBatch& batch) try {
     std::vector<Task> tasks(batch.num_tasks);
     stream_.Download(tasks.data(), batch.tasks, tasks.size());

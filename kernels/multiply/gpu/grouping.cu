@@ -1,10 +1,11 @@
 // Sorts the tasks of a batch by C block in three short kernels, with one thread for each task.
 //
-// The range of C is cut into buckets. Count and Scatter bring each task to its bucket, in the order
-// that the atomics happen to give. Rank then compares a task with all others of its bucket, which
-// tells it its place in the fixed order, its columns, and whether it is the first of its block.
-// That is quadratic in a bucket's size, but buckets are small, and a radix sort takes longer to
-// launch than all of this takes to run. Each kernel is bound by a few trips to the L2 cache.
+// The offsets of C are cut into kBuckets equal ranges. Count and Scatter bring each task to its
+// bucket, in the order that the atomics happen to give. Rank then compares a task with all others
+// of its bucket. That gives the task's position in the order of KeyOf, its columns in the block's
+// product, and whether it is the block's first task, whose thread creates the items. Ranking is
+// quadratic in a bucket's size, but buckets are small, and a radix sort takes longer to launch than
+// all of this takes to run. Each kernel is bound by the latency of a few reads from the L2 cache.
 
 #include <algorithm>
 #include <utility>
@@ -42,7 +43,7 @@ __device__ T WarpSum(T value) {
   return Shuffle(WarpPrefix(value), kWarpSize - 1);
 }
 
-// atomicAdd for all lanes of a warp, with at most one trip to memory.
+// Acts as atomicAdd(counter, count) in every lane of a warp, with at most one atomic operation.
 __device__ int Reserve(int32_t* counter, int count) {
   if (WarpOr(count) == 0) return 0;
   const int through = WarpPrefix(count);
@@ -108,11 +109,11 @@ __global__ void Scatter(const RANKMUX_GRID_CONSTANT Workspace workspace) {
   if (Lane() == 0) atomicAdd(&workspace.counters->work[BlockY()], block_work);
 }
 
-// What a task learns of its C block from its bucket.
+// What comparing a task with the others of its bucket tells about the task and its C block.
 struct Standing {
-  int position = 0;  // In the fixed order.
-  uint32_t begin = 0;
-  uint32_t fellow = 0;  // The low bits of a key of the block, the same for all its tasks.
+  int position = 0;     // The task's index when the batch is sorted by key.
+  uint32_t begin = 0;   // The task's first column in the block's product.
+  uint32_t fellow = 0;  // The low bits of the key of one task of the block, the same for all.
   int num_terms = 0;
   uint64_t columns = 0, work = 0;
 };
@@ -137,7 +138,7 @@ __device__ Standing Compare(const DeviceBatch& batch, uint64_t key) {
   return standing;
 }
 
-// Whether another C block starts inside this one, which has so many tasks.
+// Whether another C block starts inside the block of `task`, which has num_terms tasks.
 __device__ bool IsEntered(const DeviceBatch& batch, const Task& task, int num_terms) {
   const int first = Load(&batch.bucket_starts[BucketOf(batch, task.c)]);
   const int last = Load(&batch.bucket_starts[BucketOf(batch, task.c_end() - 1) + 1]);
@@ -149,7 +150,8 @@ __device__ bool IsEntered(const DeviceBatch& batch, const Task& task, int num_te
   return inside != num_terms;
 }
 
-// For all lanes of a warp. Those that are not first of a block have no items.
+// Writes the items of a C block to workspace.items. All lanes of a warp must call it. A lane whose
+// task is not the first of its block passes an empty `item`, and writes nothing.
 __device__ void Emit(const Workspace& workspace, Item item) {
   const int count = item.tile_stride * item.parts;
   const int doubles = item.parts > 1 ? item.parts * TileDoubles(item) : 0;

@@ -1,6 +1,8 @@
-// Decides which items a warp works on, in which order: perhaps one for its thread block, so that
-// the heavy ones start at once; then those of warps, which are many and alike, dealt out in turn;
-// and last the others of thread blocks, taken as needed, which evens out the load.
+// Decides which items a warp works on, and in which order:
+//
+//   1. At most one item for its whole thread block, so that the heavy items start at once.
+//   2. Items for single warps, which are many and alike, and are dealt out round-robin.
+//   3. The other items for thread blocks, taken from a shared counter to even out the load.
 
 #ifndef RANKMUX_KERNELS_MULTIPLY_GPU_ITEM_QUEUE_H_
 #define RANKMUX_KERNELS_MULTIPLY_GPU_ITEM_QUEUE_H_
@@ -14,10 +16,10 @@
 
 namespace rankmux::multiply::gpu {
 
-// For all warps of a launch together.
+// Every warp of the launch must construct one, and call Next until it returns -1.
 class ItemQueue {
  public:
-  // Waits for the grouping.
+  // Waits for the grouping kernels to end.
   __device__ ItemQueue(const Workspace& workspace, int blocks, int warp)
       : workspace_(workspace), blocks_(blocks), next_((blocks - 1 - BlockX()) * kWarps + warp) {
     JoinEarlierKernel();
@@ -36,8 +38,9 @@ class ItemQueue {
 
   __device__ bool IsRefused(int batch) const { return (refused_ >> batch & 1) != 0; }
 
-  // The slot of an item, or -1 at the end. `ticket` is in shared memory. Call it from one place
-  // only, since all warps must meet at the same barriers.
+  // Returns the index in Workspace::items of this warp's next item, or -1 at the end. `ticket` must
+  // be in shared memory. Call it from one place only, since all warps must meet at the same
+  // barriers.
   __device__ int Next(int& ticket) {
     if (std::exchange(has_first_item_, false)) return SlotOfBlock(BlockX());
     if (next_ < warp_items_) {
@@ -46,7 +49,8 @@ class ItemQueue {
     }
     if (later_items_ == 0) return -1;
     __syncthreads();
-    // Each thread block draws one blank, and the last of those leaves the counter at zero again.
+    // Each thread block stops at its first ticket past the items, so later_items_ + blocks_ tickets
+    // are taken in all. The last wraps the counter to zero, ready for a repeated launch.
     if (Thread() == 0)
       ticket =
           static_cast<int>(atomicInc(&workspace_.counters->tickets, later_items_ + blocks_ - 1));
@@ -66,8 +70,8 @@ class ItemQueue {
   bool has_first_item_;
   uint32_t refused_;
   int heavy_items_, warp_items_;
-  int first_items_,
-      later_items_;  // The items that thread blocks open with, and those that they draw.
+  // How many items thread blocks take in step 1, and how many in step 3.
+  int first_items_, later_items_;
 };
 
 }  // namespace rankmux::multiply::gpu

@@ -3,13 +3,15 @@
 // by its one owner.
 //
 // Most tiles are direct: a warp loads operands from global memory straight into fragments, many
-// columns at a time. If the sum is long and tiles are few, a team of warps shares it out. They are
-// bound by latency and by the L1 cache, or by the device's memory if no block is used twice.
+// columns at a time. If the sum is long and tiles are few, the warps of a thread block split the
+// columns as a team. Direct tiles are bound by latency and by the L1 cache, or by the device's
+// memory if no block is used twice.
 //
-// The tiles of large blocks are staged: their columns pass through a ring in shared memory, which
-// is filled asynchronously, to 2 x 2 warps. They are bound by the L1 cache and the tensor cores.
+// The tiles of large blocks are staged: their columns are copied asynchronously into a ring buffer
+// in shared memory, and each of 2 x 2 warps computes a quarter of the tile. Staged tiles are bound
+// by the L1 cache and the tensor cores.
 //
-// Rows past the edge of a block hold anything. They reach only sums that are never delivered.
+// Rows past the edge of a block may hold any values. They reach only sums that AddToC discards.
 
 #include <algorithm>
 
@@ -26,7 +28,8 @@ namespace {
 constexpr int kThreads = kWarps * kWarpSize;
 
 constexpr int kStageColumns = 8;
-// A column of A, one of B, and a gap so that the lanes of a fragment meet different banks.
+// The doubles of one entry of the ring: a column of A, one of B, and padding against bank
+// conflicts.
 constexpr int kPitch = (kTall.m + kTall.n) * kSpan + 4;
 
 constexpr int kCopiers = kThreads / kStageColumns;  // The lanes that copy one column.
@@ -47,7 +50,7 @@ struct WarpMemory {
 
 static_assert(sizeof(BlockMemory) + kWarps * sizeof(WarpMemory) <= kMaxSharedBytes);
 
-// A warp at a tile, whose corner is C(i, j).
+// What a warp needs to work on the tile whose corner is C(i, j).
 struct Site {
   BlockMemory& shared;
   WarpMemory& own;
@@ -120,7 +123,7 @@ __device__ void CopyRows(SharedAddress to, const double* from, int rows) {
   }
 }
 
-// Each warp has kM x kN fragments of the tile.
+// Computes a staged tile with the whole thread block. Each warp has kM x kN fragments of it.
 template <int kM, int kN>
 __device__ void StagedTile(const Site& site) {
   constexpr int kRowsOfA = 2 * kM * kSpan, kRowsOfB = 2 * kN * kSpan;
@@ -169,7 +172,8 @@ __device__ void StagedTile(const Site& site) {
 
 constexpr __device__ int TileCode(int tile_m, int tile_n) { return tile_m * 16 + tile_n; }
 
-// The kinds are those that ChooseTiles makes. The last staged tile of a row may be narrower.
+// Dispatches on the tile sizes that ChooseTiles can give. The last staged tile of a row may be
+// computed with a narrower size.
 __device__ __forceinline__ void ComputeTile(const Item& item, const Site& site) {
   const bool narrow =
       item.executor == Executor::kStaged && item.n - site.j <= (item.tile_n - 2) * kSpan;

@@ -23,17 +23,19 @@ __device__ __forceinline__ int Cover(uint32_t size, uint32_t unit) {
   return static_cast<int>((size + unit - 1) / unit);
 }
 
-// The columns whose fragments fit a warp's registers beside the sums of a tile.
+// How many columns a warp loads at once, in one "trip" to memory: as many as fit its registers
+// beside the sums of the tile.
 __device__ constexpr int ColumnsPerTrip(int tile_m, int tile_n) {
   return tile_m + tile_n <= 3 ? 32 : tile_m * tile_n < 12 ? 16 : 8;
 }
 
-// Likewise the partial sums of so many parts.
+// How many parts of a split sum a warp loads at once when it adds them up.
 __device__ constexpr int PartsPerTrip(int tile_m, int tile_n) {
   return std::max(1, 16 / (tile_m * tile_n));
 }
 
-// Thin blocks stand upright, which halves the kinds of tile.
+// Whether a C block is computed as its transpose. Making thin blocks tall and never wide halves the
+// number of tile sizes to compile.
 __device__ __forceinline__ bool IsTransposed(const Task& task) {
   return task.n > task.m && task.m <= 2 * kSpan;
 }
@@ -58,8 +60,9 @@ __device__ inline void ChooseTiles(Item& item) {
   item.tile_n = staged ? 2 * Cover(columns, 2 * across) : Cover(columns, across);
 }
 
-// Decides how many items share the tiles of a block, and how many its sum. The shares of a batch
-// add up to one, which bounds its items and partial sums.
+// Chooses the tiles of a C block, their executor, over how many items the tiles are spread
+// (tile_stride), and into how many parts the sum is split. `share` is the block's fraction of its
+// batch's work. These fractions add up to one, which bounds a batch's items and partial sums.
 __device__ inline void Divide(Item& item, double share) {
   static_assert(kParts <= kTileItems);
   const auto part_of = [&](int budget) { return static_cast<int>(share * budget); };

@@ -19,9 +19,9 @@ using namespace rankmux::gpu;  // NOLINT(google-build-using-namespace): the kern
 
 // A task in its bucket.
 struct alignas(16) Entry {
-  uint64_t key;
+  uint64_t key;  // KeyOf(task.c, the task's index).
   uint32_t k;
-  uint32_t area;  // Of its C block, in products of two fragments.
+  uint32_t area;  // The size of its C block, in units of kSpan x kSpan elements.
 };
 
 // A task as the columns [begin, end) of its block's product.
@@ -29,7 +29,7 @@ struct alignas(16) Term {
   const double* a;
   const double* b;
   int32_t begin, end;
-  int64_t unused;  // Padding would be copied byte by byte.
+  int64_t unused;  // Explicit, because the compiler would copy padding byte by byte.
 };
 
 // Who computes an item.
@@ -39,7 +39,8 @@ enum class Executor : uint8_t {
   kStaged,  // A thread block, whose warps share out the tile.
 };
 
-// One part of the sum, for some tiles of a C block. The parts of a tile are neighbouring items.
+// A unit of work: part `part` of the `parts` of a C block's sum, for the tiles first_tile,
+// first_tile + tile_stride, ... below `tiles`. The parts of one tile are consecutive items.
 struct alignas(16) Item {
   const Term* terms;
   double* c;
@@ -47,28 +48,30 @@ struct alignas(16) Item {
   int32_t num_terms, columns;
   int32_t m, n;
   int32_t first_tile, tiles;
-  int32_t partials;  // Where the parts' sums go, if there are several. The item has one tile then.
+  // If parts > 1: the tile's offset in Workspace::partials. The item then has only one tile.
+  int32_t partials;
   uint16_t tile_stride;
   int16_t part, parts;
   uint8_t batch;
   Executor executor;
   uint8_t tile_m, tile_n;  // In fragments.
-  bool heavy;              // It has a large share of the work, and must not start last.
-  bool transposed;         // A and B have changed places, so that m is the longer side.
+  bool heavy;       // Its block is a large fraction of the batch's work, so it is started first.
+  bool transposed;  // A and B are swapped, and so are m and n; see IsTransposed.
 };
 
 struct Counters {
+  // For each batch, the sum of k * Entry::area over its tasks.
   // NOLINTNEXTLINE(google-runtime-int): for atomicAdd.
   std::array<unsigned long long, Engine::kMaxBatches> work;
   alignas(128) uint32_t refused;  // A bit for each batch.
   int32_t heavy_items, block_items, warp_items, partial_doubles;
-  uint32_t tickets;
+  uint32_t tickets;  // The shared counter of ItemQueue.
 };
 
 // One batch on the device.
 struct DeviceBatch {
   int32_t num_tasks;
-  int32_t bucket_shift;  // From an offset in c to its bucket.
+  int32_t bucket_shift;  // An offset in c, shifted right by this, is its bucket.
   double alpha;
   Lengths lengths;
   const double* a;
@@ -76,19 +79,20 @@ struct DeviceBatch {
   double* c;
 
   Task* tasks;
-  int32_t* bucket_sizes;   // [kBuckets], zero before and after.
+  int32_t* bucket_sizes;   // [kBuckets], all zero before and after the grouping.
   int32_t* bucket_starts;  // [kBuckets + 1]
-  int32_t* places;         // Of each task within its bucket.
+  int32_t* places;         // For each task, its index within its bucket.
   Entry* entries;
   Term* terms;
 };
 
 struct Workspace {
   Counters* counters;
-  // The heavy ones, with room for kParts of each batch. Then the others of thread blocks, and from
-  // the back those of warps.
+  // First the heavy items, in kParts slots for each batch, then the other items for thread blocks.
+  // The items for single warps fill the array from its end.
   Item* items;
-  std::array<uint32_t, kWarps>* arrivals;  // Beside the first part of a tile: how many are done.
+  // Indexed by the slot of a tile's first part: the counts of stored parts; see StorePart.
+  std::array<uint32_t, kWarps>* arrivals;
   double* partials;
   int32_t item_capacity;
   int32_t num_batches;

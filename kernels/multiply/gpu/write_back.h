@@ -11,14 +11,15 @@
 
 namespace rankmux::multiply::gpu {
 
-// An item at work, in shared memory.
+// The item that a warp is working on, with the addresses for its partial sums. In shared memory.
 struct Assignment {
   Item item;
   double* partials;
   std::array<uint32_t, kWarps>* arrivals;
 };
 
-// Calls f(sum, its place) for a lane's sums and a copy of the warp's at `stored`.
+// Calls f(sum, address) for each of this lane's sums. `stored` is an array of copies of a whole
+// warp's sums, and the address is that of the sum in copy number `copy`.
 template <int kM, int kN, class F>
 __device__ void ForEachSum(Sums<kM, kN>& sums, double* stored, int copy, F f) {
   constexpr int kSums = kM * kN * kSumsPerLane;
@@ -29,7 +30,7 @@ __device__ void ForEachSum(Sums<kM, kN>& sums, double* stored, int copy, F f) {
   }
 }
 
-// The warps whose sums fit shared memory together.
+// How many warps can put their sums into shared memory at once.
 inline constexpr int kGatheredAtOnce = kWarpSize == 32 ? kWarps - 1 : 1;
 
 // Adds the sums of a thread block's other warps to those of its first.
@@ -48,8 +49,9 @@ __device__ void GatherTeam(double* shared, int warp, Sums<kM, kN>& sums) {
   }
 }
 
-// Each part of a split sum is stored, and whoever ends last adds them all up in a fixed order.
-// Returns whether that is this warp. `piece` counts the warps that share out the tile.
+// Stores this warp's sums as one part of a split sum. Returns true if it was the last part to be
+// stored; the caller must then add all parts with AddUpParts. `piece` is the warp's number if the
+// warps split the tile (Executor::kStaged), and else zero.
 template <int kM, int kN>
 __device__ bool StorePart(const Assignment& assignment, int piece, Sums<kM, kN>& sums) {
   const Item& item = assignment.item;

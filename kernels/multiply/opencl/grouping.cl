@@ -1,5 +1,5 @@
-// Sorts the tasks of a batch by C block, in the three steps of ../gpu/grouping.cu. `number` is the
-// batch's in its launch.
+// Sorts the tasks of a batch by C block, in the three steps of ../gpu/grouping.cu, with one thread
+// for each task. Each batch has launches of its own, and `number` is its index in the Workspace.
 
 INLINE bool IsSound(const Task* task, const DeviceBatch* batch) {
   const long m = task->m, n = task->n, k = task->k;
@@ -52,7 +52,7 @@ KERNEL(kGroupingThreads) Scatter(PackedDeviceBatch packed, int number, global Co
   }
 }
 
-// Whether another C block starts inside this one, which has so many tasks.
+// Whether another C block starts inside the block of `task`, which has num_terms tasks.
 INLINE bool IsEntered(const DeviceBatch* batch, const Task* task, int num_terms) {
   const long end = task->c + (long)task->m * task->n;
   const int first = batch->bucket_starts[BucketOf(batch, task->c)];
@@ -92,7 +92,7 @@ Rank(PackedDeviceBatch packed, int number, global Counters* counters, global Ite
       (begin == 0 && IsEntered(&batch, &task, num_terms))) {
     atomic_or(&counters->refused, 1U << number);
   } else if (begin == 0) {
-    // The block's share of the items that spread tiles is its share of the tasks.
+    // The C block gets a fraction of kTileItems that is its fraction of the batch's tasks.
     const int tiles = DivideRoundingUp(task.m, kTileSide) * DivideRoundingUp(task.n, kTileSide);
     const int count = min(tiles, 1 + kTileItems * num_terms / batch.num_tasks);
     global Item* item = items + atomic_add(&counters->block_items, count);

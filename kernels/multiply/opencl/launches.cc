@@ -10,7 +10,8 @@
 namespace rankmux::multiply::gpu {
 namespace {
 
-// More than a multiprocessor holds, which evens out the load.
+// The thread blocks for each multiprocessor: more than it can hold at once, which evens out the
+// load.
 constexpr int kBlocksOfEach = 32;
 
 const Program::Fields kFields = {

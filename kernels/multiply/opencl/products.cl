@@ -15,11 +15,13 @@ typedef struct {
 } Tiling;
 
 typedef union {
-  double stage[kStageColumns][2 * kTileSide + kCopiers];  // Of A, of B, and a gap between banks.
+  // A, B, then padding against bank conflicts.
+  double stage[kStageColumns][2 * kTileSide + kCopiers];
   double sums[kSums][kSums][kProductThreads];
 } TileMemory;
 
-// Copies this thread's share of a column, which lies in `term` or after it. Returns its term.
+// Copies this thread's rows of a column of A and of B to `out`. The column must belong to `term` or
+// a later one. Returns the term that it belongs to.
 INLINE global const Term* StageColumn(const Item* item, const Tiling* tile, int column,
                                       global const Term* term, local double* out) {
   const bool exists = column < item->columns;

@@ -19,7 +19,7 @@ typedef struct ALIGNED(16) {
   long unused;
 } Term;
 
-// These kernels split no sum over several items, and need no other fields.
+// The OpenCL kernels never split a sum over several items, and ignore the fields for that.
 typedef struct ALIGNED(16) {
   global const Term* terms;
   global double* c;

@@ -1,4 +1,5 @@
-// Each thread takes small boxes of tuples. The terms of W that share an A_x are one product for
+// The triples engine of the CPU. Each thread takes small boxes of tuples, and keeps the W of a box
+// in memory of its own. The terms of W that share an A_x (see layout.h) are one matrix product for
 // OpenBLAS, which spreads the cost of packing A_x over many B_yz.
 
 #include "kernels/triples/engine.h"
@@ -18,11 +19,11 @@
 namespace rankmux::triples::cpu {
 namespace {
 
-// A few milliseconds, which is how long other work has to wait.
+// The work in one box: a few milliseconds, which is how long other work may have to wait.
 constexpr double kBoxFlops = 2e8;
 constexpr int kMaxSide = 8;
 
-// What is added to a W: the product of A_x[p, q] and B_yz[r].
+// One of the six terms of a tuple's W: the product of A_x[p, q] and B_yz[r].
 struct Term {
   int x;
   const double* pair;
@@ -30,7 +31,7 @@ struct Term {
   std::array<int, 3> strides;  // Of p, q and r in W.
 };
 
-// One thread's work on a box.
+// One thread's buffers, with which it computes one box at a time.
 template <class Number>
 class Workbench {
  public:
@@ -89,7 +90,7 @@ class Workbench {
                       [](const Term& term) { return std::tie(term.x, term.cube, term.strides); });
   }
 
-  // They have one x.
+  // Adds terms that all have the same x to their W, with one matrix product.
   void AddTerms(std::span<const Term> terms, int set) {
     double* b = b_.data();
     for (const Term& term : terms) b = std::copy_n(term.pair + at_.B(set, 0), at_.B(1, 0), b);

@@ -1,5 +1,7 @@
-// Reads each W once. A lane takes the six orders of one i >= j >= k at a time, and a warp adds up a
-// fixed stretch of those. It is bound by the device's memory and the L1 cache.
+// Turns the W of a Plane into partial energies. A warp owns up to kHolesPerPartial Holes of one
+// tuple, and writes their sum to Plane::partials. A lane takes the six permutations of one Holes at
+// a time, in registers, so each element of W is read once. The kernel is bound by the device's
+// memory and the L1 cache.
 
 #include <algorithm>
 

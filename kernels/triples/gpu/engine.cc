@@ -1,6 +1,7 @@
-// Keeps several boxes in flight, so that the copies of one hide behind the kernels of the others,
-// and no launch leaves the device idle as it ends. Their streams yield to all other work whenever a
-// thread block ends, which is every 100 microseconds or so.
+// The triples engine of a GPU. It keeps several boxes in flight, so that the copies of one overlap
+// the kernels of the others, and the device is not idle at the end of a launch. The streams have
+// the lowest priority, so other work can start whenever a thread block ends, about every 100
+// microseconds.
 
 #include "kernels/triples/engine.h"
 
@@ -20,10 +21,11 @@
 namespace rankmux::triples::gpu {
 namespace {
 
-// Computes one box at a time.
+// A stream with the device memory to compute one box at a time.
 class Queue {
  public:
-  // `shared` has what does not depend on the box. If the plan streams, its panels are the host's.
+  // `shared` has the fields that do not depend on the box. If plan.streamed, its panels point to
+  // host memory.
   Queue(const Plan& plan, const Plane& shared)
       : plan_(plan), source_(shared.panels), plane_(shared) {
     plane_.w = memory_.Allocate<double>(stream_, plan.w());
@@ -56,7 +58,7 @@ class Queue {
   // Waits for the box, if there is one, and adds it to the sweep.
   absl::Status Finish(Sweep& sweep) {
     if (!std::exchange(busy_, false)) return absl::OkStatus();
-    // First, since a copy to unpinned memory blocks the driver.
+    // Wait before the download, which goes to unpinned memory and would block the driver meanwhile.
     RETURN_IF_ERROR(stream_.Synchronize());
     const size_t count = plane_.partials - partials_;
     stream_.Download(results_.data(), partials_, count);
@@ -76,7 +78,7 @@ class Queue {
     std::pair<Span, Span> holds;
   };
 
-  // Brings a panel to the device, unless the last box had the same.
+  // Uploads the current box's panel for two roles, unless the buffer holds it already.
   void Fetch(Role first, Role second) {
     const Span ys = plane_.box.spans[first],
                zs = first == second ? Span{0, 1} : plane_.box.spans[second];
@@ -161,7 +163,8 @@ class GpuCalculator final : public Calculator {
     if (host_tensors_ != nullptr) return absl::OkStatus();
     if (plan_.streamed) host_tensors_ = host_tensors;
 
-    // Section by section, so that other work gets at the driver and the bus in between.
+    // Pin and upload section by section, so that other work can use the driver and the bus in
+    // between.
     for (int y = 0; y < plan_.layout.nv; ++y) {
       heartbeat_.Beat();
       const std::span<double> section = host_tensors->Section(y);
@@ -199,7 +202,8 @@ class GpuEngine final : public Engine {
                                                    uint64_t device_bytes) override {
     std::vector<Holes> holes = AllHoles(host_tensors->layout().no);
     const uint64_t available = AvailableBytes();
-    const uint64_t budget = std::min(device_bytes, available / 10 * 9);  // Others need some too.
+    // Leaves a tenth of the free memory to other work.
+    const uint64_t budget = std::min(device_bytes, available / 10 * 9);
     const Plan plan = MakePlan(*host_tensors, static_cast<int>(holes.size()), budget);
     if (plan.bytes > device_bytes) {
       return absl::ResourceExhaustedError(

@@ -11,7 +11,8 @@
 namespace rankmux::triples::gpu {
 namespace {
 
-// A side a little below `most`, whose columns leave the least of their last tile empty.
+// Returns the side of a box, at most `most` and above two thirds of it, whose products waste the
+// smallest fraction of their tiles' columns. If `most` covers all virtuals, returns nv.
 int FittingSide(const Layout& layout, int most) {
   if (most >= layout.nv) return layout.nv;
   const auto fill = [&](int64_t side) {

@@ -25,11 +25,11 @@ struct Plan {
   int partials_per_tuple;
   BoxShape shape;
   bool streamed = false;
-  uint64_t bytes = 0;  // All that it takes of the device.
+  uint64_t bytes = 0;  // All the device memory that the job takes.
 };
 
-// Keeps the tensors resident if that leaves room for large boxes, and else streams them. If no plan
-// fits the budget, this is the smallest.
+// Keeps the tensors on the device if that leaves room for large boxes, and else streams them. If no
+// plan fits `budget` bytes, returns the smallest.
 Plan MakePlan(const HostTensors& host_tensors, int num_holes, uint64_t budget);
 
 }  // namespace rankmux::triples::gpu

@@ -14,9 +14,10 @@ namespace rankmux::triples::gpu {
 
 using namespace rankmux::gpu;  // NOLINT(google-build-using-namespace): the kernels' language.
 
-// The tuples of a box that have one a. All addresses are the device's.
+// The tuples of a box that have the same a: the work of one launch. All pointers are to device
+// memory.
 struct Plane {
-  // Each (b, c) of the box has a place, whether it makes a tuple or not.
+  // Each (b, c) of the box has an index, its place, whether or not (a, b, c) is one of its tuples.
   RANKMUX_HOST_DEVICE int places() const { return box.spans[kB].size() * box.spans[kC].size(); }
   RANKMUX_HOST_DEVICE int PlaceOf(int b, int c) const {
     return (b - box.spans[kB].begin) * box.spans[kC].size() + c - box.spans[kC].begin;
@@ -37,10 +38,10 @@ struct Plane {
   double* partials;  // [place][partial][set]
 };
 
-// Computes the W of all tuples.
+// Computes the W of every tuple of the plane.
 void LaunchProducts(Stream& stream, const Plane& plane);
 
-// Turns them into partial energies. Places without a tuple get zeros.
+// Turns each W into partial energies. Places without a tuple get zeros.
 void LaunchEnergies(Stream& stream, const Plane& plane);
 
 }  // namespace rankmux::triples::gpu

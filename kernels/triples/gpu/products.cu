@@ -1,18 +1,21 @@
-// The six terms of W as four matrix products, whose host_tensors are gathered row by row.
+// Computes the six terms of W (see layout.h) as four matrix products, whose operands are gathered
+// row by row.
 //
-// A product holds one of b and c, called h, and runs over the other, v. With s and u for their
+// A product fixes one of b and c, called h, and runs over the other, v. With s and u for their
 // holes, the terms that share a shape are merged into one sum of twice the length:
 //
 //   long    W[i, s | v, u] += A_a[i, s] . B_hv[u] + A_h[s, i] . B_av[u]
 //   short   W[s, u | v, i] += A_h[s, u] . B_va[i]
 //
-// Rows are left of the bar and columns right. No product spans several a, so a lexicographic range
-// of tuples makes wide ones. All four add to the same W, one launch after the other, and each
-// element has one owner in each.
+// Row indices are left of the bar and column indices right. No product spans several a, so a
+// lexicographic range of tuples gives wide products. The long and the short product for h = b and
+// for h = c add to the same W, one launch after the other. Within a launch, one thread owns each
+// element.
 //
-// A thread block keeps a tile in registers while lines of its rows and columns pass through a ring
-// in shared memory. It is bound by the tensor cores. A complex product is a real one with twice the
-// length and twice the columns: each column of B is read as (re, -im) and as (im, re).
+// A thread block keeps a tile in registers, while the operands of its rows and columns pass through
+// a ring buffer in shared memory, a line of kLine doubles at a time. It is bound by the tensor
+// cores. A complex product is a real one with twice the length and twice the columns: each column
+// of B is read as (re, -im) and as (im, re).
 
 #include <algorithm>
 #include <bit>
@@ -32,13 +35,13 @@ constexpr int kCopiers = kLine / 2;  // The lanes that copy one line.
 struct Product {
   Role fixed;
   bool is_long;
-  bool opens;  // It is the first to write W.
+  bool opens;  // Whether this is the first product, which stores to W where the others add.
 };
 
-// A row of the tile, or a column.
+// A row or a column of the tile: where its operands are, and where its sums go.
 struct Strand {
   const double* sources[2];  // For each term.
-  int target;                // Its share of an offset in W, or negative past the edge.
+  int target;  // A row's plus a column's is an offset in W. Negative past the product's edge.
 };
 
 template <int kRows, int kWidth>
@@ -49,13 +52,13 @@ struct TileMemory {
   Strand strands[kStrands];
 };
 
-// Where an element of a line lies in the ring, so that the lanes of a fragment meet all banks.
-// The pattern repeats after eight strands.
+// Where an element of a line lies in the ring, so that the lanes of a fragment use all banks. The
+// pattern repeats after eight strands.
 __device__ int Swizzle(int strand, int element) {
   return element ^ ((strand ^ (strand & 4) / 2) & 3) * kDepth;
 }
 
-// The product of one h, for one set.
+// The rows and columns of one product, for the h and the set that blockIdx.y selects.
 class Matrices {
  public:
   __device__ Matrices(const Plane& plane, Product product)
@@ -107,7 +110,7 @@ class Matrices {
   const Span run_;
 };
 
-// Takes the sums that lie inside the product to W.
+// Adds the sums that lie inside the product to W, or stores them if kOpens.
 template <bool kOpens, int kRows, int kWidth, int kM, int kN>
 __device__ void Deliver(const TileMemory<kRows, kWidth>& tile, const Sums<kM, kN>& sums,
                         double* w) {
@@ -128,7 +131,7 @@ __device__ void Deliver(const TileMemory<kRows, kWidth>& tile, const Sums<kM, kN
   }
 }
 
-// A thread's part in filling the ring, line after line and term after term.
+// Does one thread's copies into the ring, line after line and term after term.
 template <int kRows, int kWidth>
 class Feeder {
  public:
@@ -140,7 +143,8 @@ class Feeder {
         lines_(lines),
         terms_(terms) {}
 
-  // Starts to copy one of kSteps shares of the next stage.
+  // Starts this thread's copies of the next line into ring[slot]. They are spread over kSteps
+  // calls, with `share` counting up from zero.
   __device__ void Copy(int slot, int share) {
     if (share == 0 && left_-- == 0) NextTerm();
 #pragma unroll
@@ -175,7 +179,7 @@ class Feeder {
   const double* from_[kCopies] = {};
 };
 
-// Adds kDepth elements of a stage's lines.
+// Adds the products of kDepth elements of the lines in ring[slot] to `sums`.
 template <int kRows, int kWidth, int kM, int kN>
 __device__ void AddStep(const TileMemory<kRows, kWidth>& tile, int slot, int step,
                         Sums<kM, kN>& sums) {
@@ -187,7 +191,8 @@ __device__ void AddStep(const TileMemory<kRows, kWidth>& tile, int slot, int ste
   for (int y = 0; y < kN; ++y) {
     const int first = kRows + column / kWidth, skip = y * kSpan / kWidth;
     const double value = tile.ring[slot][first + skip][Swizzle(first + skip % 8, element ^ part)];
-    b[y] = std::bit_cast<double>(std::bit_cast<uint64_t>(value) ^ sign);  // Spares the FP64 pipe.
+    // Flips the sign bit with an integer operation, which spares the FP64 pipe.
+    b[y] = std::bit_cast<double>(std::bit_cast<uint64_t>(value) ^ sign);
   }
   MultiplyAdd(a, b, sums);
 }
@@ -234,7 +239,7 @@ __global__ RANKMUX_BOUNDS(kThreads, kBlocksPerMultiprocessor) void Multiply(
                 : Deliver<false>(tile, sums, matrices.w());
 }
 
-// With the lowest tiles that cover the rows in as few as the highest would.
+// Launches a product with the least kRows that needs no more tiles than kMaxTileRows would.
 template <int kWidth, int kRows = kRowStep>
 void LaunchTiles(Stream& stream, const Plane& plane, Product product) {
   using Tile = TileMemory<kRows, kWidth>;

@@ -13,17 +13,17 @@ inline constexpr int kBlocksPerMultiprocessor = 2;
 inline constexpr int kRowStep = 16, kMaxTileRows = 80;
 inline constexpr int kWarpColumns = 32, kTileColumns = kWarps * kWarpColumns;
 
-// A warp sums the energy of so many Holes.
+// The Holes whose energy one warp sums.
 inline constexpr int kHolesPerPartial = 512;
 
 // Boxes in flight, each on a stream of its own.
 inline constexpr int kQueues = 3;
 
-// The most that one a of a box should take.
+// The most work, and the most doubles of W, that one Plane should have.
 inline constexpr double kPlaneFlops = 1e12;
 inline constexpr int64_t kPlaneDoubles = int64_t{1} << 27;
 
-// The bytes that cross the bus for each tuple fall with the depth of a box.
+// The most values of a in a streamed box. Deeper boxes move fewer bytes for each tuple.
 inline constexpr int kStreamedDepth = 16;
 
 }  // namespace rankmux::triples::gpu

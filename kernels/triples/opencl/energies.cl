@@ -1,5 +1,7 @@
-// The step from W to the energy of ../energy.h. A block adds up a fixed stretch of the i >= j >= k
-// of one tuple, and reads each W once. A real number is a complex one without an imaginary part.
+// The step from W to the energy, as in ../energy.h. A block owns up to kHolesPerPartial Holes of
+// one tuple. Each thread sums some of them in registers, and the first adds those sums from local
+// memory. Each element of W is read once. A real number is treated as complex, with a zero
+// imaginary part.
 
 #define kEnergyThreads 64
 
@@ -11,7 +13,7 @@ INLINE double2 Times(double2 x, double2 y) {
   return (double2)(x.x * y.x - x.y * y.y, x.x * y.y + x.y * y.x);
 }
 
-// The (T) and (cT) energies of all orders of some holes.
+// The (T) and (cT) energies of one tuple, summed over all permutations of `holes`.
 INLINE double2 EnergiesOf(const Plane* plane, Tuple tuple, Holes holes, int width) {
   const int no = plane->layout.no, sets = plane->layout.sets;
   const int a = tuple.a, b = tuple.b, c = tuple.c, place = PlaceOf(&plane->box, b, c);

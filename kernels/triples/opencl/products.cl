@@ -10,7 +10,7 @@
 // A row of the tile, or a column. Each column of a complex B gives two.
 typedef struct {
   global const double* sources[2];  // For each term.
-  int target;                       // Its share of an offset in W, or negative past the edge.
+  int target;  // A row's plus a column's is an offset in W. Negative past the product's edge.
 } Strand;
 
 // The product of one h, for one set.
@@ -48,8 +48,8 @@ INLINE Strand Column(const Plane* plane, const Product* p, int column) {
   return (Strand){{RowOfB(plane, p->varying, v, kA, plane->a, p->set, hole)}, cube + hole * width};
 }
 
-// This thread's element of a line, for every kSide-th strand. A complex column is read as (re, -im)
-// and its neighbour as (im, re).
+// Loads this thread's element of a line, for every kSide-th strand. A complex column is read as
+// (re, -im) and its neighbour as (im, re).
 INLINE void Fetch(local const Strand* strands, int term, int line, int width, double* values) {
   const int element = Thread() % kSide, first = Thread() / kSide, part = first % width;
   const double sign = width == 2 && part == 0 && element % 2 == 1 ? -1 : 1;
@@ -73,7 +73,8 @@ INLINE void AddLine(local const double (*lines)[kStrands + 1], double (*sums)[kA
   }
 }
 
-// All loads of a row are in flight together.
+// Adds the sums that lie inside the product to W, or stores them if `opens`. All loads of a row are
+// issued before its stores, so that they are in flight together.
 INLINE void Deliver(local const Strand* strands, double (*sums)[kAcross], bool opens,
                     global double* w) {
 #pragma unroll
@@ -132,7 +133,7 @@ INLINE void MultiplyTile(const Plane* plane, int fixed, bool is_long, bool opens
   Deliver(strands, sums, opens, W(plane, product.set, 0));
 }
 
-// The first of the four is the short one that holds b.
+// The short product with b fixed is the first of the four, so it stores to W where the others add.
 KERNEL(kSide* kSide) MultiplyWithFixedB(PackedPlane packed, int is_long) {
   const Plane plane = UnpackPlane(packed);
   local Strand strands[kStrands];
