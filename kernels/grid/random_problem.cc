@@ -11,9 +11,9 @@ namespace {
 
 constexpr int kAtoms = 3;
 
-class Dice {
+class Random {
  public:
-  explicit Dice(uint32_t seed) : engine_(seed) {}
+  explicit Random(uint32_t seed) : engine_(seed) {}
 
   double Real(double low, double high) {
     return std::uniform_real_distribution(low, high)(engine_);
@@ -40,32 +40,32 @@ Mat3 Inverse(const Mat3& m) {
   return inverse;
 }
 
-Level RandomLevel(const Recipe& recipe, int coarseness, Dice& dice) {
+Level RandomLevel(const Recipe& recipe, int coarseness, Random& random) {
   Level level = {};
   for (int d = 0; d < 3; ++d) {
-    if (!recipe.orthorhombic) level.dh[d] = dice.Vector(0.08 * coarseness);
-    level.dh[d][d] = dice.Real(0.25, 0.35) * coarseness;
+    if (!recipe.orthorhombic) level.dh[d] = random.Vector(0.08 * coarseness);
+    level.dh[d][d] = random.Real(0.25, 0.35) * coarseness;
     level.npts_local[d] = level.npts_global[d] = DivideRoundingUp(recipe.points[d], coarseness);
-    level.shift_local[d] = dice.Below(40) - 20;
+    level.shift_local[d] = random.Below(40) - 20;
     if (recipe.distributed) {
       level.npts_local[d] += d == 1 ? 3 : -2;
-      level.border_width[d] = 1 + dice.Below(2);
+      level.border_width[d] = 1 + random.Below(2);
     }
   }
   level.dh_inv = Inverse(level.dh);
   return level;
 }
 
-Basis RandomBasis(int max_l, Dice& dice) {
+Basis RandomBasis(int max_l, Random& random) {
   Basis basis = {.maxco = 2 * NumCartesians(max_l), .maxpgf = 2};
-  for (const int lmax : {max_l, dice.Below(max_l + 1)}) {
-    const Set set = {dice.Below(lmax + 1), lmax, 2, 1 + dice.Below(3), basis.nsgf};
+  for (const int lmax : {max_l, random.Below(max_l + 1)}) {
+    const Set set = {random.Below(lmax + 1), lmax, 2, 1 + random.Below(3), basis.nsgf};
     basis.sets.push_back(set);
     basis.nsgf += set.nsgf;
-    for (int pgf = 0; pgf < 2; ++pgf) basis.zet.push_back(dice.Real(0.6, 3));
+    for (int pgf = 0; pgf < 2; ++pgf) basis.zet.push_back(random.Real(0.6, 3));
   }
   for (int i = 0; i < basis.nsgf * basis.maxco; ++i) {
-    basis.sphi.push_back(dice.Below(4) == 0 ? 0 : dice.Real(-1, 1));
+    basis.sphi.push_back(random.Below(4) == 0 ? 0 : random.Real(-1, 1));
   }
   return basis;
 }
@@ -73,32 +73,32 @@ Basis RandomBasis(int max_l, Dice& dice) {
 }  // namespace
 
 Problem RandomProblem(const Recipe& recipe) {
-  Dice dice(recipe.seed);
+  Random random(recipe.seed);
   Problem problem = {.orthorhombic = recipe.orthorhombic};
   for (const int coarseness : {1, 2, 3}) {
-    problem.levels.push_back(RandomLevel(recipe, coarseness, dice));
+    problem.levels.push_back(RandomLevel(recipe, coarseness, random));
   }
-  problem.kinds = {RandomBasis(recipe.max_l, dice), RandomBasis(recipe.max_l, dice)};
+  problem.kinds = {RandomBasis(recipe.max_l, random), RandomBasis(recipe.max_l, random)};
   for (int atom = 0; atom < kAtoms; ++atom) {
-    problem.atom_positions.push_back(dice.Vector(8));
+    problem.atom_positions.push_back(random.Vector(8));
     problem.atom_kinds.push_back(atom % 2);
   }
   for (int block = 0; block < kAtoms * kAtoms; ++block)
     problem.block_offsets.push_back(40L * block);
 
   for (int i = 0; i < recipe.tasks; ++i) {
-    const int iatom = dice.Below(kAtoms), jatom = dice.Below(kAtoms);
-    problem.tasks.push_back({.level = dice.Below(2),
+    const int iatom = random.Below(kAtoms), jatom = random.Below(kAtoms);
+    problem.tasks.push_back({.level = random.Below(2),
                              .iatom = iatom,
                              .jatom = jatom,
-                             .iset = i > 0 ? dice.Below(2) : 0,
-                             .jset = i > 0 ? dice.Below(2) : 0,
-                             .ipgf = dice.Below(2),
-                             .jpgf = dice.Below(2),
-                             .border_mask = recipe.distributed ? 1 + dice.Below(63) : 0,
+                             .iset = i > 0 ? random.Below(2) : 0,
+                             .jset = i > 0 ? random.Below(2) : 0,
+                             .ipgf = random.Below(2),
+                             .jpgf = random.Below(2),
+                             .border_mask = recipe.distributed ? 1 + random.Below(63) : 0,
                              .block = std::min(iatom, jatom) * kAtoms + std::max(iatom, jatom),
-                             .radius = recipe.max_radius * (i > 0 ? dice.Real(0, 1) : 1),
-                             .rab = dice.Vector(0.6)});
+                             .radius = recipe.max_radius * (i > 0 ? random.Real(0, 1) : 1),
+                             .rab = random.Vector(0.6)});
   }
   return problem;
 }

@@ -44,8 +44,8 @@ Stretch FindCore(const Problem& problem) {
 }
 
 // Counts the tasks of each group, and notes which stencils they use.
-struct Census {
-  explicit Census(size_t levels) : stencils(levels * Tables::kStencilsPerLevel) {}
+struct TaskCounts {
+  explicit TaskCounts(size_t levels) : stencils(levels * Tables::kStencilsPerLevel) {}
 
   [[gnu::flatten]] void Count(const Tables& tables, std::span<const Task> tasks) {
     for (const Task& task : tasks) {
@@ -57,7 +57,7 @@ struct Census {
     }
   }
 
-  void Add(const Census& other) {
+  void Add(const TaskCounts& other) {
     for (size_t i = 0; i < groups.size(); ++i) {
       const auto& [part, shape, tasks] = other.groups[i];
       if (tasks > 0) groups[i] = {part, shape, groups[i].tasks + tasks};
@@ -141,24 +141,24 @@ absl::Status TaskList::SurveyTasks() {
       std::async(ThreadsFor(tasks.size_bytes()) > 1 ? std::launch::async : std::launch::deferred,
                  [&] { return FillBlocks(); });
 
-  Census census(num_levels());
-  Mutex mutex;  // Guards `census`.
+  TaskCounts counts(num_levels());
+  Mutex mutex;  // Guards `counts`.
   InParallel(num_tasks(), tasks.size_bytes(), [&](int64_t begin, int64_t end) {
-    Census part(num_levels());
+    TaskCounts part(num_levels());
     part.Count(tables(), tasks.subspan(begin, end - begin));
     const MutexLock lock(mutex);
-    census.Add(part);
+    counts.Add(part);
   });
 
-  std::ranges::copy_if(census.groups, std::back_inserter(groups_),
+  std::ranges::copy_if(counts.groups, std::back_inserter(groups_),
                        [](const GroupCount& group) { return group.tasks > 0; });
   std::ranges::stable_sort(groups_, {}, [](const GroupCount& group) {
     return std::pair(group.part, group.shape.degree());
   });
   for (const GroupCount& group : groups_) max_degree_ = std::max(max_degree_, group.shape.degree());
-  for (int i = 0; i < std::ssize(census.stencils); ++i) {
+  for (int i = 0; i < std::ssize(counts.stencils); ++i) {
     first_stencil_.push_back(static_cast<int32_t>(stencils_.size()));
-    if (census.stencils[i] != 0)
+    if (counts.stencils[i] != 0)
       AddStencil(lattices_[i / Tables::kStencilsPerLevel], i % Tables::kStencilsPerLevel);
   }
   return blocks.get();

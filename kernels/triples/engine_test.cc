@@ -31,7 +31,7 @@ Energies Compute(Calculator& calculator, int nv, uint64_t first, uint64_t count,
   return sweep.energies();
 }
 
-TEST(OperandsTest, AnyPiecesAndEitherOrderGiveTheSameLayout) {
+TEST(HostTensorsTest, AnyPiecesAndEitherOrderGiveTheSameLayout) {
   for (Problem problem :
        {Problem{3, 5, false, true}, {4, 3, true, true}, {1, 2, true}, {2, 1}, {6, 50}}) {
     const auto whole = RandomTensors(problem);

@@ -1,5 +1,5 @@
 #include "kernels/backend/ceilings/spend.h"
-#include "kernels/ceilings/spend_source.h"
+#include "kernels/backend/ceilings/spend_source.h"
 #include "kernels/gpu/opencl/program.h"
 
 namespace rankmux {

@@ -68,7 +68,7 @@ struct Block {
 
 thread_local const std::unique_ptr<Block> block = std::make_unique_for_overwrite<Block>();
 
-void Meet(Barrier& barrier, int threads) {
+void WaitAtBarrier(Barrier& barrier, int threads) {
   Fiber& fiber = block->fibers[threadIdx.x];
   fiber.barrier = &barrier;
   fiber.round = barrier.round;
@@ -121,7 +121,7 @@ void Emulate(Blocks blocks, int threads, const std::function<void()>& thread) {
   }
 }
 
-void SyncWarp() { Meet(block->warps[Warp()].barrier, kWarpSize); }
+void SyncWarp() { WaitAtBarrier(block->warps[Warp()].barrier, kWarpSize); }
 
 const double* ShareWithWarp(double value) {
   Lanes& lanes = block->warps[Warp()];
@@ -134,5 +134,5 @@ const double* ShareWithWarp(double value) {
 }  // namespace rankmux::gpu
 
 void __syncthreads() {  // NOLINT(bugprone-reserved-identifier)
-  rankmux::gpu::Meet(rankmux::gpu::block->barrier, static_cast<int>(blockDim.x));
+  rankmux::gpu::WaitAtBarrier(rankmux::gpu::block->barrier, static_cast<int>(blockDim.x));
 }

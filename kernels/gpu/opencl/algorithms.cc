@@ -43,8 +43,8 @@ void SortByKey(Stream& stream, Arena& scratch, KeysAndValues from, KeysAndValues
     const KeysAndValues next = (passes - pass) % 2 == 1 ? to : spare;
     LaunchOver(stream, count, "CountDigits", from.keys, count, pass * kDigitBits, histogram);
     ExclusiveSum(stream, scratch, histogram, entries);
-    LaunchOver(stream, count, "DealByDigit", from.keys, from.values, next.keys, next.values, count,
-               pass * kDigitBits, histogram);
+    LaunchOver(stream, count, "ScatterByDigit", from.keys, from.values, next.keys, next.values,
+               count, pass * kDigitBits, histogram);
     from = next;
   }
 }

@@ -35,8 +35,8 @@ CountDigits(global const uint* keys, int count, int shift, global ulong* histogr
 }
 
 KERNEL(kThreads)
-DealByDigit(global const uint* keys, global const ulong* values, global uint* dealt_keys,
-            global ulong* dealt_values, int count, int shift, global const ulong* starts) {
+ScatterByDigit(global const uint* keys, global const ulong* values, global uint* dealt_keys,
+               global ulong* dealt_values, int count, int shift, global const ulong* starts) {
   const int stretches = (count - 1) / kStretch + 1;
   if (GlobalThread() >= stretches) return;
   int next[kDigits];

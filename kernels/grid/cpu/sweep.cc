@@ -1,7 +1,7 @@
 // The CPU's sweeps. One thread owns a task and goes through it strip by strip. The lanes of a
 // vector are columns that are neighbours along x, each with its own range of z. The polynomial is
-// evaluated one coordinate at a time: x for each strip, which leaves a Plane in (y, z), and y for
-// each row, which leaves a Line in z. A vector of points then costs degree + 1 multiply-adds.
+// evaluated one coordinate at a time: x for each strip, which leaves a PolynomialYZ in (y, z), and
+// y for each row, which leaves a Line in z. A vector of points then costs degree + 1 multiply-adds.
 // Integrate takes the transposed steps.
 //
 // Columns are short, so a sweep is bound by the cost of starting and ending their loops.
@@ -41,7 +41,7 @@ constexpr int kBound = std::is_same_v<Degree, int> ? kMaxDegree : int{Degree()};
 
 // Coefficients, or moments: in y and z, and in z alone.
 template <class Degree>
-using Plane = std::array<Vec, NumPlanar(kBound<Degree>)>;
+using PolynomialYZ = std::array<Vec, NumPlanar(kBound<Degree>)>;
 template <class Degree>
 using Line = std::array<Vec, kBound<Degree> + 1>;
 
@@ -57,7 +57,7 @@ HWY_INLINE Vec Widen(const Ints& ints) {
 
 // Collocate evaluates `plane` at y, times `weight`, into `line`. Integrate zeroes `line`.
 template <bool kCollocate, class Degree>
-HWY_INLINE void OpenRow(Degree degree, const Plane<Degree>& plane, Vec y, Vec weight,
+HWY_INLINE void OpenRow(Degree degree, const PolynomialYZ<Degree>& plane, Vec y, Vec weight,
                         Line<Degree>& line) {
   const int highest = degree;
 #pragma GCC unroll 9
@@ -73,7 +73,7 @@ HWY_INLINE void OpenRow(Degree degree, const Plane<Degree>& plane, Vec y, Vec we
 }
 
 template <bool kCollocate, class Degree>
-HWY_INLINE void CloseRow(Degree degree, Plane<Degree>& plane, Vec y, Vec weight,
+HWY_INLINE void CloseRow(Degree degree, PolynomialYZ<Degree>& plane, Vec y, Vec weight,
                          const Line<Degree>& line) {
   const int highest = kCollocate ? -1 : int{degree};
 #pragma GCC unroll 9
@@ -88,8 +88,8 @@ HWY_INLINE void CloseRow(Degree degree, Plane<Degree>& plane, Vec y, Vec weight,
 // Collocate adds the task to one vector of grid values. Integrate adds those to the moments in
 // `line`.
 template <bool kCollocate, class Degree>
-HWY_INLINE void Visit(Degree degree, Line<Degree>& line, Vec z, Vec gaussian, hn::Mask<Tag> inside,
-                      double* values) {
+HWY_INLINE void SweepVector(Degree degree, Line<Degree>& line, Vec z, Vec gaussian,
+                            hn::Mask<Tag> inside, double* values) {
   const int highest = degree;
   if constexpr (kCollocate) {
     Vec sum = line[highest];
@@ -130,7 +130,7 @@ class StencilSweep {
   }
 
   template <bool kCollocate, class Degree>
-  void Run(Degree degree, const Strip& strip, Plane<Degree>& plane) {
+  void Run(Degree degree, const Strip& strip, PolynomialYZ<Degree>& plane) {
     const int count = FindColumns(strip);
     const int middle_row = -footprint_.box[1].first, middle_plane = -footprint_.box[2].first;
     for (int y = 0; y < count; ++y) {
@@ -144,8 +144,8 @@ class StencilSweep {
       const auto sweep_plane = [&](int i, hn::Mask<Tag> inside) HWY_ATTR {
         const Vec z = Splat(planes_.u[i]), gaussian = Splat(planes_.gaussian[i]);
         const int64_t position = planes_.position[i];
-        Visit<kCollocate>(degree, low_line, z, gaussian, inside, low_row + position);
-        Visit<kCollocate>(degree, high_line, z, gaussian, inside, high_row + position);
+        SweepVector<kCollocate>(degree, low_line, z, gaussian, inside, low_row + position);
+        SweepVector<kCollocate>(degree, high_line, z, gaussian, inside, high_row + position);
       };
       Vec left = Widen(reach_[y]);
       for (int z = 0, last = most_reach_[y]; z <= last; ++z, left -= Splat(1)) {
@@ -217,7 +217,7 @@ class SphereSweep {
   static Vec Gaussian(int /*axis*/, Vec /*u*/) { return Splat(1); }
 
   template <bool kCollocate, class Degree>
-  void Run(Degree degree, const Strip& strip, Plane<Degree>& plane) const {
+  void Run(Degree degree, const Strip& strip, PolynomialYZ<Degree>& plane) const {
     ForEachImage(footprint_, lattice_, 1, [&](Range ys, int y_corner) HWY_ATTR {
       for (int row = ys.first; row <= ys.last; ++row) {
         const Columns columns = FindColumns(strip, row - y_corner);
@@ -289,7 +289,7 @@ class SphereSweep {
     Vec ratio = exponential(hn::MulAdd(a, z + z + Splat(1), b2));
     for (int n = 0; n < zs.size(); ++n, values += kWidth, offset += Splat(1)) {
       const auto inside = hn::And(first <= offset, offset <= columns.last);
-      Visit<kCollocate>(degree, line, offset - centre, gaussian, inside, values);
+      SweepVector<kCollocate>(degree, line, offset - centre, gaussian, inside, values);
       gaussian *= hn::IfThenElse(inside, ratio, Splat(1));
       ratio *= hn::IfThenElse(inside, damping, Splat(1));
     }
@@ -320,7 +320,7 @@ HWY_NOINLINE HWY_FLATTEN void SweepStrips(const Tables& tables, const Footprint&
       const int offset = s * kWidth - corner;
       const Vec x = hn::Iota(kTag, offset) - Splat(footprint.outline.centre[0]);
       Vec weight = sweep.Gaussian(0, x);
-      Plane<Degree> plane;
+      PolynomialYZ<Degree> plane;
       for (int j = 0; j <= highest; ++j) {
         for (int k = 0; j + k <= highest; ++k) {
           Vec sum = Splat(0);

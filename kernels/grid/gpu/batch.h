@@ -74,7 +74,7 @@ struct Batch {
 
   // The dimensions of a launch in which each call has at least blocks_for(its list) thread blocks.
   template <class Count>
-  rankmux::gpu::Blocks Cover(Count blocks_for) const {
+  rankmux::gpu::Blocks BlocksFor(Count blocks_for) const {
     return {Max([&](const ResidentList& list, const DeviceCall&) { return blocks_for(list); }),
             static_cast<int>(lists.size())};
   }

@@ -43,7 +43,7 @@ void LaunchLayBricks(Stream& stream, const Batch& batch, Range levels) {
   const auto tiles = [&](const ResidentList& list) {
     return list.brick_points > 0 ? list.Tiles(levels).size() : 0;
   };
-  Launch(stream, LayBricks, batch.Cover(tiles), kTilePoints / kTileChunks, batch.calls, levels);
+  Launch(stream, LayBricks, batch.BlocksFor(tiles), kTilePoints / kTileChunks, batch.calls, levels);
 }
 
 }  // namespace rankmux::grid::gpu

@@ -25,7 +25,7 @@ namespace {
 // resident warps, so a visit for each lane would leave most of their SIMDs without a warp.
 constexpr int kStaged = kWarpSize == 32 ? 32 : 16;
 
-__device__ __forceinline__ Arrival ArrivalOf(const DeviceCall& call, Visit visit) {
+__device__ __forceinline__ LoadedVisit ArrivalOf(const DeviceCall& call, Visit visit) {
   const PlacedTask task = Load(call.list->placed + visit.task());
   const Vec3& centre = task.footprint.outline.centre;
   const Int3 offsets = visit.offsets();
@@ -106,7 +106,7 @@ void LaunchCollocate(Stream& stream, const Batch& batch, Band band, Range levels
   };
   WithMaxDegree(batch.MaxDegree(band), [&](auto max) {
     Launch(stream, band.spheres ? SweepRuns<SphereRule, max()> : SweepRuns<StencilRule, max()>,
-           batch.Cover(visit_runs), kWarpSize, batch.calls, band, levels);
+           batch.BlocksFor(visit_runs), kWarpSize, batch.calls, band, levels);
   });
 }
 
@@ -114,7 +114,8 @@ void LaunchAddCopies(Stream& stream, const Batch& batch, Range levels) {
   const auto chunks = [&](const ResidentList& list) {
     return list.Tiles(levels).size() * kTileChunks;
   };
-  Launch(stream, AddCopies, batch.Cover(chunks), kChunkDepth * kTileColumns, batch.calls, levels);
+  Launch(stream, AddCopies, batch.BlocksFor(chunks), kChunkDepth * kTileColumns, batch.calls,
+         levels);
 }
 
 }  // namespace rankmux::grid::gpu

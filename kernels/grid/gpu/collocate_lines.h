@@ -24,7 +24,7 @@ __device__ __forceinline__ int LaneX() { return Lane() % kTileEdge; }
 __device__ __forceinline__ int LaneY() { return Lane() / kTileEdge * kColumns; }
 
 // A visit with the data of its task, as loaded by the lane that stages it.
-struct Arrival {
+struct LoadedVisit {
   Footprint footprint;
   Vec3 damping;
   const double* polynomial;

@@ -27,7 +27,7 @@ class SphereRule {
   __device__ __forceinline__ SphereRule(const Tables& tables, const Tile& tile)
       : lattice_(tables.lattices[tile.level]), tile_(tile) {}
 
-  __device__ __forceinline__ void Stage(const Arrival& visit, Staged& out) const {
+  __device__ __forceinline__ void Stage(const LoadedVisit& visit, Staged& out) const {
     const Footprint& footprint = visit.footprint;
     const auto window = [&](int axis) {
       return Window(footprint, lattice_, axis) - tile_.origin[axis];

@@ -36,7 +36,7 @@ class StencilRule {
   __device__ __forceinline__ StencilRule(const Tables& tables, const Tile& tile)
       : metric_(tables.lattices[tile.level].metric), stencils_(tables.stencils) {}
 
-  __device__ __forceinline__ void Stage(const Arrival& visit, Staged& out) const {
+  __device__ __forceinline__ void Stage(const LoadedVisit& visit, Staged& out) const {
     const Outline& outline = visit.footprint.outline;
     StagePolynomial(visit, out);
     out.origin = visit.origin;
@@ -56,13 +56,13 @@ class StencilRule {
   template <int kMax>
   __device__ __forceinline__ void AddAll(const Staged* visit, const Staged* end,
                                          ColumnSums& sums) const {
-    Sight next = Look(*visit);
+    Reaches next = LookUpReaches(*visit);
     while (visit != end) {
       WithDegree<kMax>(next.degree, [&](auto degree) {
         do {
-          const Sight sight = next;
+          const Reaches sight = next;
           const Staged& current = *visit++;
-          next = Look(visit != end ? *visit : current);
+          next = LookUpReaches(visit != end ? *visit : current);
           Add(degree, current, sight, sums);
         } while (visit != end && next.degree == degree());
       });
@@ -71,14 +71,14 @@ class StencilRule {
 
  private:
   // What a lane looks up ahead for a visit: its degree, and how far each column reaches along z.
-  struct Sight {
+  struct Reaches {
     int degree;
     int reach[kColumns];
   };
 
   // A linear polynomial is re-expanded about the tile's origin, which turns its coordinates into
   // constants. At higher degrees that would lose digits.
-  static __device__ __forceinline__ void StagePolynomial(const Arrival& visit, Staged& out) {
+  static __device__ __forceinline__ void StagePolynomial(const LoadedVisit& visit, Staged& out) {
     if (visit.degree > kMaxStagedDegree) {
       out.polynomial = visit.polynomial;
       return Prefetch(visit.polynomial);
@@ -99,7 +99,7 @@ class StencilRule {
   // Tabulates the Gaussian along each axis, by a recurrence from the middle of the tile where that
   // is safe and else directly. The recurrence would lose digits on a narrow Gaussian, which may
   // peak far above its value in the middle, and would underflow on a distant one.
-  __device__ __forceinline__ void StageGaussians(const Arrival& visit, Staged& out) const {
+  __device__ __forceinline__ void StageGaussians(const LoadedVisit& visit, Staged& out) const {
     constexpr Int3 kMiddle = {kTileEdge / 2, kTileEdge / 2, kTileDepth / 2};
     constexpr double kMaxRise = 100;
     Vec3 width, u;
@@ -143,8 +143,8 @@ class StencilRule {
     for (int i = 0; i < kSize; ++i) out[i] = std::exp(-width * (first + i) * (first + i));
   }
 
-  __device__ __forceinline__ Sight Look(const Staged& visit) const {
-    Sight sight = {visit.degree};
+  __device__ __forceinline__ Reaches LookUpReaches(const Staged& visit) const {
+    Reaches sight = {visit.degree};
     const int x = visit.folded_x[LaneX()];
 #pragma unroll
     for (int c = 0; c < kColumns; ++c)
@@ -154,7 +154,7 @@ class StencilRule {
 
   template <int kBound>
   static __device__ __forceinline__ void Add(Degree<kBound> degree, const Staged& visit,
-                                             const Sight& sight, ColumnSums& sums) {
+                                             const Reaches& sight, ColumnSums& sums) {
     const auto at = [&](int axis, int index) {
       return kBound == 1 ? index : visit.origin[axis] + index;
     };

@@ -176,12 +176,13 @@ class GpuEngine final : public Engine {
     }
   }
 
-  // Waits for the batch and sets kernel_seconds_. The first `marks` events of ended_ must be set.
-  absl::Status Finish(size_t marks) {
+  // Waits for the batch and sets kernel_seconds_. The first `num_events` events of ended_ must be
+  // set.
+  absl::Status Finish(size_t num_events) {
     RETURN_IF_ERROR(main_.Synchronize());
     kernel_seconds_ = 0;
-    for (const TimingEvent& mark : std::span(ended_).first(marks)) {
-      kernel_seconds_ = std::max(kernel_seconds_, mark.SecondsSince(begun_));
+    for (const TimingEvent& event : std::span(ended_).first(num_events)) {
+      kernel_seconds_ = std::max(kernel_seconds_, event.SecondsSince(begun_));
     }
     return absl::OkStatus();
   }

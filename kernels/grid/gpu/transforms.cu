@@ -150,7 +150,7 @@ void LaunchToPolynomials(Stream& stream, const Batch& batch, Part part) {
 void LaunchFromMoments(Stream& stream, const Batch& batch, Part part) {
   const auto pieces = [&](const ResidentList& list) { return list.part_pieces[part].size(); };
   LaunchTransform<true>(stream, batch, part);
-  Launch(stream, SumBlocks, batch.Cover(pieces), kSumThreads, batch.calls, part);
+  Launch(stream, SumBlocks, batch.BlocksFor(pieces), kSumThreads, batch.calls, part);
 }
 
 void LaunchSumGradients(Stream& stream, const Batch& batch) {
@@ -160,8 +160,9 @@ void LaunchSumGradients(Stream& stream, const Batch& batch) {
   const auto one = [](const ResidentList&) { return 1; };
   const int gradient_degree = batch.Max(
       [](const ResidentList&, const DeviceCall& call) { return call.quantity.gradient_degree; });
-  if (gradient_degree > 0) Launch(stream, SumAtoms, batch.Cover(atoms), kSumThreads, batch.calls);
-  if (gradient_degree > 1) Launch(stream, SumVirial, batch.Cover(one), 9, batch.calls);
+  if (gradient_degree > 0)
+    Launch(stream, SumAtoms, batch.BlocksFor(atoms), kSumThreads, batch.calls);
+  if (gradient_degree > 1) Launch(stream, SumVirial, batch.BlocksFor(one), 9, batch.calls);
 }
 
 }  // namespace rankmux::grid::gpu

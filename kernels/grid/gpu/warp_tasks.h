@@ -26,7 +26,7 @@ static_assert(sizeof(DeviceCalls) + sizeof(Portions) <= 4096);
 inline Portions PortionsOf(const Batch& batch, Band band, Range levels, int threads,
                            int most_per_warp) {
   const int warps = threads / kWarpSize;
-  const Blocks tasks = batch.Cover(
+  const Blocks tasks = batch.BlocksFor(
       [&](const ResidentList& list) { return list.band_tasks.Of(band, levels).size(); });
   const int per_warp =
       std::clamp(tasks.x / DivideRoundingUp(kWarpsToFill, tasks.y), 1, most_per_warp);
@@ -34,7 +34,7 @@ inline Portions PortionsOf(const Batch& batch, Band band, Range levels, int thre
 }
 
 inline Blocks BlocksFor(const Batch& batch, const Portions& portions) {
-  return batch.Cover([&](const ResidentList& list) {
+  return batch.BlocksFor([&](const ResidentList& list) {
     return portions.sizes.Count(list.band_tasks.Of(portions.band, portions.levels).size());
   });
 }

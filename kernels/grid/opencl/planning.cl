@@ -10,46 +10,47 @@ typedef struct {
   Shape shape;
   int part;
   bool is_sphere;
-} Facts;
+} TaskInfo;
 
-INLINE Facts FactsOf(const PlanArrays* arrays, int index) {
+INLINE TaskInfo InfoOf(const PlanArrays* arrays, int index) {
   const Tables* tables = &arrays->tables;
   global const Task* task = &arrays->tasks[index];
   const int a = tables->first_primitive[tables->first_set[task->iatom] + task->iset] + task->ipgf;
   const int b = tables->first_primitive[tables->first_set[task->jatom] + task->jset] + task->jpgf;
   const long offset = tables->blocks[task->block].offset;
-  return (Facts){.task = task,
-                 .lattice = &tables->lattices[task->level],
-                 .a = a,
-                 .b = b,
-                 .za = tables->primitives[a].zet,
-                 .zb = tables->primitives[b].zet,
-                 .shape = {tables->primitives[a].momenta, tables->primitives[b].momenta},
-                 .part = offset < tables->core_offsets.begin || offset >= tables->core_offsets.end,
-                 .is_sphere = !tables->orthorhombic || task->border_mask != 0};
+  return (TaskInfo){
+      .task = task,
+      .lattice = &tables->lattices[task->level],
+      .a = a,
+      .b = b,
+      .za = tables->primitives[a].zet,
+      .zb = tables->primitives[b].zet,
+      .shape = {tables->primitives[a].momenta, tables->primitives[b].momenta},
+      .part = offset < tables->core_offsets.begin || offset >= tables->core_offsets.end,
+      .is_sphere = !tables->orthorhombic || task->border_mask != 0};
 }
 
-INLINE Footprint FootprintOf(const Tables* tables, Facts facts) {
-  Footprint footprint = Place(facts.task, vload3(facts.task->iatom, tables->atom_positions),
-                              facts.za, facts.zb, facts.lattice, facts.is_sphere);
-  footprint.degree = facts.shape.a.max + facts.shape.b.max;
+INLINE Footprint FootprintOf(const Tables* tables, TaskInfo info) {
+  Footprint footprint = Place(info.task, vload3(info.task->iatom, tables->atom_positions), info.za,
+                              info.zb, info.lattice, info.is_sphere);
+  footprint.degree = info.shape.a.max + info.shape.b.max;
   if (footprint.outline.pitch != 0) {
     footprint.outline.stencil =
         tables->first_stencil[footprint.level * kStencilsPerLevel +
-                              RadiusInSteps(facts.lattice, facts.task->radius)];
+                              RadiusInSteps(info.lattice, info.task->radius)];
   }
   return footprint;
 }
 
-INLINE int GroupIdOf(Facts facts) {
-  const Momenta a = facts.shape.a, b = facts.shape.b;
+INLINE int GroupIdOf(TaskInfo info) {
+  const Momenta a = info.shape.a, b = info.shape.b;
   const int ids = NumPlanar(kMaxL);
-  return (facts.part * ids + NumPlanar(a.max - 1) + a.min) * ids + NumPlanar(b.max - 1) + b.min;
+  return (info.part * ids + NumPlanar(a.max - 1) + a.min) * ids + NumPlanar(b.max - 1) + b.min;
 }
 
-INLINE uint PlaceKey(const Tables* tables, Facts facts) {
-  const Footprint footprint = FootprintOf(tables, facts);
-  const int band = 4 * facts.part + 2 * facts.is_sphere + (footprint.degree > kMaxLowDegree);
+INLINE uint PlaceKey(const Tables* tables, TaskInfo info) {
+  const Footprint footprint = FootprintOf(tables, info);
+  const int band = 4 * info.part + 2 * info.is_sphere + (footprint.degree > kMaxLowDegree);
   uint key = band * kMaxLevels + footprint.level;
   for (int bit = kPlaceBits / 3; bit > 0; --bit) {
     for (int d = 0; d < 3; ++d) key = key << 1 | (footprint.corner[d] >> bit & 1);
@@ -62,37 +63,37 @@ WriteKeys(PackedPlanArrays packed, uchar order, global uint* keys, global ulong*
   const PlanArrays arrays = UnpackPlanArrays(packed);
   const int i = GlobalThread();
   if (i >= arrays.num_tasks) return;
-  const Facts facts = FactsOf(&arrays, i);
-  keys[i] = order == kByGroup   ? arrays.group_of_id[GroupIdOf(facts)]
-            : order == kByBlock ? facts.task->block
-                                : PlaceKey(&arrays.tables, facts);
+  const TaskInfo info = InfoOf(&arrays, i);
+  keys[i] = order == kByGroup   ? arrays.group_of_id[GroupIdOf(info)]
+            : order == kByBlock ? info.task->block
+                                : PlaceKey(&arrays.tables, info);
   values[i] = i;
 }
 
-INLINE Pair PairOf(const Tables* tables, Facts facts) {
-  global const Task* task = facts.task;
-  const double fa = facts.za / (facts.za + facts.zb), fb = facts.zb / (facts.za + facts.zb);
+INLINE Pair PairOf(const Tables* tables, TaskInfo info) {
+  global const Task* task = info.task;
+  const double fa = info.za / (info.za + info.zb), fb = info.zb / (info.za + info.zb);
   const double3 r = vload3(0, task->rab);
   return (Pair){.from_a = {fb * r.x, fb * r.y, fb * r.z},
                 .from_b = {-fa * r.x, -fa * r.y, -fa * r.z},
-                .za = facts.za,
-                .zb = facts.zb,
-                .overlap = exp(-facts.za * fb * dot(r, r)),
+                .za = info.za,
+                .zb = info.zb,
+                .overlap = exp(-info.za * fb * dot(r, r)),
                 .block_offset = tables->blocks[task->block].offset,
-                .a = facts.a,
-                .b = facts.b,
+                .a = info.a,
+                .b = info.b,
                 .level = task->level,
                 .weight = task->iatom == task->jatom ? 1 : 2,
                 .swapped = task->iatom > task->jatom};
 }
 
-INLINE Summand SummandOf(const PlanArrays* arrays, Facts facts, Slot slot) {
+INLINE Summand SummandOf(const PlanArrays* arrays, TaskInfo info, Slot slot) {
   Summand summand = {FirstCab(arrays->by_shape, slot), IndexOf(arrays->by_shape, slot)};
 #pragma unroll
   for (int place = 0; place < 2; ++place) {
-    const bool is_b = (facts.task->iatom > facts.task->jatom) == (place == 0);
-    global const Primitive* primitive = &arrays->tables.primitives[is_b ? facts.b : facts.a];
-    summand.strides[place] = is_b ? 1 : SizeOf(facts.shape.b);
+    const bool is_b = (info.task->iatom > info.task->jatom) == (place == 0);
+    global const Primitive* primitive = &arrays->tables.primitives[is_b ? info.b : info.a];
+    summand.strides[place] = is_b ? 1 : SizeOf(info.shape.b);
     summand.by_function[place] = primitive->by_function;
     summand.first_sgf[place] = primitive->first_sgf;
     summand.nsgf[place] = primitive->nsgf;
@@ -105,19 +106,19 @@ WriteRecords(PackedPlanArrays packed, uchar order, global uint* keys, global ulo
   const PlanArrays arrays = UnpackPlanArrays(packed);
   const int i = GlobalThread();
   if (i >= arrays.num_tasks) return;
-  const Facts facts = FactsOf(&arrays, values[i]);
+  const TaskInfo info = InfoOf(&arrays, values[i]);
   global Slot* slot = &arrays.slots[values[i]];
   if (order == kByGroup) {
-    arrays.pairs[i] = PairOf(&arrays.tables, facts);
+    arrays.pairs[i] = PairOf(&arrays.tables, info);
     *slot = (Slot){keys[i], i - arrays.by_shape.groups[keys[i]].first_task};
   } else if (order == kByBlock) {
-    arrays.summands[i] = SummandOf(&arrays, facts, *slot);
+    arrays.summands[i] = SummandOf(&arrays, info, *slot);
   } else {
     global PlacedTask* placed = &arrays.placed[i];
-    placed->footprint = FootprintOf(&arrays.tables, facts);
+    placed->footprint = FootprintOf(&arrays.tables, info);
     placed->slot = *slot;
     for (int d = 0; d < 3; ++d)
-      placed->damping[d] = exp(-2 * (facts.za + facts.zb) * facts.lattice->metric[d][d]);
+      placed->damping[d] = exp(-2 * (info.za + info.zb) * info.lattice->metric[d][d]);
   }
 }
 
@@ -129,12 +130,12 @@ typedef struct {
   Range indices;  // The indices that the current image covers.
   int origin;     // The offset of the tile's origin.
   Range offsets;  // The offsets in the tile that the task may touch.
-} Crossing;
+} TileIterator;
 
-INLINE Crossing Cross(const Footprint* footprint, global const Lattice* lattice, int axis) {
+INLINE TileIterator Cross(const Footprint* footprint, global const Lattice* lattice, int axis) {
   const Range box = footprint->box[axis];
   const int period = lattice->npts_global[axis];
-  return (Crossing){
+  return (TileIterator){
       .box = box,
       .window = Window(footprint->border_mask, lattice, axis),
       .period = period,
@@ -143,7 +144,7 @@ INLINE Crossing Cross(const Footprint* footprint, global const Lattice* lattice,
       .indices = {0, -1}};
 }
 
-INLINE bool NextTile(Crossing* at) {
+INLINE bool NextTile(TileIterator* at) {
   ++at->tile;
   while (IsEmpty(at->indices) || at->tile * at->edge > at->indices.last) {
     at->corner -= at->period;
@@ -171,9 +172,9 @@ FindVisits(PackedPlanArrays packed, global const uint* place_keys, int writes, g
   global ulong* first_visit = &arrays.first_visits[IndexOf(arrays.by_shape, arrays.placed[i].slot)];
   ulong next = writes ? *first_visit : 0;
 
-  for (Crossing z = Cross(&footprint, lattice, 2); NextTile(&z);) {
-    for (Crossing y = Cross(&footprint, lattice, 1); NextTile(&y);) {
-      for (Crossing x = Cross(&footprint, lattice, 0); NextTile(&x);) {
+  for (TileIterator z = Cross(&footprint, lattice, 2); NextTile(&z);) {
+    for (TileIterator y = Cross(&footprint, lattice, 1); NextTile(&y);) {
+      for (TileIterator x = Cross(&footprint, lattice, 0); NextTile(&x);) {
         if (!MayTouch(footprint.outline, lattice->metric, arrays.tables.stencils,
                       (int3)(x.offsets.first, y.offsets.first, z.offsets.first),
                       (int3)(x.offsets.last, y.offsets.last, z.offsets.last))) {

@@ -35,10 +35,10 @@ struct ColumnTable {
 // An iterator that all lanes of a warp must construct and advance together.
 class Columns {
  public:
-  // Covers the item's columns for the tile whose corner is C(i, j). With shares > 1 they are cut
-  // into that many equal ranges, and only range number `share` is covered.
-  __device__ Columns(const Item& item, int i, int j, ColumnTable& table, int share = 0,
-                     int shares = 1)
+  // Covers the item's columns for the tile whose corner is C(i, j). With ranges > 1 they are cut
+  // into that many equal ranges, and only range number `range` is covered.
+  __device__ Columns(const Item& item, int i, int j, ColumnTable& table, int range = 0,
+                     int ranges = 1)
       : item_(item), table_(table), i_(i), j_(j), end_(item.columns) {
     if (item.parts > 1) {  // A part is some whole terms, or else a slice of one.
       const uint32_t terms = item.num_terms, parts = item.parts, part = item.part;
@@ -53,7 +53,7 @@ class Columns {
     } else {
       LoadTerms();
     }
-    if (shares > 1) Narrow(share, shares);
+    if (ranges > 1) Narrow(range, ranges);
   }
 
   // The number of columns not yet passed. The last Advance may make it negative.
@@ -95,10 +95,10 @@ class Columns {
     return {term.a + (l * item_.m + i_), term.b + (l * item_.n + j_)};
   }
 
-  __device__ void Narrow(int share, int shares) {
+  __device__ void Narrow(int range, int ranges) {
     const int trip = ColumnsPerTrip(item_.tile_m, item_.tile_n);
-    const int each = (Cover(left(), shares) + trip - 1) & -trip;
-    next_ = std::min(end_, next_ + share * each);
+    const int each = (CeilDiv(left(), ranges) + trip - 1) & -trip;
+    next_ = std::min(end_, next_ + range * each);
     end_ = std::min(end_, next_ + each);
     if (left() == 0) return;
     while (reach_ <= next_) {

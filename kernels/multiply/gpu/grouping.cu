@@ -26,7 +26,9 @@ __device__ int BucketOf(const DeviceBatch& batch, int64_t offset) {
   return static_cast<int>(offset >> batch.bucket_shift);
 }
 
-__device__ uint32_t AreaOf(const Task& task) { return Cover(task.m, kSpan) * Cover(task.n, kSpan); }
+__device__ uint32_t AreaOf(const Task& task) {
+  return CeilDiv(task.m, kSpan) * CeilDiv(task.n, kSpan);
+}
 
 // The sum over this lane and those before it.
 template <class T>
@@ -110,19 +112,20 @@ __global__ void Scatter(const RANKMUX_GRID_CONSTANT Workspace workspace) {
 }
 
 // What comparing a task with the others of its bucket tells about the task and its C block.
-struct Standing {
-  int position = 0;     // The task's index when the batch is sorted by key.
-  uint32_t begin = 0;   // The task's first column in the block's product.
-  uint32_t fellow = 0;  // The low bits of the key of one task of the block, the same for all.
+struct BucketRank {
+  int position = 0;    // The task's index when the batch is sorted by key.
+  uint32_t begin = 0;  // The task's first column in the block's product.
+  uint32_t representative =
+      0;  // The low bits of the key of one task of the block, the same for all.
   int num_terms = 0;
   uint64_t columns = 0, work = 0;
 };
 
-__device__ Standing Compare(const DeviceBatch& batch, uint64_t key) {
+__device__ BucketRank Compare(const DeviceBatch& batch, uint64_t key) {
   const int bucket = BucketOf(batch, BlockOf(key));
   const int first = Load(&batch.bucket_starts[bucket]),
             last = Load(&batch.bucket_starts[bucket + 1]);
-  Standing standing = {.position = first};
+  BucketRank standing = {.position = first};
 #pragma unroll 8
   for (int i = first; i < last; ++i) {
     const Entry other = Load(&batch.entries[i]);
@@ -130,7 +133,7 @@ __device__ Standing Compare(const DeviceBatch& batch, uint64_t key) {
     const uint32_t k = same ? other.k : 0;
     standing.position += earlier;
     standing.begin += earlier ? k : 0;
-    standing.fellow = same ? static_cast<uint32_t>(other.key) : standing.fellow;
+    standing.representative = same ? static_cast<uint32_t>(other.key) : standing.representative;
     standing.num_terms += same;
     standing.columns += k;
     standing.work += uint64_t{k} * other.area;
@@ -139,7 +142,7 @@ __device__ Standing Compare(const DeviceBatch& batch, uint64_t key) {
 }
 
 // Whether another C block starts inside the block of `task`, which has num_terms tasks.
-__device__ bool IsEntered(const DeviceBatch& batch, const Task& task, int num_terms) {
+__device__ bool OverlapsAnotherBlock(const DeviceBatch& batch, const Task& task, int num_terms) {
   const int first = Load(&batch.bucket_starts[BucketOf(batch, task.c)]);
   const int last = Load(&batch.bucket_starts[BucketOf(batch, task.c_end() - 1) + 1]);
   if (last - first == num_terms) return false;
@@ -182,7 +185,7 @@ __global__ void Rank(const RANKMUX_GRID_CONSTANT Workspace workspace) {
   if (index < batch.bucket_starts[kBuckets]) {
     const uint64_t key = batch.entries[index].key;
     const Task task = batch.tasks[IndexOf(key)];
-    const Standing standing = Compare(batch, key);
+    const BucketRank standing = Compare(batch, key);
     const bool leads = standing.begin == 0;
 
     const bool transposed = IsTransposed(task);
@@ -190,9 +193,10 @@ __global__ void Rank(const RANKMUX_GRID_CONSTANT Workspace workspace) {
     batch.terms[standing.position] = {transposed ? b : a, transposed ? a : b,
                                       static_cast<int32_t>(standing.begin),
                                       static_cast<int32_t>(standing.begin + task.k)};
-    const Task& fellow = batch.tasks[IndexOf(standing.fellow)];
-    if (fellow.m != task.m || fellow.n != task.n || standing.columns > kMaxColumns ||
-        (leads && IsEntered(batch, task, standing.num_terms))) {
+    const Task& representative = batch.tasks[IndexOf(standing.representative)];
+    if (representative.m != task.m || representative.n != task.n ||
+        standing.columns > kMaxColumns ||
+        (leads && OverlapsAnotherBlock(batch, task, standing.num_terms))) {
       Refuse(workspace);
     } else if (leads) {
       item = {.terms = &batch.terms[standing.position],

@@ -30,7 +30,7 @@ class ItemQueue {
     heavy_items_ = counters.heavy_items;
     warp_items_ = counters.warp_items;
     const int block_items = heavy_items_ + counters.block_items;
-    const int idle = blocks - Cover(warp_items_, kWarps);
+    const int idle = blocks - CeilDiv(warp_items_, kWarps);
     first_items_ = std::min({std::max(heavy_items_, idle), block_items, blocks});
     later_items_ = block_items - first_items_;
     has_first_item_ = BlockX() < first_items_;

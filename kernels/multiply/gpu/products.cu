@@ -51,7 +51,7 @@ struct WarpMemory {
 static_assert(sizeof(BlockMemory) + kWarps * sizeof(WarpMemory) <= kMaxSharedBytes);
 
 // What a warp needs to work on the tile whose corner is C(i, j).
-struct Site {
+struct TileContext {
   BlockMemory& shared;
   WarpMemory& own;
   int warp, i, j;
@@ -78,7 +78,7 @@ __device__ void AddColumns(ColumnAt column_at, int count, const int (&a_rows)[kM
 }
 
 template <int kM, int kN>
-__device__ void DirectTile(const Site& site) {
+__device__ void DirectTile(const TileContext& site) {
   constexpr int kColumns = ColumnsPerTrip(kM, kN);
   const auto& [shared, own, warp, i, j] = site;
   const Item& item = own.assignment.item;
@@ -125,7 +125,7 @@ __device__ void CopyRows(SharedAddress to, const double* from, int rows) {
 
 // Computes a staged tile with the whole thread block. Each warp has kM x kN fragments of it.
 template <int kM, int kN>
-__device__ void StagedTile(const Site& site) {
+__device__ void StagedTile(const TileContext& site) {
   constexpr int kRowsOfA = 2 * kM * kSpan, kRowsOfB = 2 * kN * kSpan;
   const auto& [shared, own, warp, i, j] = site;
   const Item& item = own.assignment.item;
@@ -135,7 +135,7 @@ __device__ void StagedTile(const Site& site) {
 
   Sums<kM, kN> sums = {};
   Columns columns(item, i, j, own.table);
-  const int stages = Cover(columns.left(), kStageColumns);
+  const int stages = CeilDiv(columns.left(), kStageColumns);
   for (int stage = 1 - kStages; stage < stages; ++stage) {
     if (stage >= 0) {
       AwaitCopies<kStages - 2>();
@@ -174,7 +174,7 @@ constexpr __device__ int TileCode(int tile_m, int tile_n) { return tile_m * 16 +
 
 // Dispatches on the tile sizes that ChooseTiles can give. The last staged tile of a row may be
 // computed with a narrower size.
-__device__ __forceinline__ void ComputeTile(const Item& item, const Site& site) {
+__device__ __forceinline__ void ComputeTile(const Item& item, const TileContext& site) {
   const bool narrow =
       item.executor == Executor::kStaged && item.n - site.j <= (item.tile_n - 2) * kSpan;
   switch (TileCode(item.tile_m, narrow ? item.tile_n - 2 : item.tile_n)) {
@@ -222,8 +222,8 @@ __global__ RANKMUX_BOUNDS(kThreads, kBlocksPerMultiprocessor) void Multiply(
     if (queue.IsRefused(item.batch)) continue;
     for (int tile = item.first_tile; tile < item.tiles; tile += item.tile_stride) {
       const int rows = item.tile_m * kSpan, columns = item.tile_n * kSpan;
-      const int across = item.n > columns ? tile / Cover(item.m, rows) : 0;
-      const int down = across > 0 ? tile % Cover(item.m, rows) : tile;
+      const int across = item.n > columns ? tile / CeilDiv(item.m, rows) : 0;
+      const int down = across > 0 ? tile % CeilDiv(item.m, rows) : tile;
       if (slot % kItemsPerBeat == 0) Beat(workspace.heartbeat);
       ComputeTile(item, {shared, own, warp, down * rows, across * columns});
     }

@@ -19,7 +19,7 @@ inline constexpr int kDirectSide = 4;
 inline constexpr Sides kSquare = {8, 8}, kTall = {12, 6};
 
 // DivideRoundingUp without signs, which takes fewer instructions.
-__device__ __forceinline__ int Cover(uint32_t size, uint32_t unit) {
+__device__ __forceinline__ int CeilDiv(uint32_t size, uint32_t unit) {
   return static_cast<int>((size + unit - 1) / unit);
 }
 
@@ -46,30 +46,30 @@ __device__ __forceinline__ int TileDoubles(const Item& item) {
 
 // Cuts a block into tiles of one size, with as little padding as can be.
 __device__ inline void ChooseTiles(Item& item) {
-  const int rows = Cover(item.m, kSpan), columns = Cover(item.n, kSpan);
+  const int rows = CeilDiv(item.m, kSpan), columns = CeilDiv(item.n, kSpan);
   const auto loads = [&](int m, int n) {
-    return int64_t{rows} * Cover(columns, n) + int64_t{columns} * Cover(rows, m);
+    return int64_t{rows} * CeilDiv(columns, n) + int64_t{columns} * CeilDiv(rows, m);
   };
   const bool staged = std::min(rows, columns) > kDirectSide;
   const bool tall = loads(kTall.m, kTall.n) < loads(kSquare.m, kSquare.n);
-  const int down = Cover(rows, !staged ? kDirectSide : tall ? kTall.m : kSquare.m);
-  const int across = Cover(columns, !staged ? kDirectSide : tall ? kTall.n : kSquare.n);
+  const int down = CeilDiv(rows, !staged ? kDirectSide : tall ? kTall.m : kSquare.m);
+  const int across = CeilDiv(columns, !staged ? kDirectSide : tall ? kTall.n : kSquare.n);
   item.executor = staged ? Executor::kStaged : Executor::kWarp;
   item.tiles = down * across;
-  item.tile_m = staged ? 4 * Cover(rows, 4 * down) : Cover(rows, down);
-  item.tile_n = staged ? 2 * Cover(columns, 2 * across) : Cover(columns, across);
+  item.tile_m = staged ? 4 * CeilDiv(rows, 4 * down) : CeilDiv(rows, down);
+  item.tile_n = staged ? 2 * CeilDiv(columns, 2 * across) : CeilDiv(columns, across);
 }
 
 // Chooses the tiles of a C block, their executor, over how many items the tiles are spread
-// (tile_stride), and into how many parts the sum is split. `share` is the block's fraction of its
-// batch's work. These fractions add up to one, which bounds a batch's items and partial sums.
-__device__ inline void Divide(Item& item, double share) {
+// (tile_stride), and into how many parts the sum is split. `fraction` is the block's fraction of
+// its batch's work. These fractions add up to one, which bounds a batch's items and partial sums.
+__device__ inline void Divide(Item& item, double fraction) {
   static_assert(kParts <= kTileItems);
-  const auto part_of = [&](int budget) { return static_cast<int>(share * budget); };
+  const auto part_of = [&](int budget) { return static_cast<int>(fraction * budget); };
   ChooseTiles(item);
   item.tile_stride = std::min(item.tiles, 1 + part_of(kTileItems));
   item.parts = 1;
-  const int trips = Cover(item.columns, ColumnsPerTrip(item.tile_m, item.tile_n));
+  const int trips = CeilDiv(item.columns, ColumnsPerTrip(item.tile_m, item.tile_n));
   const int teams = part_of(item.tile_n <= 2 && trips < kLongTrips ? kShortTeams : kTeams);
   if (trips < kMinTeamTrips || teams < item.tiles) return;
   if (item.executor == Executor::kWarp) item.executor = Executor::kTeam;

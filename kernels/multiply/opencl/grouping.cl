@@ -53,7 +53,7 @@ KERNEL(kGroupingThreads) Scatter(PackedDeviceBatch packed, int number, global Co
 }
 
 // Whether another C block starts inside the block of `task`, which has num_terms tasks.
-INLINE bool IsEntered(const DeviceBatch* batch, const Task* task, int num_terms) {
+INLINE bool OverlapsAnotherBlock(const DeviceBatch* batch, const Task* task, int num_terms) {
   const long end = task->c + (long)task->m * task->n;
   const int first = batch->bucket_starts[BucketOf(batch, task->c)];
   const int last = batch->bucket_starts[BucketOf(batch, end - 1) + 1];
@@ -75,7 +75,7 @@ Rank(PackedDeviceBatch packed, int number, global Counters* counters, global Ite
   const Task task = batch.tasks[key % kMaxTasks];
 
   const int bucket = BucketOf(&batch, task.c), first = batch.bucket_starts[bucket];
-  int position = first, fellow = 0, num_terms = 0;
+  int position = first, representative = 0, num_terms = 0;
   ulong begin = 0, columns = 0;
 #pragma unroll 8
   for (int i = first; i < batch.bucket_starts[bucket + 1]; ++i) {
@@ -84,12 +84,12 @@ Rank(PackedDeviceBatch packed, int number, global Counters* counters, global Ite
     if ((other.key ^ key) >= kMaxTasks) continue;
     begin += other.key < key ? other.k : 0;
     columns += other.k;
-    fellow = other.key % kMaxTasks;
+    representative = other.key % kMaxTasks;
     ++num_terms;
   }
   batch.terms[position] = (Term){batch.a + task.a, batch.b + task.b, begin, begin + task.k};
-  if (batch.tasks[fellow].m != task.m || batch.tasks[fellow].n != task.n || columns > kMaxColumns ||
-      (begin == 0 && IsEntered(&batch, &task, num_terms))) {
+  if (batch.tasks[representative].m != task.m || batch.tasks[representative].n != task.n ||
+      columns > kMaxColumns || (begin == 0 && OverlapsAnotherBlock(&batch, &task, num_terms))) {
     atomic_or(&counters->refused, 1U << number);
   } else if (begin == 0) {
     // The C block gets a fraction of kTileItems that is its fraction of the batch's tasks.

@@ -24,7 +24,7 @@ constexpr double kBoxFlops = 2e8;
 constexpr int kMaxSide = 8;
 
 // One of the six terms of a tuple's W: the product of A_x[p, q] and B_yz[r].
-struct Term {
+struct WTerm {
   int x;
   const double* pair;
   int cube;
@@ -33,9 +33,9 @@ struct Term {
 
 // One thread's buffers, with which it computes one box at a time.
 template <class Number>
-class Workbench {
+class BoxWorkspace {
  public:
-  Workbench(const HostTensors& host_tensors, const std::vector<Holes>& holes, int side)
+  BoxWorkspace(const HostTensors& host_tensors, const std::vector<Holes>& holes, int side)
       : host_tensors_(host_tensors),
         holes_(holes),
         max_terms_(2 * side),
@@ -87,13 +87,13 @@ class Workbench {
       tuples_.push_back(tuple);
     });
     std::ranges::sort(terms_, {},
-                      [](const Term& term) { return std::tie(term.x, term.cube, term.strides); });
+                      [](const WTerm& term) { return std::tie(term.x, term.cube, term.strides); });
   }
 
   // Adds terms that all have the same x to their W, with one matrix product.
-  void AddTerms(std::span<const Term> terms, int set) {
+  void AddTerms(std::span<const WTerm> terms, int set) {
     double* b = b_.data();
-    for (const Term& term : terms) b = std::copy_n(term.pair + at_.B(set, 0), at_.B(1, 0), b);
+    for (const WTerm& term : terms) b = std::copy_n(term.pair + at_.B(set, 0), at_.B(1, 0), b);
 
     const double* a = panels_.Single(kA, terms[0].x) + at_.A(set, 0, 0);
     const int no = at_.no, m = no * no, n = no * static_cast<int>(terms.size()), k = at_.nv + no;
@@ -125,7 +125,7 @@ class Workbench {
   const int64_t volume_ = at_.cube() / at_.width;
   const int64_t max_terms_;
   std::vector<Tuple> tuples_;
-  std::vector<Term> terms_;
+  std::vector<WTerm> terms_;
   std::vector<double> b_;
   std::vector<Number> product_, w_;
 };
@@ -154,7 +154,7 @@ class CpuCalculator final : public Calculator {
   const int side_ = std::clamp(
       static_cast<int>(std::sqrt(kBoxFlops / host_tensors_->layout().flops())), 1, kMaxSide);
   hwy::ThreadPool& pool_;
-  std::vector<Workbench<Number>> benches_;
+  std::vector<BoxWorkspace<Number>> benches_;
 };
 
 class CpuEngine final : public Engine {

@@ -128,7 +128,7 @@ class GpuCalculator final : public Calculator {
   bool streamed() const override { return plan_.streamed; }
   bool has_copy() const override { return !plan_.streamed; }
   uint64_t device_bytes() const override {
-    return memory_.bytes() + kQueues * queues_[0].device_bytes();
+    return memory_.bytes() + (queues_.empty() ? 0 : kQueues * queues_[0].device_bytes());
   }
 
   absl::Status Advance(Sweep& sweep) override {

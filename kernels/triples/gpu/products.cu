@@ -35,11 +35,11 @@ constexpr int kCopiers = kLine / 2;  // The lanes that copy one line.
 struct Product {
   Role fixed;
   bool is_long;
-  bool opens;  // Whether this is the first product, which stores to W where the others add.
+  bool overwrites;  // Whether this is the first product, which stores to W where the others add.
 };
 
 // A row or a column of the tile: where its operands are, and where its sums go.
-struct Strand {
+struct RowOrColumn {
   const double* sources[2];  // For each term.
   int target;  // A row's plus a column's is an offset in W. Negative past the product's edge.
 };
@@ -49,7 +49,7 @@ struct TileMemory {
   static constexpr int kColumns = kTileColumns / kWidth, kStrands = kRows + kColumns;
 
   alignas(128) double ring[kStages][kStrands][kLine];
-  Strand strands[kStrands];
+  RowOrColumn strands[kStrands];
 };
 
 // Where an element of a line lies in the ring, so that the lanes of a fragment use all banks. The
@@ -74,7 +74,7 @@ class Matrices {
   __device__ int columns() const { return no_ * run_.size(); }
   __device__ double* w() const { return plane_.W(set_, 0); }
 
-  __device__ Strand Row(int row) const {
+  __device__ RowOrColumn Row(int row) const {
     const int fast = row % no_, slow = row / no_;
     if (product_.is_long) {
       return {{A(kA, plane_.a, fast, slow), A(product_.fixed, h_, slow, fast)},
@@ -83,7 +83,7 @@ class Matrices {
     return {{product_.fixed == kB ? A(kB, h_, fast, slow) : A(kC, h_, slow, fast)}, row * no_};
   }
 
-  __device__ Strand Column(int column) const {
+  __device__ RowOrColumn Column(int column) const {
     const int v = run_.begin + column / no_, hole = column % no_;
     const int cube =
         (varying_ == kC ? plane_.PlaceOf(h_, v) : plane_.PlaceOf(v, h_)) * no_ * rows();
@@ -112,8 +112,8 @@ class Matrices {
 
 // Adds the sums that lie inside the product to W, or stores them if kOpens.
 template <bool kOpens, int kRows, int kWidth, int kM, int kN>
-__device__ void Deliver(const TileMemory<kRows, kWidth>& tile, const Sums<kM, kN>& sums,
-                        double* w) {
+__device__ void WriteToW(const TileMemory<kRows, kWidth>& tile, const Sums<kM, kN>& sums,
+                         double* w) {
 #pragma unroll
   for (int s = 0; s < kSumsPerLane; ++s) {
     int downs[kM];
@@ -133,28 +133,28 @@ __device__ void Deliver(const TileMemory<kRows, kWidth>& tile, const Sums<kM, kN
 
 // Does one thread's copies into the ring, line after line and term after term.
 template <int kRows, int kWidth>
-class Feeder {
+class RingLoader {
  public:
   using Tile = TileMemory<kRows, kWidth>;
 
-  __device__ Feeder(Tile& tile, int lines, int terms)
+  __device__ RingLoader(Tile& tile, int lines, int terms)
       : tile_(tile),
         ring_(&tile.ring[0][mine_][Swizzle(mine_, element_)]),
         lines_(lines),
         terms_(terms) {}
 
   // Starts this thread's copies of the next line into ring[slot]. They are spread over kSteps
-  // calls, with `share` counting up from zero.
-  __device__ void Copy(int slot, int share) {
-    if (share == 0 && left_-- == 0) NextTerm();
+  // calls, with `step` counting up from zero.
+  __device__ void Copy(int slot, int step) {
+    if (step == 0 && left_-- == 0) NextTerm();
 #pragma unroll
-    for (int i = share; i < kCopies; i += kSteps) {
+    for (int i = step; i < kCopies; i += kSteps) {
       const bool exists = Tile::kStrands % kAtOnce == 0 || i * kAtOnce + mine_ < Tile::kStrands;
       CopyPairAsyncIf(exists && term_ < terms_,
                       ring_ + (slot * Tile::kStrands + i * kAtOnce) * kLine, from_[i]);
       from_[i] += kLine;
     }
-    if (share == kSteps - 1) CommitCopies();
+    if (step == kSteps - 1) CommitCopies();
   }
 
  private:
@@ -218,7 +218,7 @@ __global__ RANKMUX_BOUNDS(kThreads, kBlocksPerMultiprocessor) void Multiply(
   __syncthreads();
 
   const int lines = static_cast<int>(plane.layout.row / kLine), terms = product.is_long ? 2 : 1;
-  Feeder<kRows, kWidth> feeder(tile, lines, terms);
+  RingLoader<kRows, kWidth> feeder(tile, lines, terms);
 #pragma unroll
   for (int i = 0; i < (kStages - 1) * kSteps; ++i) feeder.Copy(i / kSteps, i % kSteps);
 
@@ -235,8 +235,8 @@ __global__ RANKMUX_BOUNDS(kThreads, kBlocksPerMultiprocessor) void Multiply(
     spare = slot;
     slot = slot == kStages - 1 ? 0 : slot + 1;
   }
-  product.opens ? Deliver<true>(tile, sums, matrices.w())
-                : Deliver<false>(tile, sums, matrices.w());
+  product.overwrites ? WriteToW<true>(tile, sums, matrices.w())
+                     : WriteToW<false>(tile, sums, matrices.w());
 }
 
 // Launches a product with the least kRows that needs no more tiles than kMaxTileRows would.

@@ -11,7 +11,7 @@
 typedef struct {
   global const double* sources[2];  // For each term.
   int target;  // A row's plus a column's is an offset in W. Negative past the product's edge.
-} Strand;
+} RowOrColumn;
 
 // The product of one h, for one set.
 typedef struct {
@@ -23,34 +23,35 @@ typedef struct {
 
 INLINE int StrideOf(int role, int no) { return role == kB ? no : no * no; }
 
-INLINE Strand Row(const Plane* plane, const Product* p, int row) {
+INLINE RowOrColumn Row(const Plane* plane, const Product* p, int row) {
   const int no = plane->layout.no, fast = row % no, slow = row / no;
   if (p->is_long) {
-    return (Strand){{RowOfA(plane, kA, plane->a, p->set, fast, slow),
-                     RowOfA(plane, p->fixed, p->h, p->set, slow, fast)},
-                    (fast + slow * StrideOf(p->fixed, no)) * plane->layout.width};
+    return (RowOrColumn){{RowOfA(plane, kA, plane->a, p->set, fast, slow),
+                          RowOfA(plane, p->fixed, p->h, p->set, slow, fast)},
+                         (fast + slow * StrideOf(p->fixed, no)) * plane->layout.width};
   }
-  return (Strand){{p->fixed == kB ? RowOfA(plane, kB, p->h, p->set, fast, slow)
-                                  : RowOfA(plane, kC, p->h, p->set, slow, fast)},
-                  row * no * plane->layout.width};
+  return (RowOrColumn){{p->fixed == kB ? RowOfA(plane, kB, p->h, p->set, fast, slow)
+                                       : RowOfA(plane, kC, p->h, p->set, slow, fast)},
+                       row * no * plane->layout.width};
 }
 
-INLINE Strand Column(const Plane* plane, const Product* p, int column) {
+INLINE RowOrColumn Column(const Plane* plane, const Product* p, int column) {
   const int no = plane->layout.no, width = plane->layout.width;
   const int v = p->run.begin + column / width / no, hole = column / width % no;
   const int place = p->fixed == kB ? PlaceOf(&plane->box, p->h, v) : PlaceOf(&plane->box, v, p->h);
   const int cube = place * no * no * no * width + column % width;
   if (p->is_long) {
-    return (Strand){{RowOfB(plane, p->fixed, p->h, p->varying, v, p->set, hole),
-                     RowOfB(plane, kA, plane->a, p->varying, v, p->set, hole)},
-                    cube + hole * StrideOf(p->varying, no) * width};
+    return (RowOrColumn){{RowOfB(plane, p->fixed, p->h, p->varying, v, p->set, hole),
+                          RowOfB(plane, kA, plane->a, p->varying, v, p->set, hole)},
+                         cube + hole * StrideOf(p->varying, no) * width};
   }
-  return (Strand){{RowOfB(plane, p->varying, v, kA, plane->a, p->set, hole)}, cube + hole * width};
+  return (RowOrColumn){{RowOfB(plane, p->varying, v, kA, plane->a, p->set, hole)},
+                       cube + hole * width};
 }
 
 // Loads this thread's element of a line, for every kSide-th strand. A complex column is read as
 // (re, -im) and its neighbour as (im, re).
-INLINE void Fetch(local const Strand* strands, int term, int line, int width, double* values) {
+INLINE void Fetch(local const RowOrColumn* strands, int term, int line, int width, double* values) {
   const int element = Thread() % kSide, first = Thread() / kSide, part = first % width;
   const double sign = width == 2 && part == 0 && element % 2 == 1 ? -1 : 1;
 #pragma unroll
@@ -73,10 +74,10 @@ INLINE void AddLine(local const double (*lines)[kStrands + 1], double (*sums)[kA
   }
 }
 
-// Adds the sums that lie inside the product to W, or stores them if `opens`. All loads of a row are
-// issued before its stores, so that they are in flight together.
-INLINE void Deliver(local const Strand* strands, double (*sums)[kAcross], bool opens,
-                    global double* w) {
+// Adds the sums that lie inside the product to W, or stores them if `overwrites`. All loads of a
+// row are issued before its stores, so that they are in flight together.
+INLINE void WriteToW(local const RowOrColumn* strands, double (*sums)[kAcross], bool overwrites,
+                     global double* w) {
 #pragma unroll
   for (int x = 0; x < kDown; ++x) {
     const int down = strands[Thread() % kSide + x * kSide].target;
@@ -85,7 +86,7 @@ INLINE void Deliver(local const Strand* strands, double (*sums)[kAcross], bool o
     for (int y = 0; y < kAcross; ++y) {
       const int right = strands[kMaxTileRows + Thread() / kSide + y * kSide].target;
       targets[y] = (down | right) < 0 ? -1 : down + right;
-      sums[x][y] += !opens && targets[y] >= 0 ? w[targets[y]] : 0;
+      sums[x][y] += !overwrites && targets[y] >= 0 ? w[targets[y]] : 0;
     }
 #pragma unroll
     for (int y = 0; y < kAcross; ++y) {
@@ -94,8 +95,8 @@ INLINE void Deliver(local const Strand* strands, double (*sums)[kAcross], bool o
   }
 }
 
-INLINE void MultiplyTile(const Plane* plane, int fixed, bool is_long, bool opens,
-                         local Strand* strands, local double (*lines)[kStrands + 1]) {
+INLINE void MultiplyTile(const Plane* plane, int fixed, bool is_long, bool overwrites,
+                         local RowOrColumn* strands, local double (*lines)[kStrands + 1]) {
   const Layout layout = plane->layout;
   Product product = {fixed, fixed == kB ? kC : kB, is_long, BlockY() % layout.sets,
                      plane->box.spans[fixed].begin + BlockY() / layout.sets};
@@ -130,20 +131,20 @@ INLINE void MultiplyTile(const Plane* plane, int fixed, bool is_long, bool opens
     AddLine(lines, sums);
     SyncThreads();
   }
-  Deliver(strands, sums, opens, W(plane, product.set, 0));
+  WriteToW(strands, sums, overwrites, W(plane, product.set, 0));
 }
 
 // The short product with b fixed is the first of the four, so it stores to W where the others add.
 KERNEL(kSide* kSide) MultiplyWithFixedB(PackedPlane packed, int is_long) {
   const Plane plane = UnpackPlane(packed);
-  local Strand strands[kStrands];
+  local RowOrColumn strands[kStrands];
   local double lines[kLine][kStrands + 1];
   MultiplyTile(&plane, kB, is_long, !is_long, strands, lines);
 }
 
 KERNEL(kSide* kSide) MultiplyWithFixedC(PackedPlane packed, int is_long) {
   const Plane plane = UnpackPlane(packed);
-  local Strand strands[kStrands];
+  local RowOrColumn strands[kStrands];
   local double lines[kLine][kStrands + 1];
   MultiplyTile(&plane, kC, is_long, false, strands, lines);
 }
