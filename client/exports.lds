@@ -1,4 +1,5 @@
 {
-  global: rankmux_[!v]*; rankmux_v[!1]*;  /* All but rankmux_v1_*, which upb generates. */
+  /* All but rankmux_v1_* and rankmux__v1__*, which upb generates. */
+  global: rankmux_[a-uw-z]*; rankmux_v[a-z]*;
   local: *;
 };

@@ -301,8 +301,9 @@ TEST_P(EngineTest, ABatchChangesNoBit) {
 }
 
 TEST_P(EngineTest, DeviceMemoryIsReturned) {
+  const uint64_t idle_bytes = backend_->device_bytes();  // Of the worker's other engines.
   Case(*engine_, Make({})).Integrate(false, 2);
-  EXPECT_EQ(backend_->device_bytes(), 0);
+  EXPECT_EQ(backend_->device_bytes(), idle_bytes);
 }
 
 TEST_P(EngineTest, SweepsGiveAHeartbeat) {

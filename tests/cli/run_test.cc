@@ -105,7 +105,7 @@ TEST(Run, RanksAreSpreadEvenlyOverTheVisibleGpus) {
   const Node node(Node::Gpus::kMock);
   const Gate gate;
   const auto job = node.Start(
-      Wrapped({"sh", "-c", R"(for i in 1 2 3 4 5 6; do tests/mock_cp2k "$0" & done; wait)",
+      Wrapped({"sh", "-c", R"(for i in 1 2 3 4 5 6; do tests/mocks/mock_cp2k "$0" & done; wait)",
                gate.path()}),
       Seeing("a,b,c") + Words{"LD_PRELOAD=" + Installed("lib/librankmux_cp2k.so")});
   ASSERT_TRUE(Eventually([&] { return Occurrences(job->Output(), "\n") == 6; }));
@@ -139,7 +139,7 @@ TEST(Run, RanksThatComeAndGoAlwaysFindADaemon) {
   for (int i = 0; i < 3; ++i) {
     loops.push_back(std::make_unique<Process>(
         Words{"sh", "-ec",
-              R"(for i in 1 2 3 4 5 6; do "$0" run --backend cpu -- tests/c_rank; done)",
+              R"(for i in 1 2 3 4 5 6; do "$0" run --backend cpu -- tests/mocks/c_rank; done)",
               node.rankmux()},
         Words{"TMPDIR=" + node.temporary().string()}));
   }

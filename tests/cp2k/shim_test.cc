@@ -134,7 +134,8 @@ TEST_F(ShimTest, IsInertInOtherProgramsAndStartsNoThread) {
   EXPECT_EQ(shell.out + shell.err, "fine\n");
 
   const Gate gate;
-  const auto job = Start({"--", "sh", "-c", R"(echo $$; exec tests/mock_cp2k "$0")", gate.path()});
+  const auto job =
+      Start({"--", "sh", "-c", R"(echo $$; exec tests/mocks/mock_cp2k "$0")", gate.path()});
   ASSERT_TRUE(Eventually([&] { return job->Output().ends_with(kByRankmux); }));
   EXPECT_THAT(ReadFile("/proc/" + std::to_string(std::stoi(job->Output())) + "/status"),
               HasSubstr("\nThreads:\t1\n"));

@@ -20,8 +20,7 @@ Node::Node(Gpus gpus) {
     copy = NewFolder() / "mock installation";
     fs::copy("install", copy, fs::copy_options::recursive);
     fs::remove(copy / "lib/rankmux/librankmux_cuda.so");
-    fs::copy("kernels/plugins/librankmux_" + plugin + ".so",
-             copy / "lib/rankmux/librankmux_cuda.so");
+    fs::copy("tests/mocks/librankmux_" + plugin + ".so", copy / "lib/rankmux/librankmux_cuda.so");
   }
   rankmux_ = copy / "bin/rankmux";
 }

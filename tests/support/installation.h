@@ -58,7 +58,7 @@ inline Outcome ListDevices(const std::string& backend, const Words& environment 
 // A node with a TMPDIR of its own, in which nothing may be left at the end.
 class Node {
  public:
-  // All but the first replace the CUDA plug-in by that of kernels/plugins, in an installation with
+  // All but the first replace the CUDA plug-in by that of tests/mocks, in an installation with
   // a space in its path. With mock GPUs, each name in CUDA_VISIBLE_DEVICES is one.
   enum class Gpus : uint8_t { kReal, kMock, kEmulated, kSabotaged };
 
