@@ -16,6 +16,7 @@ class AnyBackendTest : public BackendTest<std::string> {
 
 TEST_P(AnyBackendTest, ListsTheKindsThatItsWorkersHave) {
   std::vector<std::string> engines;
+  engines.reserve(worker_.engines.size());
   for (const auto& [kind, engine] : worker_.engines) engines.push_back(kind);
   EXPECT_EQ(backend_->kinds(), engines);
   EXPECT_THAT(engines, testing::IsSupersetOf({"grid", "multiply", "triples"}));

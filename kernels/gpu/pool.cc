@@ -42,12 +42,15 @@ uint64_t Pool::idle_bytes() const {
 }
 
 Pool::Pieces::iterator Pool::Grow(size_t bytes) {
-  std::erase_if(slabs_, [&idle = idle_, this](const auto& slab) {
-    const auto piece = idle.find(slab.first);
-    if (piece == idle.end() || *piece != slab) return false;
-    release_(idle.extract(piece).key());
-    return true;
-  });
+  for (auto slab = slabs_.begin(); slab != slabs_.end();) {  // Releases those that are empty.
+    const auto piece = idle_.find(slab->first);
+    if (piece == idle_.end() || *piece != *slab) {
+      ++slab;
+      continue;
+    }
+    release_(idle_.extract(piece).key());
+    slab = slabs_.erase(slab);
+  }
   for (const size_t size : {std::max(bytes, kLeastSlab), bytes}) {
     if (auto* slab = static_cast<std::byte*>(acquire_(size))) {
       slabs_.emplace(slab, size);

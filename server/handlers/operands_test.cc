@@ -153,6 +153,7 @@ TEST_F(OperandsTest, TensorsAreWrittenInOrderFromEitherPlace) {
                                         RandomValues(4, 16),
                                         RandomValues(5, 16)};
     std::vector<std::string> writes;
+    writes.reserve(std::size(inputs));
     for (const Values& values : inputs) {
       writes.push_back(StrFormat("write_tensor { tensors: %d tensor: %d values %s }", tensors,
                                  writes.size(), Put(place, values)));

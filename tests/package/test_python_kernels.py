@@ -1,5 +1,6 @@
 """The Python package on recorded cases, and on arrays as users have them."""
 
+import ctypes
 import gc
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -40,6 +41,15 @@ def test_grid_work_matches_cp2k(client, name):
             assert (values is None) == (f"{call}.{field}" not in arrays)
             if values is not None:
                 assert_as_recorded(values, arrays[f"{call}.{field}"])
+
+
+def test_the_bindings_have_the_types_of_the_header(client):
+    assert client.has_kind("grid") and not client.has_kind("dense")
+    assert rankmux.MULTIPLY_TASK == np.dtype(
+        [(name, "i4") for name in "mnk"] + [("offset_" + name, "i8") for name in "abc"], align=True
+    )
+    with pytest.raises(ctypes.ArgumentError):
+        rankmux._library.library.rankmux_array_grow(None, 1, 2.5)
 
 
 def test_block_products_match_cp2k(client):

@@ -1,5 +1,6 @@
 """Today's daemon serves the client library of each release, whose packets have been recorded."""
 
+import ctypes
 import fcntl
 import json
 import mmap
@@ -19,9 +20,11 @@ assert RECORDINGS
 
 
 def new_segment(size):
-    descriptor = os.memfd_create("segment", os.MFD_ALLOW_SEALING)
+    """conda's Python lacks these calls and constants of Linux."""
+    allow_sealing, add_seals, seal_shrink = 2, 1033, 2
+    descriptor = ctypes.CDLL(None).memfd_create(b"segment", allow_sealing)
     os.ftruncate(descriptor, size)
-    fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
+    fcntl.fcntl(descriptor, add_seals, seal_shrink)
     return descriptor
 
 

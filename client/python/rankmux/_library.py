@@ -29,6 +29,7 @@ class Struct(ctypes.Structure):
         types = {field[0]: field[1] for field in self._fields_}
         if "size" in types:  # It is a descriptor.
             values["size"] = ctypes.sizeof(self)
+        self._arrays = values  # ctypes stores only their addresses.
         for name, value in values.items():
             is_array = isinstance(value, np.ndarray)
             wanted: Any = types[name]  # ctypes itself would accept a misspelt name.

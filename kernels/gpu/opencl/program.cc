@@ -24,11 +24,13 @@ void Program::Enqueue(Stream& stream, const char* name, Blocks blocks,
 
   Context& opened = Context::Get();
   const ReaderLock slabs(opened.mutex);
-  Check(stream,
-        clSetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
-                            opened.slabs.size() * sizeof(void*),
-                            static_cast<const void*>(std::as_const(opened.slabs).data())),
-        name);
+  if (!opened.slabs.empty()) {  // NVIDIA's driver refuses an empty list.
+    Check(stream,
+          clSetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                              opened.slabs.size() * sizeof(void*),
+                              static_cast<const void*>(std::as_const(opened.slabs).data())),
+          name);
+  }
   if (!stream.ok()) return;
   const std::array<size_t, 2> block = {kernel->threads, 1};
   const std::array<size_t, 2> all = {blocks.x * kernel->threads, static_cast<size_t>(blocks.y)};
