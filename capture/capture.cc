@@ -31,6 +31,13 @@ Capture Capture::Parse(std::string bytes) {
   return capture;
 }
 
+void Capture::CheckHeader(std::string_view header) {
+  for (const std::string name : {kVersionKey, "tasks", "alpha", "orthorhombic", "atom_positions"}) {
+    if (header.find('"' + name + '"') != std::string_view::npos) return;
+  }
+  throw FormatError("not a capture: it has none of a capture's arrays");
+}
+
 // Version 1 names neither its kind nor its requests. It has only two kinds, which the names of the
 // arrays tell apart.
 void Capture::ReadVersion1() {

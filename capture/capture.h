@@ -31,6 +31,10 @@ class Capture {
   // Reads a file of any version. Throws FormatError.
   static Capture Parse(std::string bytes);
 
+  // Throws FormatError for the header of a safetensors file that holds something else, so that its
+  // data need not be read.
+  static void CheckHeader(std::string_view header);
+
   const std::string& kind() const { return kind_; }
   const std::vector<Request>& requests() const { return requests_; }
 

@@ -33,18 +33,26 @@ int64_t ElementsOf(const Shape& shape) {
   return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
 }
 
-Safetensors::Safetensors(std::string bytes) {
+uint64_t Safetensors::HeaderEnd(std::string_view start) {
+  constexpr uint64_t kMaxHeaderBytes = 100'000'000;  // As the format's own library has it.
   uint64_t header_bytes = 0;
-  if (bytes.size() <= sizeof header_bytes) {
-    throw FormatError(std::format("truncated: {} bytes hold no header", bytes.size()));
+  if (start.size() < kStartBytes)
+    throw FormatError(std::format("truncated: {} bytes hold no header", start.size()));
+  if (start[sizeof header_bytes] != '{') throw FormatError("not a capture: it has no JSON header");
+  std::memcpy(&header_bytes, start.data(), sizeof header_bytes);
+  if (header_bytes > kMaxHeaderBytes) {
+    throw FormatError(std::format("not a capture: its header needs {} bytes, and the limit is {}",
+                                  header_bytes, kMaxHeaderBytes));
   }
-  if (bytes[sizeof header_bytes] != '{') throw FormatError("not a capture: it has no JSON header");
-  std::memcpy(&header_bytes, bytes.data(), sizeof header_bytes);
-  if (header_bytes > bytes.size() - sizeof header_bytes) {
+  return sizeof header_bytes + header_bytes;
+}
+
+Safetensors::Safetensors(std::string bytes) {
+  const uint64_t data_start = HeaderEnd(bytes), header_bytes = data_start - sizeof(uint64_t);
+  if (data_start > bytes.size()) {
     throw FormatError(std::format("truncated: the header needs {} bytes, and the file has {}",
                                   header_bytes, bytes.size()));
   }
-  const size_t data_start = sizeof header_bytes + header_bytes;
 
   std::string place = "the header";
   try {
@@ -76,6 +84,14 @@ std::optional<std::string> Safetensors::Metadata(const std::string& key) const {
 
 void Safetensors::SetMetadata(const std::string& key, const std::string& value) {
   header_[kMetadata][key] = value;
+}
+
+std::vector<std::string> Safetensors::Names() const {
+  std::vector<std::string> names;
+  for (const auto& [name, entry] : header_.items()) {
+    if (name != kMetadata) names.push_back(name);
+  }
+  return names;
 }
 
 Shape Safetensors::ShapeOf(const std::string& name) const {

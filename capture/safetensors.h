@@ -38,10 +38,17 @@ class Safetensors {
   Safetensors() = default;
   explicit Safetensors(std::string bytes);
 
+  // How many bytes HeaderEnd looks at.
+  static constexpr size_t kStartBytes = 9;
+
+  // Where the header ends in a file that starts with these bytes. Throws if it can be no such file.
+  static uint64_t HeaderEnd(std::string_view start);
+
   std::optional<std::string> Metadata(const std::string& key) const;
   void SetMetadata(const std::string& key, const std::string& value);
 
   bool Has(const std::string& name) const { return header_.contains(name); }
+  std::vector<std::string> Names() const;  // Of the arrays.
   Shape ShapeOf(const std::string& name) const;
 
   // The array must have this type and shape.

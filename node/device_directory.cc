@@ -2,6 +2,10 @@
 
 #include <fcntl.h>
 
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
 #include "node/sockets.h"
 
 namespace rankmux::node {
@@ -9,12 +13,22 @@ namespace {
 
 using enum LockMode;
 
-constexpr char kLocks[] = "locks";
-enum Byte : uint8_t { kDaemon = 1, kLease, kStarting, kRestart, kFirstSlot };
+enum Byte : int32_t {
+  kDaemon = 1,
+  kLease,
+  kRestart = 4,  // Byte 3 is used by the launchers of release 1.0.0.
+  kFirstSlot,
+  kOwner = 1 << 24,
+  kDaemonProcess,
+  kUntilUnused,
+  kFirstBeat = 1 << 25,
+  kLastBeat = 1 << 26,
+};
 
 // Without becoming a member of the file.
 FileDescriptor OpenLocks(const std::string& directory) {
-  return FileDescriptor(open((directory + "/" + kLocks).c_str(), O_RDWR | O_CLOEXEC));
+  return FileDescriptor(
+      open((directory + "/" + DeviceDirectory::kLocks).c_str(), O_RDWR | O_CLOEXEC));
 }
 
 }  // namespace
@@ -22,31 +36,57 @@ FileDescriptor OpenLocks(const std::string& directory) {
 DeviceDirectory::DeviceDirectory(const std::string& device_id) : locks_(device_id, kLocks) {}
 
 DeviceDirectory::~DeviceDirectory() {
-  if (elected_) RemoveSockets();
-  locks_.Leave([this] { RemoveSockets(); });  // Those of a daemon that was killed.
+  if (elected_ && IsIntact()) RemoveSockets(path());  // Otherwise they may be a successor's.
+  locks_.Leave([this] { RemoveSockets(path()); });    // Those of a daemon that was killed.
 }
 
-bool DeviceDirectory::Elect() { return elected_ = TryLockByte(locks_.file(), kDaemon, kExclusive); }
+bool DeviceDirectory::Elect(bool until_unused) {
+  elected_ = TryLockByte(locks_.file(), kDaemon, kExclusive);
+  if (elected_ && until_unused) LockByte(locks_.file(), kUntilUnused, kShared);
+  return elected_;
+}
+
 bool DeviceDirectory::SuspendLeases() const {
   return TryLockByte(locks_.file(), kLease, kExclusive);
 }
+
 void DeviceDirectory::ResumeLeases() const { LockByte(locks_.file(), kLease, kUnlocked); }
-void DeviceDirectory::TakeLease() const { LockByte(locks_.file(), kLease, kShared); }
 
-void DeviceDirectory::OneAtATime(const std::function<void()>& start) const {
-  LockByte(locks_.file(), kStarting, kExclusive);
-  start();
-  LockByte(locks_.file(), kStarting, kUnlocked);
+void DeviceDirectory::Beat() {
+  const int next = beat_ == 0 || beat_ == kLastBeat ? kFirstBeat : beat_ + 1;
+  LockByte(locks_.file(), next, kShared);
+  if (const int last = std::exchange(beat_, next); last != 0)
+    LockByte(locks_.file(), last, kUnlocked);
 }
 
-FileDescriptor DeviceDirectory::HoldRestartLock(const std::string& path) {
-  FileDescriptor file = OpenLocks(path);
-  TryLockByte(file, kRestart, kShared);
+void DeviceDirectory::StopBeating() {
+  if (beat_ != 0) LockByte(locks_.file(), std::exchange(beat_, 0), kUnlocked);
+}
+
+bool DeviceDirectory::TryLease() const { return TryLockByte(locks_.file(), kLease, kShared); }
+
+void DeviceDirectory::EndLease() const { LockByte(locks_.file(), kLease, kUnlocked); }
+
+bool DeviceDirectory::TryToOwn() const { return TryLockByte(locks_.file(), kOwner, kExclusive); }
+
+bool DeviceDirectory::HasDaemon() const {
+  return IsByteLocked(locks_.file(), kDaemon) || IsByteLocked(locks_.file(), kDaemonProcess);
+}
+
+// Launchers share the lock on kLease, and a daemon that is about to stop has it alone.
+bool DeviceDirectory::IsDaemonUnwanted() const {
+  struct flock lease = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = kLease, .l_len = 1};
+  return IsByteLocked(locks_.file(), kUntilUnused) &&
+         fcntl(locks_.file().get(), F_OFD_GETLK, &lease) == 0 && lease.l_type != F_RDLCK;
+}
+
+FileDescriptor DeviceDirectory::HoldRestartLock(Restarter restarter) const {
+  FileDescriptor file = OpenLocks(path());
+  if (!file.valid())
+    throw std::system_error(errno, std::generic_category(), "cannot open " + locks_.path());
+  LockByte(file, kRestart, kShared);
+  if (restarter == Restarter::kDaemon) LockByte(file, kDaemonProcess, kShared);
   return file;
-}
-
-bool DeviceDirectory::IsRestartExpected(const std::string& path) {
-  return IsByteLocked(OpenLocks(path), kRestart);
 }
 
 std::optional<FileDescriptor> DeviceDirectory::TakeSlot(const std::string& path, int slot) {
@@ -56,9 +96,17 @@ std::optional<FileDescriptor> DeviceDirectory::TakeSlot(const std::string& path,
   return FileDescriptor();
 }
 
-void DeviceDirectory::RemoveSockets() const {
+DeviceObserver::DeviceObserver(const std::string& path) : locks_(OpenLocks(path)) {}
+
+bool DeviceObserver::IsRestartExpected() const { return IsByteLocked(locks_, kRestart); }
+
+bool DeviceObserver::HasElectedDaemon() const { return IsByteLocked(locks_, kDaemon); }
+
+std::optional<int> DeviceObserver::Heartbeat() const { return FindLockedByte(locks_, kFirstBeat); }
+
+void RemoveSockets(const std::string& path) {
   for (const std::string_view name : {kShmSocket, kGrpcSocket}) {
-    unlink((path() + "/" + std::string(name)).c_str());
+    unlink((path + "/" + std::string(name)).c_str());
   }
 }
 

@@ -56,6 +56,7 @@ void EndDeviceList(const LockFile& counters, const std::vector<ListedDevice>& de
     lines += std::to_string(launcher) + "/" + std::to_string(kVersion);
     lines.append(" ").append(id).append(" ").append(name).append("\n");
   }
+  errno = ENOSPC;  // What a short write means.
   const bool written =
       write(counters.file().get(), lines.data(), lines.size()) == std::ssize(lines);
   const int cause = errno;

@@ -11,6 +11,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "node/run_counters.h"
+#include "node/shared_counters.h"
 
 namespace rankmux::node {
 namespace {
@@ -21,6 +22,11 @@ using ::testing::Optional;
 std::string ChooseJobDirectory() {
   setenv("RANKMUX_DIR", (testing::TempDir() + "/job").c_str(), 1);
   return "";
+}
+
+RunCounters& CountersIn(const std::string& path) {
+  ReserveFile(path, RunCounters::kBytes);
+  return MapCounters<RunCounters>(path);
 }
 
 class DeviceListTest : public testing::Test {
@@ -37,8 +43,8 @@ class DeviceListTest : public testing::Test {
     return AwaitDeviceList();
   }
 
-  const LockFile file_{ChooseJobDirectory(), RunCounters::kFile};
-  RunCounters& counters_ = RunCounters::Map(file_.path());
+  const LockFile file_{ChooseJobDirectory(), "counters"};
+  RunCounters& counters_ = CountersIn(file_.path());
 };
 
 TEST_F(DeviceListTest, CountersAndListsLieWhereTheFirstReleaseHasThem) {

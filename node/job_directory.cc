@@ -1,25 +1,58 @@
 #include "node/job_directory.h"
 
+#include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
+#include <cstdlib>
 
 #include "base/environment.h"
 
 namespace rankmux::node {
+namespace {
+
+std::string OwnName() { return "rankmux-" + std::to_string(geteuid()); }
+
+// `suffix` may be empty.
+std::string OwnFolderIn(const std::string& parent, std::string suffix) {
+  std::ranges::replace(suffix, '/', '_');
+  return parent + "/" + OwnName() + (suffix.empty() ? "" : "-" + suffix);
+}
+
+}  // namespace
+
+std::string JobDirectoryIn(std::string folder) {
+  // With a slash at its end, lstat would follow anybody's link.
+  while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
+  struct stat info = {};
+  const auto is_ours = [&] {
+    return lstat(folder.c_str(), &info) == 0 && info.st_uid == geteuid();
+  };
+  if (std::array<char, PATH_MAX> target;
+      is_ours() && S_ISLNK(info.st_mode) && realpath(folder.c_str(), target.data()) != nullptr) {
+    folder = target.data();
+  }
+  if (!is_ours() || !S_ISDIR(info.st_mode) || (info.st_mode & 0077) == 0) return folder;
+
+  // Such a folder often lies on a file system that all nodes share.
+  utsname system = {};
+  uname(&system);
+  return OwnFolderIn(folder, system.nodename);
+}
 
 std::string JobDirectory() {
-  if (auto chosen = GetEnv("RANKMUX_DIR")) {
-    // With a slash at its end, lstat would follow a symbolic link.
-    while (chosen->size() > 1 && chosen->ends_with('/')) chosen->pop_back();
-    return *chosen;
-  }
-  std::string name = "rankmux-" + std::to_string(geteuid());
+  if (const auto chosen = GetEnv("RANKMUX_DIR")) return JobDirectoryIn(*chosen);
   const auto* job =
       std::ranges::find_if(kJobVariables, [](auto* v) { return GetEnv(v).has_value(); });
-  if (job != kJobVariables.end()) name += "-" + *GetEnv(*job);
-  std::ranges::replace(name, '/', '_');
-  return GetEnv("TMPDIR").value_or("/tmp") + "/" + name;
+  return OwnFolderIn(GetEnv("TMPDIR").value_or("/tmp"),
+                     job != kJobVariables.end() ? *GetEnv(*job) : "");
+}
+
+bool HasOwnName(std::string_view directory) {
+  const std::string_view name = directory.substr(directory.rfind('/') + 1);
+  return name == OwnName() || name.starts_with(OwnName() + "-") || name.starts_with(kOwnPrefix);
 }
 
 }  // namespace rankmux::node

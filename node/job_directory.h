@@ -1,6 +1,8 @@
 // Where the processes of one user and job meet on a node:
 //
-//   JOB/ledger                  what the ranks of `rankmux run` have done; see run_counters.h
+//   JOB/.rankmux-run-ID         what the ranks of one run have done; see run_counters.h
+//   JOB/.rankmux-run-ID.kinds1  the same by kind of work; see kind_counters.h
+//   JOB/.rankmux-private-ID/    the job directory of a daemon that serves only one command
 //   JOB/DEVICE/locks            who serves the device, and who needs it; see device_directory.h
 //   JOB/DEVICE/shm.sock, grpc.sock
 //
@@ -12,14 +14,25 @@
 
 #include <array>
 #include <string>
+#include <string_view>
 
 namespace rankmux::node {
 
 inline constexpr std::array<const char*, 3> kJobVariables = {"SLURM_JOB_ID", "PBS_JOBID",
                                                              "LSB_JOBID"};
 
-// RANKMUX_DIR, or else a folder in TMPDIR that is named after the user and the batch job.
+// All that rankmux puts in a job's directory begins with this, but for the devices' folders.
+inline constexpr char kOwnPrefix[] = ".rankmux-";
+
+// The job's directory for a folder that the user has chosen. That is the folder itself, or a
+// private one inside it if others can enter it. The user's own links are followed.
+std::string JobDirectoryIn(std::string folder);
+
+// That for RANKMUX_DIR, or else a folder in TMPDIR that is named after the user and the batch job.
 std::string JobDirectory();
+
+// Whether a job's directory bears a name that rankmux has given it, and is thus not the user's.
+bool HasOwnName(std::string_view directory);
 
 }  // namespace rankmux::node
 

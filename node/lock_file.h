@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "base/file_descriptor.h"
@@ -22,11 +23,21 @@ bool TryLockByte(const FileDescriptor& file, int byte, LockMode mode);
 // Whether another open file holds the lock. False if that cannot be told.
 bool IsByteLocked(const FileDescriptor& file, int byte);
 
+// The first byte from `first` on that another open file has locked, if any.
+std::optional<int> FindLockedByte(const FileDescriptor& file, int first);
+
+// Whether the LockFile at `path` has members.
+bool HasMembers(const std::string& path);
+
+// If the LockFile at `path` has no members, as after they were killed, this calls `if_abandoned`
+// and removes it.
+void RemoveIfAbandoned(const std::string& path, const std::function<void()>& if_abandoned);
+
 // A file in the job's directory that exists as long as some process is a member of it. The first
 // member creates it, in folders that only this user can enter. The last to leave removes it, and
 // the folders that are then empty. A RANKMUX_DIR is removed only by the process that made it.
 //
-// Members hold a shared lock on byte 0. The other bytes are free for other uses.
+// Members hold a shared lock on byte 0. The other bytes, but for 2^23, are free for other uses.
 class LockFile {
  public:
   // Becomes a member of JOB/folder/name. `folder` may be empty.
@@ -37,11 +48,17 @@ class LockFile {
   // time.
   void Leave(const std::function<void()>& if_last = [] {});
 
+  // False if the file has been deleted behind its members' backs.
+  bool IsIntact() const;
+
   const std::string& directory() const { return directory_; }
   const std::string& path() const { return path_; }
   const FileDescriptor& file() const { return file_; }  // Open for reading and appending.
 
  private:
+  void Join();
+  void RemoveEmptyFolders() const;
+
   std::string job_ = JobDirectory();
   std::string directory_, path_;
   bool removes_job_;

@@ -4,22 +4,16 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <string>
 
 namespace rankmux::node {
 
-// What the ranks of `rankmux run` on a node have done. They count it themselves, at the start of a
-// file that they all map, so the figures outlive any rank and the daemon. All start at zero.
+// What the ranks of one run on a node have done. They count it themselves; see shared_counters.h.
 //
 // Launchers and ranks of different releases share this file, so no member may move or be added. New
 // counters need a file of their own.
 struct RunCounters {
-  static constexpr char kFile[] = "ledger";
   static constexpr char kVariable[] = "RANKMUX_LEDGER";  // The file's path, for ranks.
   static constexpr size_t kBytes = 64;                   // The lists of device_list.h follow.
-
-  // Maps the file, and never unmaps it. If that fails, the counters are private to this process.
-  static RunCounters& Map(const std::string& path);
 
   // Those in the file that kVariable names.
   static RunCounters& OfThisProcess();
@@ -42,7 +36,9 @@ struct RunCounters {
     kNoDaemon,
     kRefused,
     kDataLost,
-    kNotRecorded
+    kNotRecorded,
+    kBypassed,
+    kLacksFlag
   };
 
   // True for the first caller on the node.

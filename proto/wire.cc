@@ -50,6 +50,7 @@ std::optional<Packet> ReceivePacket(const FileDescriptor& socket, std::span<char
     std::memcpy(&attached, CMSG_DATA(header), sizeof attached);
     packet.attached = FileDescriptor(attached);
   }
+  packet.lost_attached = !packet.attached.valid() && (message.msg_flags & MSG_CTRUNC) != 0;
   if (size > 0 && (message.msg_flags & MSG_TRUNC) == 0) return packet;
   errno = size == 0 ? ECONNRESET : EMSGSIZE;
   return std::nullopt;

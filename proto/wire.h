@@ -29,6 +29,9 @@ inline constexpr int kMaxInFlight = 64;
 inline constexpr int kRestarts = 3;
 inline constexpr int kRestartSeconds = 60;
 
+// A client gives up a daemon whose heartbeat it has missed for so long.
+inline constexpr int kStoppedSeconds = 10;
+
 inline constexpr size_t kMaxPacketBytes = size_t{64} << 10;
 inline constexpr size_t kMaxChunkBytes = size_t{1} << 20;
 
@@ -49,6 +52,7 @@ bool SendPacket(const FileDescriptor& socket, std::string_view bytes, int attach
 struct Packet {
   std::string_view bytes;
   FileDescriptor attached;
+  bool lost_attached = false;  // The receiver had no descriptor left for it.
 };
 
 // Receives one packet into `buffer`. On failure errno says why: ECONNRESET for a hang-up,

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_join.h"
 #include "base/status.h"
+#include "base/system_limits.h"
 #include "kernels/backend/loader.h"
 #include "nlohmann/json.hpp"
 
@@ -36,7 +37,7 @@ absl::StatusOr<Survey> SurveyDevices(const std::string& backend) {
     causes.push_back(absl::StrFormat("%s: %s", runtime, cause));
   }
   ASSIGN_OR_RETURN(Survey cpu, Ask("cpu"));
-  cpu.why_no_gpu = absl::StrJoin(causes, "; ");
+  cpu.why_no_gpu = absl::StrJoin(causes, "; ") + LimitsBehind(ENOMEM);  // Drivers map a lot.
   return cpu;
 }
 

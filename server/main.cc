@@ -9,7 +9,6 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 #include <iostream>
 #include <optional>
 #include <string>
@@ -19,33 +18,30 @@
 #include "absl/log/initialize.h"
 #include "absl/strings/str_format.h"
 #include "base/status.h"
+#include "base/system_limits.h"
 #include "kernels/backend/self_test.h"
 #include "node/daemon_report.h"
 #include "node/device_directory.h"
-#include "node/job_directory.h"
-#include "node/lock_file.h"
-#include "node/run_counters.h"
+#include "node/leftovers.h"
 #include "node/sockets.h"
 #include "proto/wire.h"
 #include "server/devices.h"
 #include "server/flags.h"
-#include "server/front_ends/acceptor.h"
 #include "server/front_ends/grpc_front_end.h"
+#include "server/front_ends/listener.h"
 #include "server/front_ends/shm_front_end.h"
+#include "server/liveness.h"
 #include "server/restart.h"
 #include "server/session/service.h"
+#include "server/signals.h"
 #include "spdlog/sinks/stdout_sinks.h"
 #include "spdlog/spdlog.h"
 
 namespace rankmux::server {
 namespace {
 
-// Long enough for OpenCL to compile its kernels. SIGALRM then ends the daemon, so that a device
-// that hangs does not keep the ranks waiting for ever.
-constexpr int kShortSelfTestSeconds = 300;
-
-// Tells the main thread that the device is lost. No batch system or user sends this signal.
-constexpr int kDeviceLost = SIGSTKFLT;
+// Long enough for OpenCL to compile its kernels for the self-test.
+constexpr std::chrono::seconds kStartTime(300);
 
 // Skips the exit handlers. Those of a GPU's runtime are slow, and the kernel frees the device
 // anyway.
@@ -54,18 +50,32 @@ constexpr int kDeviceLost = SIGSTKFLT;
   std::_Exit(status);
 }
 
-// An orderly stop waits for the running jobs. From here on, one that hangs ends the process.
-void ExitIfDeviceGetsLost() {
-  std::signal(kDeviceLost, [](int) { std::_Exit(1); });
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, kDeviceLost);
-  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+void ReportFailure(int report_fd, std::string_view cause) {
+  spdlog::error("{}", cause);
+  node::DaemonReporter(report_fd).Failed(cause);
+}
+
+// Libraries let exceptions out of threads and constructors when the system refuses them something.
+// That is reported as a failure, which is no reason to start the daemon again. Anything else is a
+// crash.
+void ReportRefusalsOnTerminate(int report_fd) {
+  static int fd = report_fd;
+  static const std::terminate_handler crash = std::set_terminate([] {
+    try {
+      if (std::current_exception()) throw;
+    } catch (const std::system_error& error) {
+      ReportFailure(fd, CauseOf(error));
+      Exit(1);
+    } catch (...) {  // NOLINT(bugprone-empty-catch)
+    }
+    crash();
+  });
 }
 
 absl::Status CannotStart(const Flags& flags, const absl::Status& cause) {
   return absl::UnavailableError(
-      absl::StrFormat("cannot start the %s back end: %s", flags.backend, cause.message()));
+      absl::StrFormat("cannot start the %s back end: %s", flags.backend, cause.message()) +
+      LimitsBehind(ENOMEM));
 }
 
 // Fills in what the flags leave open.
@@ -106,26 +116,12 @@ absl::StatusOr<std::unique_ptr<Backend>> OpenAndTest(const Flags& flags) {
   ASSIGN_OR_RETURN(auto backend, Open(flags.backend, flags.device));
   if (backend->is_tested() && !flags.self_test) return backend;
   ASSIGN_OR_RETURN(const auto reference, Open("reference", "reference"));
-  if (!flags.self_test) alarm(kShortSelfTestSeconds);
   RETURN_IF_ERROR(RunSelfTest(flags.self_test ? SelfTest::kFull : SelfTest::kShort, *backend,
                               *reference, [&](std::string_view name) {
                                 if (flags.self_test) std::cout << name << '\n' << std::flush;
                                 spdlog::debug("passed the self-test of {}", name);
                               }));
   return backend;
-}
-
-// Launchers that were killed leave the file of the run's counters behind. It is left alone while
-// another device is served: live launchers may be using it, and the last of them prints the summary
-// only if it finds no other member.
-void RemoveAbandonedCounters(const node::DeviceDirectory& own) {
-  std::error_code gone;
-  for (const auto& entry : std::filesystem::directory_iterator(node::JobDirectory(), gone)) {
-    if (entry.path() != own.path() &&
-        std::filesystem::exists(entry.path() / node::kShmSocket, gone))
-      return;
-  }
-  node::LockFile("", node::RunCounters::kFile).Leave();
 }
 
 // Returns a stop signal, or zero when no launcher and no client is left.
@@ -136,11 +132,9 @@ int WaitUntilUnused(const sigset_t& stop_signals, const node::DeviceDirectory& d
     if (const int signal = sigtimedwait(&stop_signals, nullptr, &kInterval); signal > 0)
       return signal;
     if (!directory.SuspendLeases()) continue;
-    if (service.RetireIfUnused()) break;
+    if (service.RetireIfUnused()) return 0;
     directory.ResumeLeases();
   }
-  RemoveAbandonedCounters(directory);
-  return 0;
 }
 
 // Each rank takes a descriptor, and the usual soft limit is 1024.
@@ -170,12 +164,7 @@ void Restart(const Flags& flags, const FileDescriptor& restart_lock) {
 }
 
 absl::Status Serve(Flags flags) {
-  // Before any thread starts, so that all of them leave these signals to sigwait.
-  sigset_t stop_signals;
-  sigemptyset(&stop_signals);
-  for (const int signal : {SIGTERM, SIGINT, kDeviceLost}) sigaddset(&stop_signals, signal);
-  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
-  std::signal(SIGPIPE, SIG_IGN);
+  const sigset_t stop_signals = TakeOverSignals(flags.until_unused && flags.report_fd >= 0);
   RaiseDescriptorLimit();
   KeepFreedMemory();
 
@@ -184,21 +173,28 @@ absl::Status Serve(Flags flags) {
   if (flags.self_test) return OpenAndTest(flags).status();
   std::optional<node::DeviceDirectory> directory(flags.device);
   const std::string path = directory->path();
-  if (!directory->Elect()) return absl::AlreadyExistsError("another daemon already serves " + path);
-  const FileDescriptor restart_lock = node::DeviceDirectory::HoldRestartLock(path);
+  if (!directory->Elect(flags.until_unused))
+    return absl::AlreadyExistsError("another daemon already serves " + path);
+  const FileDescriptor restart_lock =
+      directory->HoldRestartLock(node::DeviceDirectory::Restarter::kDaemon);
   std::unique_ptr<Trace> trace;
   if (!flags.trace.empty()) {
     const std::string life = flags.restarted > 0 ? "." + std::to_string(flags.restarted) : "";
     ASSIGN_OR_RETURN(trace, Trace::Create(flags.trace + life));
   }
   // Opening a GPU takes long. Meanwhile ranks can connect, and go on starting up.
-  ASSIGN_OR_RETURN(auto grpc_socket, Listen(path, node::kGrpcSocket, SOCK_STREAM));
-  ASSIGN_OR_RETURN(auto shm_socket, Listen(path, node::kShmSocket, SOCK_SEQPACKET));
-  if (flags.restarted > 0) alarm(wire::kRestartSeconds);  // The driver may be stuck as well.
+  Listener grpc_socket(path, node::kGrpcSocket, SOCK_STREAM);
+  Listener shm_socket(path, node::kShmSocket, SOCK_SEQPACKET);
+  const auto start_time =
+      flags.restarted > 0 ? std::chrono::seconds(wire::kRestartSeconds) : kStartTime;
+  std::optional<Liveness> liveness(std::in_place, *directory, start_time, [&] {
+    ReportFailure(flags.report_fd, absl::StrFormat("the %s back end has not started within %d s",
+                                                   flags.backend, start_time.count()));
+    Exit(1);
+  });
   const auto opened = OpenAndTest(flags);
   if (!opened.ok()) return CannotStart(flags, opened.status());
   const std::unique_ptr<Backend>& backend = *opened;
-  alarm(0);
   if (flags.device_memory > 0) backend->LimitDeviceBytes(flags.device_memory);
 
   const auto on_device_lost = [&, main_thread = pthread_self()](const absl::Status& status) {
@@ -216,6 +212,7 @@ absl::Status Serve(Flags flags) {
                   flags.pinned_memory, flags.restarted);
   const GrpcFrontEnd grpc(service, std::move(grpc_socket));
   ShmFrontEnd shm(service, std::move(shm_socket));
+  liveness->Started();
   spdlog::info("serving in {} with the {} back end on {}", path, flags.backend,
                backend->device_name());
 
@@ -230,6 +227,8 @@ absl::Status Serve(Flags flags) {
 
   // A worker may be stuck for ever, so nothing is shut down in order.
   std::this_thread::sleep_for(std::chrono::milliseconds(100));  // For the last replies.
+  liveness.reset();
+  directory->StopBeating();
   shm.HangUp();
   if (signal == kDeviceLost) Restart(flags, restart_lock);
   directory.reset();
@@ -247,16 +246,16 @@ int main(int argc, char** argv) {
     absl::InitializeLog();  // Without it, gRPC logs every client that leaves.
     spdlog::set_default_logger(spdlog::stderr_logger_mt("rankmuxd"));
     spdlog::set_level(spdlog::level::from_str(flags.log_level));
+    rankmux::server::ReportRefusalsOnTerminate(flags.report_fd);
     status = rankmux::server::Serve(flags);
   } catch (const std::exception& error) {
-    status = absl::InternalError(error.what());
+    status = absl::InternalError(rankmux::CauseOf(error));
   }
-  const rankmux::node::DaemonReporter reporter(flags.report_fd);
+  if (flags.until_unused) rankmux::node::RemoveLeftovers();  // Its launcher may have been killed.
   if (status.ok()) {
-    reporter.Stopped();
+    rankmux::node::DaemonReporter(flags.report_fd).Stopped();
   } else {
-    spdlog::error("{}", status.message());
-    reporter.Failed(status.message());
+    rankmux::server::ReportFailure(flags.report_fd, status.message());
   }
   rankmux::server::Exit(status.ok() ? 0 : 1);
 }

@@ -24,6 +24,7 @@ void Reexecute(std::vector<std::string> command, const std::set<int>& kept) {
   argv.push_back(nullptr);
   std::fflush(nullptr);
   execv(std::filesystem::read_symlink("/proc/self/exe").c_str(), argv.data());
+  execv("/proc/self/exe", argv.data());  // The installation has been replaced or moved.
   spdlog::error("cannot restart: {}", std::strerror(errno));
 }
 

@@ -17,7 +17,9 @@ namespace {
 static_assert(int{RANKMUX_JPPPH} == int{rankmux_v1_TENSOR_JPPPH});
 
 // Tensors travel in pieces of this many doubles, so that no second copy of them is ever made.
-constexpr size_t kPiece = size_t{1} << 23;
+size_t DoublesPerPiece() {
+  return std::clamp<size_t>(Heap::LargestAllocation() / sizeof(double), 1, size_t{1} << 23);
+}
 
 void EncodeTensors(const rankmux_tensors_desc& desc, rankmux_request& request) {
   auto* out = request.message().As(rankmux_v1_Request_mutable_create_tensors);
@@ -78,7 +80,7 @@ rankmux_status rankmux_tensors_write(rankmux_client* client, rankmux_tensors ten
   return Guarded([&] {
     size_t done = 0;
     do {
-      const size_t piece = std::min(rankmux::client::kPiece, count - done);
+      const size_t piece = std::min(rankmux::client::DoublesPerPiece(), count - done);
       Call(client, rankmux_v1_Request_mutable_write_tensor,
            [&](rankmux_request& request, auto* out) {
              rankmux_v1_WriteTensor_set_tensors(out, tensors);

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/system_limits.h"
 #include "client/core/fork.h"
 #include "proto/wire.h"
 
@@ -25,7 +26,8 @@ void PollBriefly(const FileDescriptor& socket) {
 
 class SocketCarrier final : public Carrier {
  public:
-  explicit SocketCarrier(FileDescriptor socket) : socket_(std::move(socket)) {}
+  SocketCarrier(FileDescriptor socket, std::unique_ptr<DaemonWatch> watch)
+      : socket_(std::move(socket)), watch_(std::move(watch)) {}
 
   void Send(std::string_view request, int attached) override {
     if (request.size() > wire::kMaxPacketBytes) {
@@ -33,27 +35,46 @@ class SocketCarrier final : public Carrier {
                   "nlevels and nkinds make a request of " + std::to_string(request.size()) +
                       " bytes, and the limit is " + std::to_string(wire::kMaxPacketBytes));
     }
-    if (!wire::SendPacket(*socket_, request, attached, 0)) throw DaemonGone();
+    watch_->CheckNotGivenUp();
+    while (!wire::SendPacket(*socket_, request, attached, MSG_DONTWAIT)) {
+      if (errno != EAGAIN) Fail();
+      Await(POLLOUT, DaemonWatch::kInterval);
+    }
   }
 
   std::optional<std::string> Receive(bool wait) override {
     if (wait) PollBriefly(*socket_);
-    const auto packet = wire::ReceivePacket(*socket_, buffer_, wait ? 0 : MSG_DONTWAIT);
-    if (packet) return std::string(packet->bytes);
-    if (errno == EAGAIN) return std::nullopt;
-    throw DaemonGone();
+    while (true) {
+      if (const auto packet = wire::ReceivePacket(*socket_, buffer_, MSG_DONTWAIT)) {
+        watch_->CheckNotGivenUp();
+        return std::string(packet->bytes);
+      }
+      if (errno != EAGAIN) Fail();
+      Await(POLLIN, wait ? DaemonWatch::kInterval : std::chrono::milliseconds(0));
+      if (!wait) return std::nullopt;
+    }
   }
 
  private:
+  // Returns when the socket is ready or the time is up, unless the daemon has been stopped.
+  void Await(int16_t event, std::chrono::milliseconds timeout) {
+    pollfd wanted = {.fd = (*socket_).get(), .events = event};
+    if (poll(&wanted, 1, static_cast<int>(timeout.count())) <= 0) watch_->Check();
+  }
+
+  // Unless it has hung up, the daemon is still at work on what it has been sent.
+  [[noreturn]] void Fail() {
+    if (errno == ECONNRESET || errno == EPIPE) throw DaemonGone();
+    watch_->GiveUp("cannot talk to the daemon: " + DescribeError(errno));
+  }
+
   const PrivateDescriptor socket_;
+  const std::unique_ptr<DaemonWatch> watch_;
   std::vector<char> buffer_ = std::vector<char>(wire::kMaxPacketBytes);
 };
 
 }  // namespace
 
-constexpr Transport kSharedMemory = {.shares_memory = true,
-                                     .open = [](FileDescriptor socket) -> std::unique_ptr<Carrier> {
-                                       return std::make_unique<SocketCarrier>(std::move(socket));
-                                     }};
+constexpr Transport kSharedMemory = {.shares_memory = true, .open = OpenCarrier<SocketCarrier>};
 
 }  // namespace rankmux::client

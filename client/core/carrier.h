@@ -7,8 +7,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/file_descriptor.h"
+#include "client/core/daemon_watch.h"
 #include "rankmux/error.h"
 
 namespace rankmux::client {
@@ -22,7 +24,7 @@ class DaemonGone : public Error {
 };
 
 // Moves encoded requests and replies over one connection. One thread may send while another
-// receives. Both throw DaemonGone if the connection has ended.
+// receives. Both throw DaemonGone if the connection has ended, or the daemon has been given up.
 class Carrier {
  public:
   virtual ~Carrier() = default;
@@ -37,8 +39,13 @@ class Carrier {
 // Makes carriers of one type: shared memory or gRPC.
 struct Transport {
   bool shares_memory;  // Whether a memfd can go with a request.
-  std::unique_ptr<Carrier> (*open)(FileDescriptor socket);
+  std::unique_ptr<Carrier> (*open)(FileDescriptor socket, std::unique_ptr<DaemonWatch> watch);
 };
+
+template <class Concrete>
+std::unique_ptr<Carrier> OpenCarrier(FileDescriptor socket, std::unique_ptr<DaemonWatch> watch) {
+  return std::make_unique<Concrete>(std::move(socket), std::move(watch));
+}
 
 extern const Transport kSharedMemory;
 

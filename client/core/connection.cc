@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdio>
 #include <new>
+#include <system_error>
 
 namespace rankmux::client {
 namespace {
@@ -25,6 +26,8 @@ rankmux_status CurrentFailure() noexcept {
     return Fail(error.status(), error.what());
   } catch (const std::bad_alloc&) {
     return Fail(RANKMUX_RESOURCE_EXHAUSTED, "out of memory");
+  } catch (const std::system_error& error) {
+    return Fail(RANKMUX_RESOURCE_EXHAUSTED, error.what());
   } catch (const std::exception& error) {
     return Fail(RANKMUX_INTERNAL, error.what());
   }

@@ -13,10 +13,12 @@
 struct rankmux_client {
   rankmux_client(const rankmux::client::Address& address,
                  const rankmux::client::Transport& transport)
-      : session(address, transport) {}
+      : session(address, transport, mappings) {}
 
-  // First, so that it is destroyed last: the session keeps requests that hold some of its memory.
-  rankmux::client::Heap heap{session};
+  rankmux::client::SharedMappings mappings;
+
+  // Destroyed after the session, which keeps requests that hold some of its memory.
+  rankmux::client::Heap heap{session, mappings};
   rankmux::client::ReconnectingSession session;
 };
 

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "base/environment.h"
+#include "base/system_limits.h"
 #include "client/core/carrier.h"
 #include "node/device_directory.h"
 #include "node/device_list.h"
@@ -42,13 +43,16 @@ std::optional<std::vector<std::string>> AllowedDevices(const Address& address) {
 
 Endpoint::Endpoint(const Address& address, bool shares_memory)
     : shares_memory_(shares_memory),
-      job_(IsGiven(address.directory) ? address.directory : node::JobDirectory()) {
+      job_(IsGiven(address.directory) ? node::JobDirectoryIn(address.directory)
+                                      : node::JobDirectory()) {
   if (const auto ids = AllowedDevices(address)) {
     for (const std::string& id : *ids) paths_.push_back(job_ + "/" + id);
     if (shares_memory) slot_.emplace(TakeSlot());
     return;
   }
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(job_.c_str()), closedir);
+  if (listing == nullptr && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
+    throw Error(RANKMUX_RESOURCE_EXHAUSTED, "cannot look for a daemon: " + DescribeError(errno));
   while (const dirent* entry = listing != nullptr ? readdir(listing.get()) : nullptr) {
     if (entry->d_name[0] != '.' && entry->d_type != DT_REG)
       paths_.push_back(job_ + "/" + entry->d_name);
@@ -76,6 +80,11 @@ FileDescriptor Endpoint::Dial() {
   for (const std::string& path : paths_) {
     FileDescriptor socket = shares_memory_ ? node::Connect(path, node::kShmSocket, SOCK_SEQPACKET)
                                            : node::Connect(path, node::kGrpcSocket, SOCK_STREAM);
+    if (!socket.valid() &&
+        (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS)) {
+      throw Error(RANKMUX_RESOURCE_EXHAUSTED,
+                  "cannot connect to the daemon: " + DescribeError(errno));
+    }
     if (!socket.valid()) {
       failure = "no daemon answers in " + path + ": " + std::strerror(errno);
     } else if (!node::PeerIsThisUser(socket)) {
@@ -89,8 +98,17 @@ FileDescriptor Endpoint::Dial() {
   throw DaemonGone(failure);
 }
 
-bool Endpoint::ExpectsRestart() const {
-  return std::ranges::any_of(paths_, node::DeviceDirectory::IsRestartExpected);
+Endpoint::Outlook Endpoint::LookForDaemon() const {
+  Outlook outlook = Outlook::kNoDaemon;
+  for (const std::string& path : paths_) {
+    const node::DeviceObserver daemon(path);
+    if (!daemon.IsRestartExpected()) continue;
+    // A daemon stops its heartbeat before it starts itself anew, and leaves its sockets in place.
+    const bool has_socket = access((path + "/" + std::string(node::kShmSocket)).c_str(), F_OK) == 0;
+    if (!daemon.Heartbeat() && (has_socket || !daemon.HasElectedDaemon())) return Outlook::kRestart;
+    outlook = Outlook::kUnreachable;
+  }
+  return outlook;
 }
 
 void Endpoint::AwaitEndOfDaemon() {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,14 +24,20 @@ class Endpoint {
  public:
   Endpoint(const Address& address, bool shares_memory);
 
-  // Throws DaemonGone if no daemon answers. After one success it only tries that device.
+  // Throws DaemonGone if no daemon answers, and Error if the system refuses a socket. After one
+  // success it only tries that device.
   FileDescriptor Dial();
 
   // The folder of the sockets, once a daemon has answered.
   const std::string& path() const { return paths_.front(); }
 
-  // Whether some process will start the daemon again, so that it is worth waiting.
-  bool ExpectsRestart() const;
+  // After a connection has failed: what the locks say of the daemon.
+  enum class Outlook : uint8_t {
+    kNoDaemon,
+    kRestart,      // Some process will start it again, so it is worth waiting.
+    kUnreachable,  // It is there, and has lost its socket or hangs up.
+  };
+  Outlook LookForDaemon() const;
 
   // Waits up to five seconds for the last thread of the daemon to end. The sockets of a killed
   // daemon close earlier, while its GPU may still be writing to the rank's memory.

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <string>
 #include <utility>
 
 #include "base/rounding.h"
+#include "base/system_limits.h"
 
 namespace rankmux::client {
 namespace {
@@ -42,6 +42,8 @@ uint64_t Announce(const FileDescriptor& memfd, size_t bytes, Channel& channel) {
 
 void Heap::Unmap::operator()(std::byte* data) const { munmap(data, bytes); }
 
+size_t Heap::LargestAllocation() { return LimitOf(RLIMIT_FSIZE) / kAlignment * kAlignment; }
+
 std::byte* Heap::Allocate(size_t bytes) {
   static const size_t node_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   if (bytes > node_bytes) ThrowNoMemory(bytes, "the node has " + std::to_string(node_bytes));
@@ -54,8 +56,9 @@ std::byte* Heap::Allocate(size_t bytes) {
   if (hole == free_.end()) {
     const size_t growth =
         RoundUp(std::max(bytes, std::min(total_bytes_, kMostGrowth)), kLeastGrowth);
+    if (bytes > LargestAllocation()) ThrowNoMemory(bytes, DescribeError(EFBIG));
     ReleaseEmptySegments();
-    Grow(growth);
+    Grow(std::min(growth, LargestAllocation()));
     hole = std::ranges::find_if(free_, fits);
   }
   const auto [data, size] = *hole;
@@ -106,6 +109,7 @@ void Heap::ReleaseEmptySegments() {
       continue;
     }
     session_.Release(segment->second.handle);
+    mappings_.Remove(hole->first);
     total_bytes_ -= hole->second;
     segments_.erase(segment);
     hole = free_.erase(hole);
@@ -118,11 +122,11 @@ void Heap::Grow(size_t bytes) {
   if (!memfd.valid() ||
       TEMP_FAILURE_RETRY(fallocate(memfd.get(), 0, 0, static_cast<off_t>(bytes))) != 0 ||
       fcntl(memfd.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
-    ThrowNoMemory(bytes, std::strerror(errno));
+    ThrowNoMemory(bytes, DescribeError(errno));
   }
   void* mapped =
       mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, memfd.get(), 0);
-  if (mapped == MAP_FAILED) ThrowNoMemory(bytes, std::strerror(errno));
+  if (mapped == MAP_FAILED) ThrowNoMemory(bytes, DescribeError(errno));
   auto* data = static_cast<std::byte*>(mapped);
   Segment segment = {{data, Unmap{bytes}}};
 
@@ -134,6 +138,7 @@ void Heap::Grow(size_t bytes) {
     session_.AddObject(segment.handle, {announce, /*is_segment=*/true}, channel);
   });
 
+  if (shared->valid()) mappings_.Add({data, bytes}, shared);
   segments_.emplace(data, std::move(segment));
   free_.emplace(data, bytes);
   total_bytes_ += bytes;

@@ -25,7 +25,11 @@ struct Region {
 // copied between them. Thread-safe.
 class Heap {
  public:
-  explicit Heap(ReconnectingSession& session) : session_(session) {}
+  Heap(ReconnectingSession& session, SharedMappings& mappings)
+      : session_(session), mappings_(mappings) {}
+
+  // The most that one allocation can have. `ulimit -f` applies to shared memory too.
+  static size_t LargestAllocation();
 
   // `bytes` must not be zero.
   std::byte* Allocate(size_t bytes);
@@ -54,6 +58,7 @@ class Heap {
   void Grow(size_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   ReconnectingSession& session_;
+  SharedMappings& mappings_;
   mutable Mutex mutex_;
   size_t total_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   std::map<const std::byte*, Segment> segments_ ABSL_GUARDED_BY(mutex_);

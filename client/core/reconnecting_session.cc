@@ -40,8 +40,9 @@ void Restore(uint64_t earlier, const ReconnectingSession::Restorer& restorer, Ch
 
 }  // namespace
 
-ReconnectingSession::ReconnectingSession(const Address& address, const Transport& transport)
-    : transport_(transport), endpoint_(address, transport.shares_memory) {
+ReconnectingSession::ReconnectingSession(const Address& address, const Transport& transport,
+                                         SharedMappings& mappings)
+    : transport_(transport), mappings_(mappings), endpoint_(address, transport.shares_memory) {
   const MutexLock lock(mutex_);
   channel_ = Connect();
 }
@@ -54,23 +55,30 @@ SharedChannel ReconnectingSession::Current() {
 
 bool ReconnectingSession::Reconnect(const SharedChannel& broken) {
   const MutexLock lock(mutex_);
+  if (mappings_.is_cut_off()) return false;
   try {
     if (channel_ == broken) channel_ = Connect();
     waits_for_restart_ = true;
-  } catch (const DaemonGone&) {
-    endpoint_.AwaitEndOfDaemon();
+  } catch (const DaemonGone& error) {
+    if (endpoint_.LookForDaemon() == Endpoint::Outlook::kUnreachable) {
+      if (waits_for_restart_) mappings_.CutOff(error.what());
+    } else if (!mappings_.is_cut_off()) {
+      endpoint_.AwaitEndOfDaemon();
+    }
     waits_for_restart_ = false;
   }
   return waits_for_restart_;
 }
 
+// It counts attempts and reads no clock, so the time in which the job is suspended does not count.
 SharedChannel ReconnectingSession::Connect() {
-  using Clock = std::chrono::steady_clock;
-  const auto deadline =
-      Clock::now() + std::chrono::seconds(waits_for_restart_ ? wire::kRestartSeconds : 0);
-  for (;; usleep(5000)) {
+  constexpr int kAttemptsPerSecond = 50, kUnreachableAttempts = kAttemptsPerSecond;
+  int attempts_left = waits_for_restart_ ? wire::kRestartSeconds * kAttemptsPerSecond : 0;
+  for (int unreachable = 0;; usleep(1'000'000 / kAttemptsPerSecond)) {
     try {
-      auto channel = std::make_shared<Channel>(transport_.open(endpoint_.Dial()));
+      FileDescriptor socket = endpoint_.Dial();
+      auto channel = std::make_shared<Channel>(transport_.open(
+          std::move(socket), std::make_unique<DaemonWatch>(endpoint_.path(), mappings_)));
       Greet(*channel);
       for (const bool segments : {true, false}) {
         for (const auto& [handle, restorer] : restorers_) {
@@ -79,7 +87,12 @@ SharedChannel ReconnectingSession::Connect() {
       }
       return channel;
     } catch (const DaemonGone&) {
-      if (!endpoint_.ExpectsRestart() || Clock::now() >= deadline) throw;
+      using enum Endpoint::Outlook;
+      const Endpoint::Outlook outlook = endpoint_.LookForDaemon();
+      unreachable = outlook == kUnreachable ? unreachable + 1 : 0;
+      if (outlook == kNoDaemon || unreachable > kUnreachableAttempts || --attempts_left < 0 ||
+          mappings_.is_cut_off())
+        throw;
     }
   }
 }
@@ -110,8 +123,8 @@ void ReconnectingSession::AddObject(uint64_t handle, Restorer restorer,
   const Restorer& kept = restorers_[handle] = std::move(restorer);
   try {
     if (origin != channel_) Restore(handle, kept, *channel_);
-  } catch (const DaemonGone&) {  // NOLINT(bugprone-empty-catch): the next daemon gets it with the
-                                 // others.
+  } catch (const DaemonGone&) {  // NOLINT(bugprone-empty-catch)
+    // The next daemon gets it with the others.
   }
 }
 

@@ -33,8 +33,8 @@ class ReconnectingSession {
     bool is_segment = false;  // Segments are restored first, since the others are made from them.
   };
 
-  // Connects, or throws.
-  ReconnectingSession(const Address& address, const Transport& transport);
+  // Connects, or throws. `mappings` must outlive this object.
+  ReconnectingSession(const Address& address, const Transport& transport, SharedMappings& mappings);
 
   bool shares_memory() const { return transport_.shares_memory; }
   int daemon_pid() const { return daemon_pid_; }
@@ -80,6 +80,7 @@ class ReconnectingSession {
 
   const OwningProcess owner_;
   const Transport& transport_;
+  SharedMappings& mappings_;
   std::string backend_, device_;
   std::vector<std::string> kinds_;
   std::atomic<int> daemon_pid_ = 0;

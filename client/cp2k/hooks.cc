@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "base/environment.h"
+#include "client/cp2k/recording.h"
 #include "client/cp2k/session.h"
 
 namespace rankmux::cp2k {
@@ -37,6 +39,12 @@ constexpr std::array kSeams = {
 // Both by Symbol. They change only during InstallSeams.
 std::array<void*, kNames.size()> originals, jump_targets;
 
+// By Symbol. Never destroyed, since CP2K may call hooks while it exits.
+auto& Observers() {
+  static auto* observers = new std::array<std::function<void()>, kNames.size()>();
+  return *observers;
+}
+
 std::string Version() {
   constexpr Routine<void(char*, int)> kGetVersion(Symbol::cp2k_get_version);
   if (kGetVersion.get() == nullptr) return "a CP2K that tells no version";
@@ -56,14 +64,17 @@ void InstallSeams() {
   ++RunCounters::OfThisProcess().cp2k_ranks;
 
   const std::string version = Version();
-  const Release release(version);
-  if (!release.IsKnown()) {
+  Host host = {Release(version)};
+  if (!host.release.IsKnown()) {
     WarnOnce(RunCounters::Warning::kVersion,
              "this is " + version + ", and the shim knows " + KnownReleases(),
              "CP2K does the work itself");
-    return;
+    host.obstacle = Reason::kUnknownRelease;
+  } else if (GetEnv(node::kNoDaemonVariable) && !IsRecording()) {
+    host.obstacle = WhyNoDaemon();
+  } else {
+    host.opens_gpu = OpensGpu();
   }
-  const Host host = {release, OpensGpu()};
   if (host.opens_gpu) {
     WarnOnce(
         RunCounters::Warning::kOpensGpu, "this CP2K opens the GPU itself, once for each rank",
@@ -99,10 +110,15 @@ void* OriginalOf(Symbol symbol) { return originals[static_cast<size_t>(symbol)];
 
 void SetJumpTarget(Symbol hook, void* target) { jump_targets[static_cast<size_t>(hook)] = target; }
 
+void Observe(Symbol hook, std::function<void()> observer) {
+  Observers()[static_cast<size_t>(hook)] = std::move(observer);
+}
+
 // For the jumps of jumps_x86_64.cc.
 extern "C" [[gnu::used, gnu::visibility("hidden")]] void* rankmux_jump_target(
     size_t symbol) noexcept {
   [[maybe_unused]] static const bool once = (InstallSeams(), true);
+  if (const auto& observer = Observers()[symbol]) observer();
   if (jump_targets[symbol] != nullptr) return jump_targets[symbol];
   std::fputs(
       "rankmux: this program hides CP2K's own functions; relink it without --exclude-libs or "

@@ -7,15 +7,21 @@
 #define RANKMUX_CLIENT_CP2K_HOOKS_H_
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 
 #include "client/cp2k/releases.h"
+#include "node/kind_counters.h"
 
 namespace rankmux::cp2k {
 
 // What the seams are told of the program that has loaded the shim.
 struct Host {
-  Release release;  // A known one.
-  bool opens_gpu;   // A GPU build of CP2K.
+  Release release;
+  bool opens_gpu;  // A GPU build of CP2K.
+
+  // Why no seam can serve anything, if so. The seams then only have their calls counted.
+  std::optional<node::Reason> obstacle;
 };
 
 // The functions of the seams. They are called once, before any hook goes on.
@@ -44,6 +50,10 @@ void* FindOutsideShim(const char* name);
 // The untyped forms of Routine's methods.
 void* OriginalOf(Symbol symbol);
 void SetJumpTarget(Symbol hook, void* target);
+
+// From now on `observer` is called before each call of the hook goes on. It sees no arguments, so
+// this is safe in any release. Null ends it.
+void Observe(Symbol hook, std::function<void()> observer);
 
 // An entry of hooks.def, with the signature that a seam knows it to have.
 template <class Signature>

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "base/environment.h"
+#include "base/system_limits.h"
 #include "client/cp2k/session.h"
 
 namespace rankmux::cp2k {
@@ -27,7 +28,7 @@ void SaveRecording(const capture::Capture& capture, const std::string& label) tr
   capture.Save(*Folder() + "/" + host.data() + "." + std::to_string(getpid()) + "." + label +
                ".safetensors");
 } catch (const std::system_error& error) {
-  WarnOnce(RunCounters::Warning::kNotRecorded, error.what(), "the run goes on");
+  WarnOnce(RunCounters::Warning::kNotRecorded, CauseOf(error), "the run goes on");
 }
 
 }  // namespace rankmux::cp2k

@@ -1,6 +1,7 @@
 #include "kernels/backend/loader.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 
 #include <cstdlib>
 
@@ -13,7 +14,12 @@ absl::StatusOr<const Plugin*> LoadPlugin(const std::filesystem::path& folder,
   const std::filesystem::path path = folder / ("librankmux_" + name + ".so");
   // Keeps OpenBLAS from starting threads as it loads. The CPU back end has threads of its own.
   setenv("OPENBLAS_NUM_THREADS", "1", 1);
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  // dlopen would expand a name such as $LIB in the path, so then the folder goes by a descriptor.
+  std::filesystem::path loaded = path;
+  if (folder.native().find('$') != std::string::npos)
+    loaded = absl::StrFormat("/proc/self/fd/%d/%s", open(folder.c_str(), O_PATH | O_CLOEXEC),
+                             path.filename().native());
+  void* library = dlopen(loaded.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     return absl::NotFoundError(
         absl::StrFormat("this installation has no usable %s plug-in: %s", name, dlerror()));

@@ -3,26 +3,38 @@
 
 #include <functional>
 #include <string>
-#include <string_view>
 #include <thread>
 
-#include "absl/status/statusor.h"
 #include "base/file_descriptor.h"
+#include "server/front_ends/listener.h"
 
 namespace rankmux::server {
 
-// Makes a socket of this type in `directory`, in place of any that was there.
-absl::StatusOr<FileDescriptor> Listen(const std::string& directory, std::string_view name,
-                                      int type);
-
-// Accepts connections on a thread of its own, and passes on those of this user.
+// Accepts connections on a thread of its own, and passes on those of this user. Nobody is left
+// waiting if the system refuses the daemon a descriptor or a thread.
 class Acceptor {
  public:
-  Acceptor(FileDescriptor listening, std::function<void(FileDescriptor)> on_connection);
+  struct Callbacks {
+    // Takes the connection over, or throws std::system_error and leaves it.
+    std::function<void(FileDescriptor&)> serve;
+
+    // Tells a client why it is not served. The connection is closed afterwards.
+    std::function<void(const FileDescriptor&, const std::string& cause)> refuse = [](auto&, auto&) {
+    };
+  };
+
+  Acceptor(Listener listener, Callbacks callbacks);
   ~Acceptor();
 
  private:
-  const FileDescriptor listening_;
+  void Accept();
+  void Refuse(const FileDescriptor& connection, const std::string& cause);
+
+  Listener listener_;
+  const Callbacks callbacks_;
+  const FileDescriptor stop_;  // An eventfd that ends the thread.
+  FileDescriptor spare_;       // Closing it makes room to accept a client, and refuse it.
+  std::string logged_cause_;
   std::jthread thread_;
 };
 

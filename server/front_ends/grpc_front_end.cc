@@ -122,7 +122,7 @@ struct GrpcFrontEnd::State {
 };
 
 // gRPC is handed accepted connections, because it would not check the peer's user itself.
-GrpcFrontEnd::GrpcFrontEnd(Service& service, FileDescriptor listening)
+GrpcFrontEnd::GrpcFrontEnd(Service& service, Listener listener)
     : state_(std::make_unique<State>(service)) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -131,11 +131,12 @@ GrpcFrontEnd::GrpcFrontEnd(Service& service, FileDescriptor listening)
   builder.experimental().AddPassiveListener(grpc::InsecureServerCredentials(), state_->listener);
   state_->server = builder.BuildAndStart();
 
-  state_->acceptor.emplace(std::move(listening), [this](FileDescriptor connection) {
-    fcntl(connection.get(), F_SETFL, O_NONBLOCK);
-    const absl::Status status = state_->listener->AcceptConnectedFd(connection.Release());
-    if (!status.ok()) spdlog::warn("gRPC refused a connection: {}", status.message());
-  });
+  state_->acceptor.emplace(
+      std::move(listener), Acceptor::Callbacks{[this](FileDescriptor& connection) {
+        fcntl(connection.get(), F_SETFL, O_NONBLOCK);
+        const absl::Status status = state_->listener->AcceptConnectedFd(connection.Release());
+        if (!status.ok()) spdlog::warn("gRPC refused a connection: {}", status.message());
+      }});
 }
 
 void GrpcFrontEnd::ReportUnhealthy() const { state_->server->GetHealthCheckService()->Shutdown(); }

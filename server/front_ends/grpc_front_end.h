@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/file_descriptor.h"
+#include "server/front_ends/listener.h"
 #include "server/session/service.h"
 
 namespace rankmux::server {
@@ -11,7 +12,7 @@ namespace rankmux::server {
 // Serves gRPC, with the standard health and reflection services, until it is destroyed.
 class GrpcFrontEnd {
  public:
-  GrpcFrontEnd(Service& service, FileDescriptor listening);
+  GrpcFrontEnd(Service& service, Listener listener);
 
   // Cancels the open streams, and waits for their work.
   ~GrpcFrontEnd();

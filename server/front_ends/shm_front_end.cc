@@ -1,21 +1,50 @@
 #include "server/front_ends/shm_front_end.h"
 
+#include <poll.h>
 #include <sys/socket.h>
 
+#include <array>
 #include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "base/system_limits.h"
 #include "proto/wire.h"
 #include "server/session/session.h"
 #include "spdlog/spdlog.h"
 
 namespace rankmux::server {
 
-ShmFrontEnd::ShmFrontEnd(Service& service, FileDescriptor listening) : service_(service) {
-  acceptor_.emplace(std::move(listening),
-                    [this](FileDescriptor connection) { Start(std::move(connection)); });
+namespace {
+
+void SendError(const FileDescriptor& connection, const v1::Request& request, absl::StatusCode code,
+               const std::string& message) {
+  v1::Reply reply;
+  reply.set_id(request.id());
+  reply.set_code(static_cast<int>(code));
+  reply.set_message(message);
+  wire::SendPacket(connection, reply.SerializeAsString(), -1, MSG_DONTWAIT);
+}
+
+// Answers the client's first request. After a bare hang-up it would expect a restart, and dial
+// again.
+void Refuse(const FileDescriptor& connection, const std::string& cause) {
+  constexpr int kMilliseconds = 100;
+  pollfd readable = {connection.get(), POLLIN};
+  poll(&readable, 1, kMilliseconds);
+  std::array<char, 4096> buffer;
+  const auto packet = wire::ReceivePacket(connection, buffer, MSG_DONTWAIT);
+  if (v1::Request request; packet && request.ParseFromString(packet->bytes))
+    SendError(connection, request, absl::StatusCode::kUnavailable, cause);
+}
+
+}  // namespace
+
+ShmFrontEnd::ShmFrontEnd(Service& service, Listener listener) : service_(service) {
+  acceptor_.emplace(
+      std::move(listener),
+      Acceptor::Callbacks{[this](FileDescriptor& connection) { Start(connection); }, Refuse});
 }
 
 ShmFrontEnd::~ShmFrontEnd() {
@@ -31,20 +60,20 @@ void ShmFrontEnd::HangUp() {
   for (const int connection : connections_) shutdown(connection, SHUT_RDWR);
 }
 
-void ShmFrontEnd::Start(FileDescriptor connection) {
+void ShmFrontEnd::Start(FileDescriptor& connection) {
   const MutexLock lock(mutex_);
-  const int fd = connection.get();
-  try {
-    std::thread([this, connection = std::move(connection)] {
-      Serve(connection);
-      const MutexLock lock(mutex_);
-      connections_.erase(connection.get());
-      ended_.NotifyAll();
-    }).detach();
-    connections_.insert(fd);
-  } catch (const std::system_error& error) {
-    spdlog::warn("cannot start a session: {}", error.what());
-  }
+  std::thread([this, fd = connection.get()] {
+    const FileDescriptor owned(fd);
+    try {
+      Serve(owned);
+    } catch (const std::bad_alloc& error) {
+      Refuse(owned, "the daemon is " + CauseOf(error));
+    }
+    const MutexLock lock(mutex_);
+    connections_.erase(fd);
+    ended_.NotifyAll();
+  }).detach();
+  connections_.insert(connection.Release());
 }
 
 void ShmFrontEnd::Serve(const FileDescriptor& connection) {
@@ -61,7 +90,12 @@ void ShmFrontEnd::Serve(const FileDescriptor& connection) {
       spdlog::warn("ended a session whose packet was no request");
       return;
     }
-    session.Handle(request, packet->attached);
+    if (packet->lost_attached) {
+      SendError(connection, request, absl::StatusCode::kResourceExhausted,
+                "the daemon cannot take a segment: " + DescribeError(EMFILE));
+    } else {
+      session.Handle(request, packet->attached);
+    }
   }
 }
 

@@ -14,7 +14,7 @@ namespace rankmux::server {
 // Serves the SOCK_SEQPACKET socket, with a thread for each session.
 class ShmFrontEnd {
  public:
-  ShmFrontEnd(Service& service, FileDescriptor listening);
+  ShmFrontEnd(Service& service, Listener listener);
 
   // Takes no more requests, and answers those that have been sent.
   ~ShmFrontEnd();
@@ -23,7 +23,8 @@ class ShmFrontEnd {
   void HangUp();
 
  private:
-  void Start(FileDescriptor connection);
+  // As Acceptor::Callbacks::serve.
+  void Start(FileDescriptor& connection);
   void Serve(const FileDescriptor& connection);
 
   Service& service_;

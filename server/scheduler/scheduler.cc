@@ -7,6 +7,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_format.h"
+#include "base/system_limits.h"
 #include "kernels/backend/shortage.h"
 #include "spdlog/spdlog.h"
 
@@ -39,10 +40,14 @@ Scheduler::Scheduler(Backend& backend, Options options)
       backend_(backend),
       workers_(NewWorkers(backend)),
       watchdog_(options_.hang_seconds, HeartbeatsOf(workers_), [this] { OnHang(); }) {
+  absl::Cleanup on_failure = [this] { StopWorkers(); };  // Or joining them would never end.
   for (int i = 0; i < std::ssize(workers_); ++i) threads_.emplace_back([this, i] { Work(i); });
+  std::move(on_failure).Cancel();
 }
 
-Scheduler::~Scheduler() {
+Scheduler::~Scheduler() { StopWorkers(); }
+
+void Scheduler::StopWorkers() {
   const MutexLock lock(mutex_);
   stopping_ = true;
   for (ConditionVariable* worker : idle_) worker->NotifyAll();
@@ -181,7 +186,7 @@ absl::Status Scheduler::Run(int worker, Batch batch) try {
   timer.Stop();
   return residency_.RunAlone(workers_[worker], first.needs_, attempt);
 } catch (const std::bad_alloc&) {
-  return absl::ResourceExhaustedError("the daemon is out of host memory");
+  return absl::ResourceExhaustedError("the daemon is out of host memory" + LimitsBehind(ENOMEM));
 } catch (const std::exception& error) {
   return absl::InternalError(error.what());
 }

@@ -1,23 +1,15 @@
 #include "server/scheduler/watchdog.h"
 
 #include <chrono>
-#include <condition_variable>
-#include <mutex>
 #include <utility>
+
+#include "base/sleep.h"
 
 namespace rankmux::server {
 namespace {
 
 constexpr int kTicksUntilHang = 20;
 constexpr int kTicksOfLongCall = 2;  // A call of any length can be caught by one tick.
-
-// False if the thread has been asked to stop meanwhile.
-bool Sleep(const std::stop_token& stop, double seconds) {
-  std::mutex unused;  // Guards nothing, but the wait needs one.
-  std::unique_lock lock(unused);
-  return !std::condition_variable_any().wait_for(lock, stop, std::chrono::duration<double>(seconds),
-                                                 [&] { return stop.stop_requested(); });
-}
 
 }  // namespace
 
@@ -27,12 +19,12 @@ Watchdog::Watchdog(double seconds, std::vector<Heartbeat*> heartbeats,
   if (seconds <= 0) return;
   const double tick = seconds / kTicksUntilHang;
   ticker_ = std::jthread([this, tick, on_hang = std::move(on_hang)](const std::stop_token& stop) {
-    while (Sleep(stop, tick)) {
+    while (SleepUnlessStopped(stop, std::chrono::duration<double>(tick))) {
       if (!Tick()) return on_hang();
     }
   });
   poller_ = std::jthread([this, tick](const std::stop_token& stop) {
-    while (Sleep(stop, tick)) PollHeartbeats();
+    while (SleepUnlessStopped(stop, std::chrono::duration<double>(tick))) PollHeartbeats();
   });
 }
 

@@ -11,6 +11,7 @@
 #include <cerrno>
 
 #include "base/host_memory.h"
+#include "base/system_limits.h"
 
 namespace rankmux::server {
 
@@ -61,7 +62,8 @@ absl::StatusOr<std::shared_ptr<Segment>> Segment::Map(int fd, uint64_t bytes, ui
   }
   const int flags = fd >= 0 ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS;
   void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, flags, fd, 0);
-  if (data == MAP_FAILED) return absl::ErrnoToStatus(errno, "cannot map a segment");
+  if (data == MAP_FAILED)
+    return absl::ResourceExhaustedError("the daemon cannot map a segment: " + DescribeError(errno));
   return std::shared_ptr<Segment>(new Segment({static_cast<std::byte*>(data), bytes}, pinner));
 }
 

@@ -4,10 +4,12 @@
 #include <chrono>
 #include <future>
 #include <new>
+#include <system_error>
 #include <utility>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
+#include "base/system_limits.h"
 #include "proto/version.h"
 #include "proto/wire.h"
 #include "server/session/operands.h"
@@ -66,7 +68,10 @@ void Session::Handle(const v1::Request& request, const FileDescriptor& attached)
       return Submit(info, std::get<std::unique_ptr<RequestJob>>(*std::move(outcome)));
     }
   } catch (const std::bad_alloc&) {
-    result = absl::ResourceExhaustedError("the daemon is out of host memory");
+    result =
+        absl::ResourceExhaustedError("the daemon is out of host memory" + LimitsBehind(ENOMEM));
+  } catch (const std::system_error& error) {
+    result = absl::ResourceExhaustedError("the daemon was refused a resource: " + CauseOf(error));
   }
   Answer(info, std::move(result));
 }

@@ -99,6 +99,42 @@ TEST(Replay, DamagedFilesAreRefused) {
   EXPECT_THAT(Rankmux({"replay", "missing.safetensors"}), Exits(2, "No such file"));
 }
 
+TEST(Replay, ACallThatWouldBeSkippedIsRefused) {
+  const std::string bytes = ReadFile(SmallCapture("nmr"));
+  for (const auto& [from, to] : {std::pair{"collocate.0", "collocate.7"},
+                                 {"collocate.0.func", "collocate.0.fonc"},
+                                 {"integrate.0", "intograte.0"}}) {
+    const std::string file = WriteFile("gap.safetensors", absl::StrReplaceAll(bytes, {{from, to}}));
+    EXPECT_THAT(Rankmux({"replay", file}), Exits(2, "cannot be played")) << to;
+  }
+}
+
+TEST(Replay, WhatHasNoResultsIsNotCalledOk) {
+  const Outcome outcome = Rankmux({"replay", SmallCapture("rihfx_h2o6_longk_tasks")});
+  EXPECT_THAT(outcome, Succeeds());
+  EXPECT_THAT(outcome.out, ContainsRegex(" - +unchecked\n"));
+}
+
+TEST(Replay, WhatIsNoCaptureIsRefusedFromItsStart) {
+  const std::string weights = std::string("\x08\0\0\0\0\0\0\0", 8) + R"({"w":{}})";
+  for (const auto& [name, start] : {std::pair<const char*, std::string>{"x.safetensors", ""},
+                                    {"x.task", ""},
+                                    {"w.safetensors", weights}}) {
+    const std::string file = WriteFile(name, start);
+    std::filesystem::resize_file(file, uint64_t{1} << 40);
+    EXPECT_THAT(Rankmux({"replay", file}), Exits(2, ": not a ")) << name;
+    std::filesystem::remove(file);
+  }
+}
+
+TEST(Replay, ATableThatCannotBeWrittenIsAFailure) {
+  EXPECT_THAT(Process({"sh", "-c", R"("$0" replay "$1" >/dev/full)", Installed("bin/rankmux"),
+                       SmallCapture("nmr")},
+                      {"RANKMUX_DIR=" + NewFolder().string()})
+                  .Wait(),
+              Exits(1, "cannot write the output"));
+}
+
 TEST(Replay, AWrongResultIsReportedAndStillWritten) {
   const std::string file = Altered("uks_md", "integrate.0.hab", 3, 1e3);
   const std::filesystem::path output = NewFolder() / "new";

@@ -19,10 +19,13 @@ Words Wrapped(const Words& command) { return Words{"run", "--"} + command; }
 Words Seeing(const std::string& gpus) { return {"CUDA_VISIBLE_DEVICES=" + gpus}; }
 std::string Proc(int pid, const char* file) { return "/proc/" + std::to_string(pid) + "/" + file; }
 
+const Words kOneStep = {"SLURM_STEP_ID=0"};
+
 // Starts a rank that waits at the gate, and returns when it does.
-std::unique_ptr<Process> StartWaiting(const Node& node, const Gate& gate, const Words& then) {
-  auto rank =
-      node.Start(Wrapped(Words{"sh", "-c", R"(echo up; exec "$@")", "sh"} + gate.Before(then)));
+std::unique_ptr<Process> StartWaiting(const Node& node, const Gate& gate, const Words& then,
+                                      const Words& step = kOneStep) {
+  auto rank = node.Start(
+      Wrapped(Words{"sh", "-c", R"(echo up; exec "$@")", "sh"} + gate.Before(then)), step);
   EXPECT_TRUE(Eventually([&] { return !rank->Output().empty(); }));
   return rank;
 }
@@ -85,7 +88,7 @@ TEST(Run, RanksElectOneDaemonForEachGpuAndPrintOneSummary) {
     ranks.push_back(node.Start(
         Wrapped(Words{"sh", "-c", R"("$0" status | grep pid; exec "$@")", node.rankmux()} +
                 gate.Before({"tests/mocks/c_rank"})),
-        Seeing(std::to_string(i % 3))));
+        kOneStep + Seeing(std::to_string(i % 3))));
   }
   std::set<std::string> daemons;
   for (int i = 0; i < 12; ++i) {
@@ -124,13 +127,36 @@ TEST(Run, TheStarterStaysForOtherRanksAndALateOneIsServed) {
   const int daemon = node.Status()["pid"];
   first_gate.Open();
   ASSERT_TRUE(Eventually([&] { return starter->Output() == "up\ndone\n"; }));
-  EXPECT_THAT(node.Run(Wrapped({"tests/mocks/c_rank"})), Succeeds());
+  EXPECT_THAT(node.Run(Wrapped({"tests/mocks/c_rank"}), kOneStep), Succeeds());
   EXPECT_EQ(node.Status()["pid"], daemon);
   EXPECT_TRUE(starter->IsRunning());
   second_gate.Open();
   EXPECT_THAT(second->Wait(), Exits(0, "served 6 calls"));
   EXPECT_THAT(starter->Wait(), Succeeds());
   EXPECT_TRUE(node.IsClean());
+}
+
+TEST(Run, RunsThatShareADaemonEndAndSumUpByThemselves) {
+  const Words only_task = {"SLURM_STEP_ID=0", "SLURM_STEP_NUM_TASKS=1"};
+  for (const auto& [first_step, second_step] :
+       {std::pair<Words, Words>{{}, {}},
+        {kOneStep, {"SLURM_STEP_ID=1"}},
+        {only_task, only_task},
+        {kOneStep + Words{"PMIX_NAMESPACE=a"}, kOneStep + Words{"PMIX_NAMESPACE=b"}}}) {
+    const Node node;
+    const Gate first_gate, second_gate;
+    const auto starter = StartWaiting(node, first_gate, {"tests/mocks/c_rank"}, first_step);
+    const auto second = StartWaiting(node, second_gate, {"tests/mocks/c_rank"}, second_step);
+    const int daemon = node.Status()["pid"];
+    first_gate.Open();
+    EXPECT_THAT(starter->Wait(), Exits(0, "served 3 calls"));
+    EXPECT_EQ(node.Status()["pid"], daemon);
+
+    node.KillDaemon();  // As Slurm does at the end of the first step.
+    second_gate.Open();
+    EXPECT_THAT(second->Wait(), Exits(0, "served 3 calls"));
+    EXPECT_TRUE(Eventually([&] { return node.IsClean(); }));
+  }
 }
 
 TEST(Run, RanksThatComeAndGoAlwaysFindADaemon) {

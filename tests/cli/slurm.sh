@@ -13,7 +13,7 @@ ip link set lo up
 ip address add 127.0.0.2/8 dev lo # Slurm resolves no name while 127.0.0.1 is the only address.
 hostname localhost
 
-root=$(realpath "$(dirname "$0")/..")
+root=$(realpath "$(dirname "$0")/../..")
 cp2k=$(realpath "$1")
 input=$(realpath "$2")
 work=$(mktemp -d)

@@ -175,6 +175,34 @@ TEST_F(CommandTest, OutlivesItsDaemon) {
   EXPECT_THAT(outcome.err, HasSubstr("the tensors are read again"));
 }
 
+TEST_F(CommandTest, OutlivesADaemonThatNobodyRestarts) {
+  RunningDaemon doomed;
+  Process job(
+      Words{Installed("bin/rankmux"), "triples"} +
+          FlagsOf(water_, {{"checkpoint-it", "1"}, {"checkpoint-path", checkpoint_.string()}}),
+      doomed.environment());
+  ASSERT_TRUE(Eventually([&] { return fs::exists(checkpoint_); }));
+  doomed.process().Signal(SIGKILL);
+  const Outcome outcome = job.Wait();
+  ExpectWater(outcome);
+  EXPECT_THAT(outcome.err, HasSubstr("going on with a new daemon"));
+}
+
+TEST_F(CommandTest, AResultThatCannotBeWrittenStaysInACheckpoint) {
+  const auto in_shell = [&](const char* script) {
+    return Process(Words{"env", "--chdir", folder_, "sh", "-c", script, "sh",
+                         Installed("bin/rankmux"), "triples"} +
+                       FlagsOf(water_, {}),
+                   daemon_.environment())
+        .Wait();
+  };
+  EXPECT_THAT(in_shell(R"(exec "$@" >/dev/full)"), Exits(1, "cannot write the output"));
+  const Outcome outcome = in_shell(R"(ulimit -f 20; exec "$@")");
+  ExpectWater(outcome);
+  EXPECT_THAT(outcome.out, HasSubstr("Resuming after 1311"));
+  EXPECT_TRUE(fs::is_empty(folder_));
+}
+
 TEST_F(CommandTest, ReadsTheFirstVersionOfCheckpoints) {
   const Outcome outcome =
       Water({{"checkpoint-path", WriteFile("c", ReadFile(water_.folder / "checkpoint-v1.yaml"))}});

@@ -84,7 +84,8 @@ class Cp2kTest : public ::testing::Test {
     const Outcome outcome = Start(run, Launcher({"--strict"}), out)->Wait();
     ASSERT_THAT(outcome, Exits(0, "; 0 left to the CPU")) << ReadFile(out);
     EXPECT_THAT(outcome.err, ::testing::ContainsRegex("rankmux: served [1-9]"));
-    EXPECT_EQ(Occurrences(outcome.err, "rankmux: "), 1);
+    EXPECT_EQ(Occurrences(outcome.err, "rankmux: "), 2) << outcome.err;
+    EXPECT_THAT(outcome.err, ::testing::ContainsRegex("grid: [1-9][0-9]* served in .* 0 declined"));
     EXPECT_THAT(outcome.out, HasSubstr("Validated grid"));
     EXPECT_TRUE(fs::is_empty(sockets_));
     ExpectLikePlain(run, out);

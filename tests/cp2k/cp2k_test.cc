@@ -51,11 +51,15 @@ TEST_F(Cp2kTest, RiHfxOnTwoRanks) {
               ElementsAre(DoubleNear(-32.147218915978, 1e-9)));
 }
 
-TEST_F(Cp2kTest, BackendRefPassesItBy) {
-  fs::path out;
-  EXPECT_THAT(
-      Start({.input = "lone_atom", .grid_section = "BACKEND REFERENCE"}, Launcher({}), out)->Wait(),
-      Exits(0, "rankmux: served 0 calls"));
+TEST_F(Cp2kTest, OtherBackendsPassItByAndAreNamed) {
+  for (const std::string backend : {"BACKEND REFERENCE", "BACKEND DGEMM"}) {
+    fs::path out;
+    const Outcome outcome =
+        Start({.input = "lone_atom", .grid_section = backend}, Launcher({}), out)->Wait();
+    EXPECT_THAT(outcome, Exits(0, "rankmux: served 0 calls"));
+    EXPECT_THAT(outcome.err,
+                ::testing::ContainsRegex("; [1-9][0-9]* left to the CPU\n.* declined ." + backend));
+  }
 }
 
 TEST_F(Cp2kTest, KillingTheDaemonChangesNoResult) {

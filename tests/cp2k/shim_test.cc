@@ -6,7 +6,6 @@ namespace rankmux::testing {
 namespace {
 
 using ::testing::AllOf;
-using ::testing::Not;
 
 // What a step of mock_cp2k prints, by who has computed it.
 const std::string kByRankmux = "15.7496\n", kByCp2k = "-1.0000\n";
@@ -98,7 +97,6 @@ TEST_F(ShimTest, WithoutAGpuItServesOnlyIfAsked) {
   const Words no_gpu = {"CUDA_VISIBLE_DEVICES="};
   ExpectFallback(no_gpu, "there is no GPU", kByCp2k + kByCp2k);
   ExpectFallback({"CUDA_VISIBLE_DEVICES=,"}, "there is no GPU", kByCp2k + kByCp2k);
-  EXPECT_THAT(Run({"--", "env"}, no_gpu).out, Not(HasSubstr("LD_PRELOAD")));
   EXPECT_EQ(Run({"--backend", "cpu", "--", "tests/mocks/mock_cp2k"}, no_gpu).out,
             kByRankmux + kByRankmux);
 }

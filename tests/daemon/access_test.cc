@@ -61,17 +61,27 @@ TEST(Access, AnotherUserIsHungUpOnEvenIfTheFilesLetThemIn) {
   EXPECT_TRUE(daemon.Status()["usage"].empty());
 }
 
-TEST(Access, ADirectoryThatIsOpenLinkedOrAnothersIsRefused) {
-  const auto refused = Exits(1, "with mode 700, and not a link");
-  const fs::path open = NewFolder(), link = NewFolder() / "link", theirs = NewFolder();
-  fs::permissions(open, fs::perms::group_exec, fs::perm_options::add);
-  EXPECT_THAT(StartIn(open), refused);
+TEST(Access, ADirectoryThatOthersCouldChangeIsRefused) {
+  const auto refused = Exits(1, "none that others can enter or redirect");
+  const fs::path temporary = NewFolder(),
+                 usual = temporary / ("rankmux-" + std::to_string(geteuid()));
+  const auto start_as_usual = [&] {
+    return Process({Installed("bin/rankmuxd")}, {"TMPDIR=" + temporary.string()}).Wait();
+  };
+  fs::create_directory_symlink(NewFolder(), usual);
+  EXPECT_THAT(start_as_usual(), refused);
+  fs::remove(usual);
+  fs::create_directory(usual);
+  fs::permissions(usual, fs::perms::group_exec, fs::perm_options::add);
+  EXPECT_THAT(start_as_usual(), refused);
+
+  const fs::path link = NewFolder() / "link", theirs = NewFolder();
   fs::create_directory_symlink(NewFolder(), link);
-  EXPECT_THAT(StartIn(link), refused);
-  EXPECT_THAT(StartIn(link.string() + "/"), refused);
-  if (chown(theirs.c_str(), kNobody, kNobody) != 0)
+  if (chown(theirs.c_str(), kNobody, kNobody) != 0 || lchown(link.c_str(), kNobody, kNobody) != 0)
     GTEST_SKIP() << "only root can give a folder away";
   EXPECT_THAT(StartIn(theirs), refused);
+  EXPECT_THAT(StartIn(link), refused);
+  EXPECT_THAT(StartIn(link.string() + "/"), refused);
 }
 
 TEST(Access, TheDaemonHasOnlyUnixSockets) {

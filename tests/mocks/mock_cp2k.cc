@@ -1,7 +1,8 @@
 // Usage: mock_cp2k [--version | GATE]
 //
 // Calls the grid API as CP2K does, for two geometries, and prints the integral of a Gaussian for
-// each. In between it waits until the file GATE exists. MOCK_RADIUS replaces the first radius.
+// each. In between it waits until the file GATE exists. MOCK_RADIUS replaces the first radius,
+// and MOCK_BACKEND is the number of a grid back end.
 
 #include "tests/mocks/mock_cp2k.h"
 
@@ -31,8 +32,8 @@ void Step(double radius, void** list, Buffer** grid) {
   offload_create_buffer(1, &hab);
   offload_create_buffer(32 * 32 * 32, grid);
   pab->host[0] = 1;
-  grid_cpu_collocate_task_list(*list, 100, 1, pab, grid);
-  grid_cpu_integrate_task_list(*list, false, 1, 1, pab, grid, hab, nullptr, nullptr);
+  grid_collocate_task_list(*list, 100, 1, pab, grid);
+  grid_integrate_task_list(*list, false, 1, 1, pab, grid, hab, nullptr, nullptr);
   std::printf("%.4f\n", hab->host[0]);
   std::fflush(stdout);
   offload_free_buffer(pab);
@@ -50,6 +51,10 @@ int main(int argc, char** argv) {
     return 0;
   }
   grid_library_init();
+  const char* backend = std::getenv("MOCK_BACKEND");
+  grid_library_set_config(backend != nullptr ? static_cast<int>(std::strtol(backend, nullptr, 10))
+                                             : rankmux::cp2k::kAutoBackend,
+                          false, false);
   void* list = nullptr;
   Buffer* grid = nullptr;
   const char* radius = std::getenv("MOCK_RADIUS");

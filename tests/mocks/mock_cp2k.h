@@ -8,6 +8,9 @@ using rankmux::cp2k::Buffer;
 
 extern "C" {
 void grid_library_init();
+rankmux::cp2k::SetConfig grid_library_set_config;
+rankmux::cp2k::Collocate grid_collocate_task_list;
+rankmux::cp2k::Integrate grid_integrate_task_list;
 rankmux::cp2k::CreateBuffer offload_create_buffer;
 rankmux::cp2k::FreeBuffer offload_free_buffer;
 rankmux::cp2k::CreateList grid_cpu_create_task_list;

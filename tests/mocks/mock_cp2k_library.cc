@@ -1,11 +1,26 @@
 // CP2K's functions as the shim meets them. Its "results" are all -1, to tell them from rankmux's.
-// MOCK_VERSION and MOCK_GPU in the environment choose what kind of build it is.
+// MOCK_VERSION and MOCK_GPU in the environment choose what kind of build it is. With MOCK_RIGHT it
+// computes the one task of mock_cp2k.cc rightly.
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 
 #include "tests/mocks/mock_cp2k.h"
+
+namespace {
+
+// The product of that task's two Gaussians, on its periodic grid of 32^3 points.
+double GaussianAt(size_t point) {
+  double squared_distance = 0;
+  for (int axis = 0; axis < 3; ++axis, point /= 32)
+    squared_distance +=
+        std::pow(0.5 * static_cast<double>(std::min(point % 32, 32 - point % 32)), 2);
+  return std::exp(-squared_distance);
+}
+
+}  // namespace
 
 void grid_library_init() {}
 
@@ -40,9 +55,14 @@ void grid_cpu_free_task_list(void* list) { delete static_cast<double*>(list); }
 
 void grid_cpu_collocate_task_list(void* list, int, int, const Buffer*, Buffer* const* grids) {
   std::fill_n(grids[0]->host, grids[0]->length(), *static_cast<double*>(list));
+  if (std::getenv("MOCK_RIGHT") == nullptr) return;
+  for (size_t i = 0; i < grids[0]->length(); ++i) grids[0]->host[i] = GaussianAt(i);
 }
 
-void grid_cpu_integrate_task_list(void* list, bool, int, int, const Buffer*, Buffer* const*,
+void grid_cpu_integrate_task_list(void* list, bool, int, int, const Buffer*, Buffer* const* grids,
                                   Buffer* hab, double*, double*) {
   hab->host[0] = *static_cast<double*>(list);
+  if (std::getenv("MOCK_RIGHT") == nullptr) return;
+  hab->host[0] = 0;
+  for (size_t i = 0; i < grids[0]->length(); ++i) hab->host[0] += grids[0]->host[i] * GaussianAt(i);
 }

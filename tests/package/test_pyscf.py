@@ -1,6 +1,11 @@
 """rankmux.pyscf against PySCF itself."""
 
+import contextlib
+import gc
+import os
+import signal
 import textwrap
+import warnings
 
 import numpy as np
 import pytest
@@ -138,3 +143,35 @@ def test_ranks_on_two_nodes(user):
             print(energy - mycc.ccsd_t())"""
     output = user.run(*MPIRUN, 4, PYTHON, "-m", "mpi4py", "-c", textwrap.dedent(script)).stdout
     assert float(output) == pytest.approx(0, abs=1e-11)
+
+
+@pytest.mark.parametrize("number", [signal.SIGUSR1, signal.SIGKILL])
+@pytest.mark.parametrize("has_launcher", [True, False])
+def test_a_signal_to_the_daemon_costs_no_job(user, water, monkeypatch, number, has_launcher):
+    monkeypatch.setenv("TMPDIR", str(user.environment["TMPDIR"]))
+    mycc = cc.CCSD(water).run()
+    eris = mycc.ao2mo()
+    expected, get_ovvv = mycc.ccsd_t(eris=eris), eris.get_ovvv
+
+    with contextlib.nullcontext() if has_launcher else user.daemon():
+        client = rankmux.connect()
+        targets = [client.daemon_pid]
+
+        def signal_and_get(*slices):
+            while targets:
+                os.kill(targets.pop(), number)
+            return get_ovvv(*slices)
+
+        monkeypatch.setattr(eris, "get_ovvv", signal_and_get)
+        with warnings.catch_warnings(action="error", category=RuntimeWarning):
+            energy = rankmux.pyscf.ccsd_t(mycc, eris=eris, client=client)
+        client.close()
+    gc.collect()
+    assert not targets and energy == pytest.approx(expected, abs=1e-11)
+
+
+def test_pyscf_does_the_work_if_no_daemon_can(water, monkeypatch):
+    monkeypatch.setenv("RANKMUX_DIR", "/no/such/folder")
+    mycc = cc.CCSD(water).run()
+    with pytest.warns(RuntimeWarning, match="/no/such/folder.*PySCF computes"):
+        assert rankmux.pyscf.ccsd_t(mycc) == pytest.approx(mycc.ccsd_t(), abs=1e-13)

@@ -89,6 +89,9 @@ def json_keys(user):
     yield from paths_in(json.loads((user.home / "trace").read_text()), "trace: ")
     yield from keys_of("devices", "--list-devices", program=user.prefix / "bin/rankmuxd")
 
+    user.run(user.rankmux, "run", "--summary=summary", "--", "true")
+    yield from paths_in(json.loads((user.home / "summary").read_text()), "summary: ")
+
     names = ("ei", "ea", "Tph", "Tpphh", "Vpphh", "Vhhhp", "Vppph")
     job = ["--no=5", "--nv=19", *(f"--{name}={user.data}/h2o_ccpvdz/{name}.bin" for name in names)]
     yield from keys_of("triples", "triples", "--json", "--nocheckpoint", *job)

@@ -39,8 +39,7 @@ nlohmann::ordered_json Time(const char* request, const char* transport, Call cal
           {"p99_us", microseconds[kRepeats * 99 / 100]}};
 }
 
-int BenchLatency(const Options& options) {
-  const Daemon daemon(options.daemon);
+int MeasureAll(const Options& options, const Daemon& daemon) {
   nlohmann::ordered_json results;
   for (const char* transport : {"shm", "grpc"}) {
     const Client client = daemon.Connect(transport);
@@ -68,6 +67,11 @@ int BenchLatency(const Options& options) {
   absl::PrintF("Round trips to the %s back end on %s\n\n", daemon.backend(), daemon.device());
   Print(table);
   return 0;
+}
+
+int BenchLatency(const Options& options) {
+  return WithDaemon(options.daemon,
+                    [&](const Daemon& daemon) { return MeasureAll(options, daemon); });
 }
 
 const VerbRegistration kVerb("bench latency",

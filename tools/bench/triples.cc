@@ -177,8 +177,8 @@ int BenchTriples(const Options& options) {
         ParseSizes(sizes, {.is_complex = options.is_complex, .with_ct = options.with_ct}));
 
   json report;
-  {  // A private daemon leaves the GPU before cuBLAS asks for it.
-    const Daemon daemon(options.daemon);
+  // A private daemon leaves the GPU before cuBLAS asks for it.
+  WithDaemon(options.daemon, [&](const Daemon& daemon) {
     report = {{"backend", daemon.backend()},
               {"device", daemon.device()},
               {"dgemm_tflops", nullptr},
@@ -191,7 +191,8 @@ int BenchTriples(const Options& options) {
         PrintError(absl::StrFormat("%d x %d is left out: %s", job.no, job.nv, error.what()));
       }
     }
-  }
+    return 0;
+  });
   if (report["results"].empty()) return 1;
   if (const auto dgemm = report["backend"] == "cuda" ? DgemmTeraflops() : std::nullopt)
     report["dgemm_tflops"] = *dgemm;

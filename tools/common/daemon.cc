@@ -11,14 +11,18 @@
 #include <thread>
 
 #include "absl/strings/str_format.h"
+#include "base/system_limits.h"
 #include "node/job_directory.h"
+#include "node/leftovers.h"
+#include "proto/wire.h"
 #include "rankmux/grpc.h"
+#include "tools/common/output.h"
 #include "tools/common/process.h"
 
 namespace rankmux::tools {
 
-Daemon::Daemon(const DaemonOptions& options) {
-  const bool suits = !options.no_batching && Answers() &&
+Daemon::Daemon(const DaemonOptions& options, bool must_be_private) {
+  const bool suits = !must_be_private && !options.no_batching && Answers() &&
                      (options.backend == "auto" || options.backend == backend_);
   if (!suits) Start(options);
 }
@@ -26,7 +30,9 @@ Daemon::Daemon(const DaemonOptions& options) {
 Daemon::~Daemon() {
   if (child_ == 0) return;
   kill(child_, SIGTERM);
+  kill(child_, SIGCONT);
   waitpid(child_, nullptr, 0);
+  node::RemoveLeftovers();  // It may have been killed.
 }
 
 Client Daemon::Connect(const std::string& transport) const {
@@ -45,14 +51,20 @@ bool Daemon::Answers() {
     device_ = client.device();
     return true;
   } catch (const Error& error) {
-    if (error.status() != RANKMUX_UNAVAILABLE) throw;
+    // A private daemon that is there and refuses its only client would do so for ever.
+    const bool is_refusal =
+        child_ != 0 && std::string_view(error.what()).starts_with("the daemon cannot");
+    if (error.status() != RANKMUX_UNAVAILABLE || is_refusal) throw;
     return false;
   }
 }
 
 void Daemon::Start(const DaemonOptions& options) {
-  // The daemon makes this folder, and so removes it again, even if this process is killed.
-  directory_ = absl::StrFormat("%s-private-%08x", node::JobDirectory(), std::random_device()());
+  // The daemon makes its folder, and so removes it again, even if this process is killed.
+  node::RemoveLeftovers();
+  const std::string name =
+      absl::StrFormat("%sprivate-%08x", node::kOwnPrefix, std::random_device()());
+  directory_ = membership_.emplace("", name + ".owner").directory() + "/" + name;
   Words command = {Installed("bin/rankmuxd"), "--log-level", "warn", "--backend", options.backend};
   if (options.no_batching) command.emplace_back("--no-batching");
   child_ = Spawn(command, [&] {
@@ -61,9 +73,28 @@ void Daemon::Start(const DaemonOptions& options) {
   });
   while (!Answers()) {
     if (waitpid(child_, nullptr, WNOHANG) != 0) {
-      throw Error(RANKMUX_UNAVAILABLE, "rankmuxd did not start");
+      node::RemoveLeftovers();
+      throw Error(RANKMUX_UNAVAILABLE, "rankmuxd did not start" + LimitsBehind(ENOMEM));
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
+bool IsLossOfDaemon(const Error& error) {
+  return error.status() == RANKMUX_UNAVAILABLE || error.status() == RANKMUX_DATA_LOST;
+}
+
+int WithDaemon(const DaemonOptions& options, const std::function<int(const Daemon&)>& work) {
+  bool is_gone = false;
+  for (int losses = 0;; ++losses) {
+    const Daemon daemon(options, /*must_be_private=*/is_gone);
+    try {
+      return work(daemon);
+    } catch (const Error& error) {
+      if (!IsLossOfDaemon(error) || losses == wire::kRestarts) throw;
+      is_gone = is_gone || error.status() == RANKMUX_UNAVAILABLE;
+      PrintError(std::string(error.what()) + "; going on with a new daemon");
+    }
   }
 }
 

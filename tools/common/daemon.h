@@ -3,8 +3,11 @@
 
 #include <sys/types.h>
 
+#include <functional>
+#include <optional>
 #include <string>
 
+#include "node/lock_file.h"
 #include "rankmux/client.h"
 
 namespace rankmux::tools {
@@ -18,7 +21,7 @@ struct DaemonOptions {
 // It starts no thread, so the process can fork afterwards.
 class Daemon {
  public:
-  explicit Daemon(const DaemonOptions& options);
+  explicit Daemon(const DaemonOptions& options, bool must_be_private = false);
   ~Daemon();
   Daemon(const Daemon&) = delete;
   Daemon& operator=(const Daemon&) = delete;
@@ -41,8 +44,16 @@ class Daemon {
   std::string directory_;  // Empty for the usual one.
   std::string backend_;
   std::string device_;
+  std::optional<node::LockFile> membership_;  // Keeps the job's directory for a private daemon.
   pid_t child_ = 0;
 };
+
+// Whether an error means that the daemon has gone or has been stopped, or that its successor lacks
+// the data.
+bool IsLossOfDaemon(const Error& error);
+
+// Returns work(daemon). If the daemon is lost, the work is done again with another one.
+int WithDaemon(const DaemonOptions& options, const std::function<int(const Daemon&)>& work);
 
 }  // namespace rankmux::tools
 

@@ -1,7 +1,11 @@
 #include "tools/common/output.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
+#include <system_error>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
@@ -29,6 +33,16 @@ void Print(const Table& table) {
 
 void Print(const nlohmann::ordered_json& json) {
   absl::PrintF("%s\n", json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+void FlushOutput() {
+  // A network file system may tell of a full disk only when a descriptor is closed.
+  const bool flushed = std::fflush(stdout) == 0;
+  const int copy = flushed ? dup(STDOUT_FILENO) : -1;
+  if (!flushed || (copy >= 0 && close(copy) != 0))
+    throw std::system_error(errno, std::generic_category(), "cannot write the output");
+  if (std::ferror(stdout) != 0)
+    throw std::runtime_error("cannot write the output: a part of it is lost");
 }
 
 void PrintError(std::string_view message) {

@@ -19,6 +19,9 @@ using Table = std::vector<std::vector<std::string>>;
 void Print(const Table& table);
 void Print(const nlohmann::ordered_json& json);
 
+// Throws if anything that was printed has not reached the standard output.
+void FlushOutput();
+
 // Prints "rankmux: MESSAGE" to stderr.
 void PrintError(std::string_view message);
 

@@ -1,10 +1,24 @@
 #ifndef RANKMUX_TOOLS_COMMON_PRELOAD_H_
 #define RANKMUX_TOOLS_COMMON_PRELOAD_H_
 
+#include <string>
+
+#include "base/file_descriptor.h"
+
 namespace rankmux::tools {
 
-// Adds the CP2K shim to LD_PRELOAD of this process.
-void PreloadShim();
+// Has children of this process preload the CP2K shim, wherever the installation lies.
+class ShimPreload {
+ public:
+  ShimPreload();
+
+  // For the `prepare` of Spawn. This object must outlive the child.
+  void Apply() const;
+
+ private:
+  FileDescriptor file_;
+  std::string path_;
+};
 
 }  // namespace rankmux::tools
 

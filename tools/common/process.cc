@@ -10,6 +10,7 @@
 #include <cstring>
 #include <system_error>
 
+#include "base/system_limits.h"
 #include "tools/common/output.h"
 
 namespace rankmux::tools {
@@ -19,9 +20,6 @@ std::filesystem::path Installed(const std::string& file) {
 }
 
 void Exec(const Words& command) {
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
   std::vector<char*> argv;
   for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
   argv.push_back(nullptr);
@@ -40,13 +38,14 @@ pid_t Spawn(const Words& command, const std::function<void()>& prepare) {
     prepare();
     Exec(command);
   } catch (const std::exception& error) {
-    PrintError(error.what());
+    PrintError(CauseOf(error));
     _exit(126);
   }
 }
 
 CapturedOutput::CapturedOutput() : file_(memfd_create("rankmux-output", MFD_CLOEXEC)) {
-  if (!file_.valid()) throw std::system_error(errno, std::generic_category(), "memfd_create");
+  if (!file_.valid())
+    throw std::system_error(errno, std::generic_category(), "cannot make a file in memory");
 }
 
 void CapturedOutput::Replace(int fd) const {

@@ -19,8 +19,7 @@ using Words = std::vector<std::string>;
 // A file of the installation that this program belongs to, such as "bin/rankmuxd".
 std::filesystem::path Installed(const std::string& file);
 
-// Replaces this process by the command, with no signal blocked. If that fails it says why, and
-// exits as a shell would.
+// Replaces this process by the command. If that fails it says why, and exits as a shell would.
 [[noreturn]] void Exec(const Words& command);
 
 // The same in a child, which calls `prepare` first. This process must have no other threads.

@@ -16,8 +16,10 @@
 
 #include "absl/strings/str_format.h"
 #include "base/file_descriptor.h"
+#include "base/system_limits.h"
 #include "capture/safetensors.h"
 #include "rankmux/error.h"
+#include "tools/common/daemon.h"
 
 namespace rankmux::tools {
 namespace {
@@ -55,7 +57,9 @@ template <class Body>
   try {
     result["report"] = body(barrier);
   } catch (const std::exception& error) {
-    result = {{"status", ExitStatusOf(error)}, {"error", error.what()}};
+    result = {{"status", ExitStatusOf(error)}, {"error", CauseOf(error)}};
+    const auto* ours = dynamic_cast<const Error*>(&error);
+    if (ours != nullptr && IsLossOfDaemon(*ours)) result["loss"] = ours->status();
   }
   Send(parent, nlohmann::json::to_cbor(result));
   std::fflush(nullptr);
@@ -69,7 +73,8 @@ RankResult Collect(Rank& rank, Bytes bytes) {
   int status = 0;
   waitpid(rank.pid, &status, 0);
   auto result = nlohmann::json::from_cbor(bytes, /*strict=*/true, /*allow_exceptions=*/false);
-  if (!result.is_discarded()) return {result["status"], result["error"], result["report"]};
+  if (!result.is_discarded())
+    return {result["status"], result["error"], result["report"], result.value("loss", RANKMUX_OK)};
   if (WIFSIGNALED(status)) {
     return {1, absl::StrFormat("the rank was killed: %s", strsignal(WTERMSIG(status)))};
   }
@@ -108,6 +113,9 @@ std::vector<RankResult> RunRanks(
     for (const Rank& rank : ranks) {
       if (rank.socket.valid()) Send(rank.socket, {kBarrier});
     }
+  }
+  for (const RankResult& result : results) {
+    if (result.loss != RANKMUX_OK) throw Error(result.loss, result.error);
   }
   return results;
 }

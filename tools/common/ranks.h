@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "nlohmann/json.hpp"
+#include "rankmux/rankmux.h"
 
 namespace rankmux::tools {
 
@@ -20,10 +21,12 @@ struct RankResult {
   int exit_status = 0;  // As the command's: 1 for a failure, 2 for bad input.
   std::string error;
   nlohmann::json report;
+  rankmux_status loss = RANKMUX_OK;  // Of its error, if it has lost its daemon.
 };
 
 // Runs `body` in `count` processes at once. A rank that throws or dies does not stop the others.
-// This process must have no other threads.
+// If one has lost its daemon, its error is thrown at the end. This process must have no other
+// threads.
 std::vector<RankResult> RunRanks(
     int count, const std::function<nlohmann::json(int rank, const Barrier&)>& body);
 

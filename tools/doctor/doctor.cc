@@ -8,11 +8,17 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "base/system_limits.h"
 #include "client/cp2k/releases.h"
 #include "nlohmann/json.hpp"
+#include "node/device_directory.h"
+#include "node/job_directory.h"
 #include "node/lock_file.h"
+#include "node/shared_counters.h"
+#include "node/sockets.h"
 #include "proto/wire.h"
 #include "tools/common/bad_input.h"
+#include "tools/common/headroom.h"
 #include "tools/common/output.h"
 #include "tools/common/preload.h"
 #include "tools/common/report_file.h"
@@ -38,6 +44,8 @@ void AddFlags(CLI::App& verb, Options& options) {
 // Data-centre GPUs have a ratio of 2, and the others 32 or 64.
 constexpr int kWeakFp64 = 8;
 constexpr rlim_t kLeastMemlock = rlim_t{1} << 30;
+constexpr rlim_t kLeastFileSize = rlim_t{1} << 32;
+constexpr size_t kProbeBytes = 8192;  // What the counters of a run take.
 constexpr int kSurveySeconds = 120;
 constexpr int kSelfTestSeconds = 600;  // OpenCL may have to compile all kernels.
 
@@ -171,17 +179,37 @@ void CheckMemlock() {
 
 void CheckDirectory(Report& report) {
   try {
-    const node::LockFile probe("", "doctor");
-    Report::Fine("sockets go to " + probe.directory());
+    const node::DeviceDirectory folder(node::kOwnPrefix + ("doctor-" + std::to_string(getpid())));
+    const node::LockFile file("", std::filesystem::path(folder.path()).filename() += ".probe");
+    node::ReserveFile(file.path(), kProbeBytes);
+    for (const std::string_view name : {node::kShmSocket, node::kGrpcSocket}) {
+      if (!node::Listen(folder.path(), name, SOCK_STREAM).valid())
+        throw std::system_error(errno, std::generic_category(),
+                                "cannot make a socket in " + file.directory());
+    }
+    Report::Fine("sockets go to " + file.directory());
   } catch (const std::runtime_error& error) {
-    report.Fail(error.what(), "set RANKMUX_DIR to a new folder on a local disk");
+    report.Fail(CauseOf(error), "set RANKMUX_DIR to a folder of yours, on a local disk with room");
   }
+}
+
+void CheckLimits(Report& report) {
+  if (LimitOf(RLIMIT_FSIZE) < kLeastFileSize) {
+    Report::Warn("buffers in shared memory count as files" + LimitsBehind(EFBIG),
+                 "put `ulimit -f unlimited` in the job script");
+  }
+  if (const std::string limits = LimitsBehind(ENOMEM); !limits.empty()) {
+    Report::Warn("a GPU's driver maps far more memory than it uses" + limits,
+                 "lift that limit in the job script");
+  }
+  if (const auto lack = LackOfHeadroom()) report.Fail(*lack, "raise that limit in the job script");
 }
 
 // Asks the dynamic loader where the program's calls would go.
 void CheckCp2k(const std::string& program, Report& report) {
-  const Finished run = RunToEnd({program, "--version"}, [] {
-    PreloadShim();
+  const ShimPreload shim;
+  const Finished run = RunToEnd({program, "--version"}, [&] {
+    shim.Apply();
     setenv("LD_BIND_NOW", "1", 1);
     setenv("LD_DEBUG", "bindings", 1);
   });
@@ -219,6 +247,7 @@ int Doctor(const Options& options) {
   Report report;
   CheckDevices(options, report);
   CheckMemlock();
+  CheckLimits(report);
   CheckDirectory(report);
   if (!options.cp2k_program.empty()) CheckCp2k(options.cp2k_program, report);
   return report.failed() ? 1 : 0;

@@ -40,6 +40,7 @@ nlohmann::json Report(const Playback& playback, const Recording& recording) {
   nlohmann::json report = {{"tasks", playback.tasks},
                            {"calls", playback.calls},
                            {"error", 0.0},
+                           {"compared", !playback.computed.empty()},
                            {"seconds", playback.seconds}};
   for (const auto& [name, values] : playback.computed) {
     const auto& scales = recording.least_scales;
@@ -110,6 +111,10 @@ int Summarize(const std::string& file, std::span<const RankResult> ranks,
       seconds = std::max(seconds, rank.report.at("seconds").value(call, 0.0));
     row.push_back(seconds > 0 ? absl::StrFormat("%.2f", 1e3 * seconds) : "-");
   }
+  if (!report["compared"]) {  // The capture holds no results.
+    row.insert(row.end(), {"-", "unchecked"});
+    return 0;
+  }
   row.insert(row.end(), {absl::StrFormat("%.1e", error), error <= kTolerance ? "ok" : "WRONG"});
   if (error <= kTolerance) return 0;
   PrintError(
@@ -118,10 +123,7 @@ int Summarize(const std::string& file, std::span<const RankResult> ranks,
   return 1;
 }
 
-int Replay(const Options& options) {
-  options.CheckTotal();
-  if (!options.output.empty()) PrepareOutput(options);
-  const Daemon daemon(options.daemon);
+int PlayAll(const Options& options, const Daemon& daemon) {
   const std::vector<RankResult> results =
       RunRanks(options.total_ranks(), [&](int rank, const Barrier& barrier) {
         const Player player = PlayerOf(ReadCaptureFile(options.FileOf(rank)));
@@ -147,6 +149,12 @@ int Replay(const Options& options) {
   absl::PrintF("%s\n\n", daemon.Describe(options.total_ranks(), options.transport));
   Print(table);
   return exit_status;
+}
+
+int Replay(const Options& options) {
+  options.CheckTotal();
+  if (!options.output.empty()) PrepareOutput(options);
+  return WithDaemon(options.daemon, [&](const Daemon& daemon) { return PlayAll(options, daemon); });
 }
 
 const VerbRegistration kVerb("replay",

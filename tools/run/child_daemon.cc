@@ -1,6 +1,7 @@
 #include "tools/run/child_daemon.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -13,10 +14,10 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
-#include "node/device_directory.h"
+#include "base/system_limits.h"
 #include "node/job_directory.h"
-#include "proto/wire.h"
 #include "tools/common/output.h"
 
 namespace rankmux::tools {
@@ -45,7 +46,8 @@ void KeepOnlyDaemonVariables() {
 }
 
 // A daemon serves all ranks, so it must inherit no session, descriptor or CPU mask from the one
-// that starts it. For example, a pipe that it held open would keep mpirun waiting.
+// that starts it. For example, a pipe that it held open would keep mpirun waiting. It does inherit
+// that all signals are blocked, until it has said which of them it ignores.
 void DetachFromRank(const CapturedOutput& log) {
   setsid();
   KeepOnlyDaemonVariables();
@@ -64,28 +66,27 @@ void DetachFromRank(const CapturedOutput& log) {
 
 }  // namespace
 
-ChildDaemon::ChildDaemon(const std::string& backend) : backend_(backend) {
+ChildDaemon::ChildDaemon(const std::string& backend) {
   std::array<int, 2> ends = {-1, -1};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot start rankmuxd");
   }
   socket_ = FileDescriptor(ends[0]);
   const FileDescriptor daemons_end(ends[1]);
-  Start({"--list-devices"}, daemons_end.get());
+  Start(backend, {"--list-devices"}, daemons_end.get());
 }
 
-ChildDaemon::ChildDaemon(const std::string& backend, const std::string& device_id)
-    : backend_(backend) {
-  Start({"--device=" + device_id});
+ChildDaemon::ChildDaemon(const std::string& backend, const std::string& device_id, int restarts) {
+  Start(backend, {"--device=" + device_id, "--restarted=" + std::to_string(restarts)});
 }
 
-void ChildDaemon::Start(const Words& flags, int output) {
+void ChildDaemon::Start(const std::string& backend, const Words& flags, int output) {
   Words command = {Installed("bin/rankmuxd"),
                    "--until-unused",
                    "--log-level",
                    "warn",
                    "--backend",
-                   backend_,
+                   backend,
                    report_.flag()};
   command.insert(command.end(), flags.begin(), flags.end());
   pid_ = Spawn(command, [&] {
@@ -96,45 +97,47 @@ void ChildDaemon::Start(const Words& flags, int output) {
 }
 
 nlohmann::json ChildDaemon::ReadSurvey() {
+  constexpr int kSeconds = 60;
   std::string text;
   std::array<char, 4096> part;
-  for (ssize_t size = 0; (size = read(socket_.get(), part.data(), part.size())) > 0;)
-    text.append(part.data(), size);
-  if (!text.empty()) {
-    nlohmann::json survey = nlohmann::json::parse(text);
-    backend_ = survey["backend"];
-    return survey;
+  for (ssize_t size = 1, seconds = 0; size > 0;) {
+    if (pollfd readable = {socket_.get(), POLLIN}; poll(&readable, 1, 1000) > 0) {
+      size = read(socket_.get(), part.data(), part.size());
+      text.append(part.data(), std::max<ssize_t>(size, 0));
+    } else if (++seconds == kSeconds) {
+      kill(pid_, SIGKILL);
+      throw std::runtime_error(
+          absl::StrFormat("the driver has not listed its devices within %d s", kSeconds));
+    }
   }
-  waitpid(std::exchange(pid_, 0), nullptr, 0);
-  throw std::runtime_error(report_.CauseOfFailure(log_.Read()));
+  if (!text.empty()) return nlohmann::json::parse(text);
+  Dismiss();
+  waitpid(std::exchange(pid_, 0), &status_, 0);
+  if (const auto error = report_.Read().last_error) throw NoDevice(*error);
+  throw std::runtime_error("the daemon cannot start: " + CauseOfEnd());
 }
 
 void ChildDaemon::ServeFirstDevice() { send(socket_.get(), "y", 1, MSG_NOSIGNAL); }
 
-void ChildDaemon::KeepAlive(const std::string& device_id, const std::string& directory) {
-  device_id_ = device_id;
-  restart_lock_ = node::DeviceDirectory::HoldRestartLock(directory);
-}
-
 bool ChildDaemon::IsRunning() {
-  int status = 0;
-  if (pid_ == 0 || waitpid(pid_, &status, WNOHANG) == 0) return pid_ != 0;
-  pid_ = 0;
-  if (WIFSIGNALED(status)) {
-    const int left = restart_lock_.valid() ? wire::kRestarts - restarts_ : 0;
-    PrintError(absl::StrFormat("the daemon has died: %s; %d of %d restarts are left",
-                               strsignal(WTERMSIG(status)), left, wire::kRestarts));
-    if (left > 0) Start({"--device=" + device_id_, "--restarted=" + std::to_string(++restarts_)});
-  } else if (status != 0) {
-    PrintError("the daemon has failed: " + report_.CauseOfFailure(log_.Read()));
-    has_failed_ = true;
-  }
-  if (pid_ == 0) restart_lock_ = FileDescriptor();
+  if (pid_ != 0 && waitpid(pid_, &status_, WNOHANG) != 0) pid_ = 0;
   return pid_ != 0;
 }
 
+std::string ChildDaemon::CauseOfEnd() const {
+  const std::string cause =
+      WIFSIGNALED(status_) ? strsignal(WTERMSIG(status_)) : report_.CauseOfFailure(log_.Read());
+  if (absl::StrContains(cause, "ulimit")) return cause;
+  const bool is_killed = WIFSIGNALED(status_) && WTERMSIG(status_) == SIGKILL;
+  return cause + (is_killed ? ", which is also what a limit on the job's memory does"
+                            : LimitsBehind(ENOMEM));
+}
+
+void ChildDaemon::Continue() const {
+  if (pid_ != 0) kill(pid_, SIGCONT);
+}
+
 void ChildDaemon::PrintRestarts() const {
-  if (has_failed_) return;
   for (const std::string& cause : report_.Read().device_losses)
     PrintError("the daemon was restarted: " + cause);
 }

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <stdexcept>
 #include <string>
 
 #include "base/file_descriptor.h"
@@ -18,20 +19,27 @@ class ChildDaemon {
   // Starts one that lists the devices, and then waits for ServeFirstDevice or Dismiss.
   explicit ChildDaemon(const std::string& backend);
 
-  // Starts one that serves this device.
-  ChildDaemon(const std::string& backend, const std::string& device_id);
+  // Starts one that serves this device, after so many restarts.
+  ChildDaemon(const std::string& backend, const std::string& device_id, int restarts);
 
-  // What `rankmuxd --list-devices` prints. Throws if a back end that was asked for has no device.
+  // What `rankmuxd --list-devices` prints. Throws NoDevice if a back end that was asked for has
+  // none, and another error if the daemon could not tell.
+  class NoDevice : public std::runtime_error {
+    using runtime_error::runtime_error;
+  };
   nlohmann::json ReadSurvey();
+
   void ServeFirstDevice();
   void Dismiss() { socket_ = FileDescriptor(); }
 
-  // From now on IsRunning starts it again, a few times, if it is killed. When its device fails, it
-  // restarts itself.
-  void KeepAlive(const std::string& device_id, const std::string& directory);
-
-  // If the daemon has just ended badly, this tells the user why, and may restart it.
   bool IsRunning();
+
+  // Once it is not: its status as waitpid gives it, and if that is not zero, what has ended it.
+  int status() const { return status_; }
+  std::string CauseOfEnd() const;
+
+  // In case it has been stopped, and so could never notice that it is unused.
+  void Continue() const;
 
   // Whether it has reported an orderly stop. Its process may not have ended yet.
   bool HasStopped() const { return report_.Read().has_stopped; }
@@ -41,16 +49,13 @@ class ChildDaemon {
 
  private:
   // `output` is its standard output, or negative for the log.
-  void Start(const Words& flags, int output = -1);
+  void Start(const std::string& backend, const Words& flags, int output = -1);
 
-  std::string backend_, device_id_;
   CapturedOutput log_;
   ReportFile report_;
-  FileDescriptor restart_lock_;
-  int restarts_ = 0;
-  bool has_failed_ = false;
   FileDescriptor socket_;  // The other end of its standard output, if it lists the devices.
   pid_t pid_ = 0;
+  int status_ = 0;
 };
 
 }  // namespace rankmux::tools

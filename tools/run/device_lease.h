@@ -1,33 +1,58 @@
 #ifndef RANKMUX_TOOLS_RUN_DEVICE_LEASE_H_
 #define RANKMUX_TOOLS_RUN_DEVICE_LEASE_H_
 
-#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "base/file_descriptor.h"
 #include "node/device_directory.h"
 #include "tools/run/child_daemon.h"
+#include "tools/run/run_files.h"
 
 namespace rankmux::tools {
 
-// Keeps a daemon serving one device. Of all launchers on the node, the first starts it.
+// Keeps a daemon serving one device. One of the node's launchers starts it, and starts it again if
+// it dies. When that launcher leaves, the daemon stays for the others, and any of them takes over.
 class DeviceLease {
  public:
-  // Returns when ranks can connect, which is before the device is open. If no daemon runs it calls
-  // `start`, whose result must outlive the lease.
-  DeviceLease(const std::string& device_id, bool is_gpu,
-              const std::function<ChildDaemon&()>& start);
+  struct Device {
+    std::string backend, id;
+    bool is_gpu;
+  };
 
-  void End() { directory_.reset(); }
+  // Returns when ranks can connect, which is before the device is open, or when they cannot hope
+  // to. If a daemon has to be started and `surveyor` is not null, it takes that one.
+  DeviceLease(Device device, const RunFiles& run, std::unique_ptr<ChildDaemon>& surveyor);
 
-  // Whether this launcher started the daemon, and must still wait for it. It does not wait for a
-  // stopped daemon's process to end if that had a GPU, which takes a tenth of a second to free.
-  bool OwnsLiveDaemon() const;
+  // Call it several times a second.
+  void Tend();
+
+  // Whether the daemon is this launcher's child.
+  bool OwnsDaemon() const { return daemon_ != nullptr; }
+
+  // Lets the daemon stop if nobody else needs it.
+  void End();
+
+  // After End: whether the daemon is about to stop. For a GPU, that leaves out the tenth of a
+  // second in which the driver frees it.
+  bool IsDaemonStopping();
 
  private:
+  void Join();
+  void AwaitDaemon(std::unique_ptr<ChildDaemon>& surveyor);
+  bool MustStartDaemon();
+  void ReportEndOfDaemon();
+  void GiveUp(const std::string& cause);
+
+  const Device device_;
+  const RunFiles& run_;
+  const uint64_t bit_;  // Of the device, in KindCounters::failed_devices.
   std::optional<node::DeviceDirectory> directory_;
-  const bool is_gpu_;
-  ChildDaemon* daemon_ = nullptr;
+  FileDescriptor restart_lock_;  // Closed once the device has been given up.
+  std::unique_ptr<ChildDaemon> daemon_;
+  int restarts_ = 0;
+  bool has_reported_loss_ = false;  // Of the last daemon.
 };
 
 }  // namespace rankmux::tools

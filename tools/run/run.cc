@@ -1,74 +1,55 @@
 // Runs a command with daemons at hand. It works the same around mpirun and once for each rank: the
 // launchers of a node find each other through the job's directory, and know nothing of MPI.
+//
+// Whatever fails here, the command runs, unless --strict is set.
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <list>
+#include <memory>
 #include <optional>
 
-#include "absl/cleanup/cleanup.h"
+#include "base/system_limits.h"
 #include "node/device_list.h"
 #include "node/job_directory.h"
-#include "node/run_counters.h"
-#include "proto/wire.h"
-#include "tools/common/bad_input.h"
+#include "node/leftovers.h"
+#include "tools/common/headroom.h"
 #include "tools/common/output.h"
 #include "tools/common/preload.h"
-#include "tools/common/verb.h"
-#include "tools/run/child_daemon.h"
 #include "tools/run/device_lease.h"
+#include "tools/run/job_step.h"
+#include "tools/run/options.h"
+#include "tools/run/run_files.h"
+#include "tools/run/signal_relay.h"
 #include "tools/run/summary.h"
 
 namespace rankmux::tools {
 namespace {
 
-struct Options {
-  Words command;
-  std::string backend = "auto";
-  bool cp2k = false;
-  std::string dbm = "auto";
-  bool strict = false;
-  std::string record;
-};
-
-void AddFlags(CLI::App& verb, Options& options) {
-  verb.usage("rankmux run [OPTIONS] -- COMMAND [ARGUMENT...]");
-  verb.add_option("--backend", options.backend, "With --cp2k, auto takes a GPU or nothing")
-      ->check(CLI::IsMember(wire::kBackends));
-  CLI::Option* cp2k =
-      verb.add_flag("--cp2k", options.cp2k, "Take over the grid work and DBM of CP2K");
-  verb.add_option("--dbm", options.dbm, "Which block multiplications; auto takes those that gain")
-      ->check(CLI::IsMember({"auto", "all", "none"}))
-      ->needs(cp2k);
-  verb.add_flag("--strict", options.strict, "Fail where CP2K would do that work itself")
-      ->needs(cp2k);
-  verb.add_option("--record", options.record, "Write captures of CP2K's calls")
-      ->type_name("DIR")
-      ->needs(cp2k);
-}
-
 namespace fs = std::filesystem;
+using namespace std::chrono_literals;
 using Warning = node::RunCounters::Warning;
 
-// Blocks the signals that schedulers and users send to a job, and SIGCHLD, and returns them for
-// sigwait. SIGPIPE is blocked too and never taken, so that a message that nobody reads does not end
-// the launcher.
-sigset_t BlockSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal :
-       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU}) {
-    sigaddset(&signals, signal);
-  }
-  sigset_t blocked = signals;
-  sigaddset(&blocked, SIGPIPE);
-  sigprocmask(SIG_BLOCK, &blocked, nullptr);
-  return signals;
+constexpr int kFailure = W_EXITCODE(1, 0);
+
+// Ends the run before its command has started.
+class Refusal : public std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+void RefuseIfStrict(const RunOptions& options, const std::string& cause) {
+  if (options.strict) throw Refusal(cause + "; stopping, as --strict is set");
+}
+
+std::string Consequence(const RunOptions& options) {
+  return options.cp2k ? ", so CP2K is left alone" : ", so the command runs without a daemon";
 }
 
 // A guess that does not start the driver.
@@ -78,131 +59,180 @@ bool MayHaveGpu() {
                             : access("/dev/nvidiactl", F_OK) == 0 || access("/dev/kfd", F_OK) == 0;
 }
 
-std::string PrepareRecording(const std::string& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (!error && access(folder.c_str(), W_OK) != 0) error = {errno, std::generic_category()};
-  if (error) throw BadInput("--record " + folder + ": " + error.message());
-  return fs::absolute(folder);
-}
-
 class Launcher {
  public:
-  explicit Launcher(const Options& options) : options_(options) {}
+  Launcher(const RunOptions& options, SignalRelay& signals)
+      : options_(options), signals_(signals) {}
 
-  // Returns the command's status, as waitpid gives it.
-  int Run() {
-    node::BeginDeviceList(summary_.file());
+  // Throws if the command has not been started.
+  void Start() {
+    if (lacks_flag_ && run_.counts().IsFirst(Warning::kLacksFlag))
+      PrintError(
+          "hint: this command looks like CP2K, which is served only with `rankmux run --cp2k`");
+    node::BeginDeviceList(run_.file());
+
     // The search for devices is slow. If no outcome of it can stop the run, CP2K starts meanwhile.
     const bool overlaps =
         options_.cp2k && !options_.strict && options_.backend == "auto" && MayHaveGpu();
-    if (!overlaps) node::EndDeviceList(summary_.file(), LeaseDevices());
-    const pid_t command = Spawn(options_.command, [&] { PrepareCommand(); });
-    if (overlaps) LeaseDevicesOrGoWithout();
+    if (!overlaps) ListDevices();
+    signals_.StartWitness();
+    command_ = Spawn(options_.command, [&, launcher = getpid()] { PrepareCommand(launcher); });
+    if (overlaps) ListDevices();
+  }
 
-    int status = Supervise(command);
-    if (preloads_ && summary_.counts().cp2k_ranks == 0 && status == 0) status = WarnNotInterposed();
-    summary_.Leave();
-    for (DeviceLease& lease : leases_) lease.End();
-    if (status == 0) WaitForDaemons();
-    for (const ChildDaemon& daemon : daemons_) daemon.PrintRestarts();
+  // Returns the command's status, as waitpid gives it.
+  int Finish() {
+    std::optional<int> ended;
+    while (!(ended = signals_.Relay(command_, 100ms))) Tend();
+    signals_.EndWitness();
+
+    int status = *ended;
+    if (status == 0 && options_.cp2k && run_.counts().cp2k_ranks == 0) status = WarnNotInterposed();
+    run_.Leave([&] {
+      if (!Summarize() && status == 0) status = kFailure;
+    });
+    if (status == 0) StayForOtherRanks();
+    EndLeases();
     return status;
   }
 
  private:
-  std::vector<node::ListedDevice> LeaseDevices() {
-    ChildDaemon& surveyor = daemons_.emplace_back(options_.backend);
-    const absl::Cleanup dismiss = [&] { surveyor.Dismiss(); };
-    const nlohmann::json survey = surveyor.ReadSurvey();
-    if (const std::string reason = survey["why_no_gpu"]; options_.cp2k && !reason.empty()) {
-      GoWithout("there is no GPU (" + reason + ")");
-      return {};
-    }
+  void ListDevices() {
     std::vector<node::ListedDevice> devices;
+    try {
+      LeaseDevices(devices);
+    } catch (const Refusal&) {
+      throw;
+    } catch (const ChildDaemon::NoDevice& error) {
+      if (!options_.cp2k && options_.backend != "auto") throw Refusal(error.what());
+      GoWithout(error.what());
+    } catch (const std::exception& error) {
+      if (devices.empty() || options_.strict) GoWithout(CauseOf(error));
+    }
+    if (surveyor_ != nullptr) surveyor_->Dismiss();
+    try {
+      node::EndDeviceList(run_.file(), devices);
+    } catch (const std::exception& error) {
+      GoWithout(CauseOf(error));
+    }
+  }
+
+  void LeaseDevices(std::vector<node::ListedDevice>& devices) {
+    surveyor_ = std::make_unique<ChildDaemon>(options_.backend);
+    const nlohmann::json survey = surveyor_->ReadSurvey();
+    if (const std::string reason = survey["why_no_gpu"]; options_.cp2k && !reason.empty()) {
+      run_.kinds().has_no_gpu = true;
+      return GoWithout("there is no GPU (" + reason + ")", "; --backend cpu would serve it anyway");
+    }
     for (const nlohmann::json& device : survey["devices"]) {
-      leases_.emplace_back(device["id"], device["is_gpu"], [&]() -> ChildDaemon& {
-        if (!devices.empty()) return daemons_.emplace_back(survey["backend"], device["id"]);
-        surveyor.ServeFirstDevice();
-        return surveyor;
-      });
+      std::unique_ptr<ChildDaemon> none;  // The surveyor can serve only the first.
+      leases_.emplace_back(DeviceLease::Device{survey["backend"], device["id"], device["is_gpu"]},
+                           run_, devices.empty() ? surveyor_ : none);
       devices.push_back({getpid(), device["id"], device["name"]});
     }
-    return devices;
   }
 
-  void LeaseDevicesOrGoWithout() {
-    try {
-      node::EndDeviceList(summary_.file(), LeaseDevices());
-    } catch (const std::exception& error) {
-      GoWithout(error.what());
-      node::EndDeviceList(summary_.file(), {});
-    }
-  }
-
-  // Lets the command run with no daemon, unless --strict is set.
-  void GoWithout(const std::string& cause) {
-    if (options_.strict) throw std::runtime_error(cause + "; stopping, as --strict is set");
-    preloads_ = !options_.record.empty();
+  void GoWithout(const std::string& cause, const char* remedy = "") {
+    RefuseIfStrict(options_, cause);
+    has_no_daemon_ = true;
     // This also keeps a shim that is already loaded from warning of the missing daemon.
-    if (summary_.counts().IsFirst(Warning::kNoDaemon)) {
-      PrintError(cause + ", so CP2K is left alone; --backend cpu would serve it anyway");
-    }
+    if (run_.counts().IsFirst(Warning::kNoDaemon))
+      PrintError(cause + Consequence(options_) + remedy);
   }
 
-  void PrepareCommand() const {
+  void PrepareCommand(pid_t launcher) const {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != launcher) raise(SIGKILL);
+
     // Launchers such as mpirun may give the ranks another TMPDIR.
-    setenv("RANKMUX_DIR", fs::absolute(node::JobDirectory()).c_str(), 1);
-    setenv(node::kLauncherVariable, std::to_string(getppid()).c_str(), 1);
-    setenv(node::RunCounters::kVariable, fs::absolute(summary_.file().path()).c_str(), 1);
+    setenv("RANKMUX_DIR", fs::absolute(run_.file().directory()).c_str(), 1);
+    setenv(node::kLauncherVariable, std::to_string(launcher).c_str(), 1);
+    setenv(node::RunCounters::kVariable, fs::absolute(run_.file().path()).c_str(), 1);
     if (options_.strict) setenv("RANKMUX_STRICT", "1", 1);
     if (!options_.record.empty()) setenv("RANKMUX_RECORD", options_.record.c_str(), 1);
-    if (options_.dbm != "auto") setenv("RANKMUX_DBM", options_.dbm.c_str(), 1);
-    if (preloads_) PreloadShim();
+    for (size_t kind = 0; kind < options_.modes.size(); ++kind) {
+      const std::string& mode = options_.modes[kind];
+      if (!mode.empty())
+        setenv(node::ModeVariable(static_cast<node::Kind>(kind)).c_str(), mode.c_str(), 1);
+    }
+    // Without a daemon the shim only counts the calls.
+    has_no_daemon_ ? setenv(node::kNoDaemonVariable, "1", 1) : unsetenv(node::kNoDaemonVariable);
+    if (options_.cp2k) shim_.Apply();
+    signals_.Restore();
   }
 
-  int Supervise(pid_t command) {
-    int status = 0;
-    while (waitpid(command, &status, WNOHANG) == 0) {
-      siginfo_t signal = {};
-      if (sigwaitinfo(&signals_, &signal) < 0) continue;
-      // A terminal sends its signals to the command as well.
-      const bool from_terminal =
-          signal.si_code == SI_KERNEL && (signal.si_signo == SIGINT || signal.si_signo == SIGQUIT);
-      if (signal.si_signo == SIGCHLD) {
-        for (ChildDaemon& daemon : daemons_) daemon.IsRunning();
-      } else if (!from_terminal) {
-        kill(command, signal.si_signo);
-      }
-    }
-    return status;
+  void Tend() {
+    if (surveyor_ != nullptr && !surveyor_->IsRunning()) surveyor_.reset();
+    for (DeviceLease& lease : leases_) lease.Tend();
   }
 
   int WarnNotInterposed() {
-    if (summary_.counts().IsFirst(Warning::kNotInterposed)) {
+    if (!has_no_daemon_ && run_.counts().IsFirst(Warning::kNotInterposed)) {
       PrintError(
           "warning: no CP2K on this node called the shim. A static build, such as Debian's, cannot "
           "be interposed; `rankmux doctor --cp2k PATH` tells");
     }
-    return options_.strict ? W_EXITCODE(1, 0) : 0;
+    return options_.strict ? kFailure : 0;
   }
 
-  // Slurm kills what a finished task leaves behind, and other ranks may still need the daemons.
-  void WaitForDaemons() {
-    constexpr timespec kInterval = {.tv_nsec = 5'000'000};
-    while (std::ranges::any_of(leases_, &DeviceLease::OwnsLiveDaemon)) {
-      const int signal = sigtimedwait(&signals_, nullptr, &kInterval);
-      if (signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT) return;
+  // False if the file could not be written.
+  bool Summarize() const {
+    Summary summary = {run_.counts(), run_.kinds(), node::ReadDeviceLists(run_.file().file())};
+    if (run_.counts().cp2k_ranks == 0 && run_.counts().served == 0) {
+      if (options_.cp2k) summary.left_alone = "no CP2K called the shim";
+      if (lacks_flag_) summary.left_alone = "--cp2k was not given";
+    }
+    summary.Print();
+    return options_.summary.empty() || summary.Write(options_.summary);
+  }
+
+  // Slurm kills what a finished task leaves behind.
+  void StayForOtherRanks() {
+    while (std::ranges::any_of(leases_, &DeviceLease::OwnsDaemon) && run_.HasOtherLaunchers()) {
+      if (SignalRelay::IsAskedToEnd(5ms)) return;
+      Tend();
     }
   }
 
-  const Options& options_;
-  const sigset_t signals_ = BlockSignals();
-  bool preloads_ = options_.cp2k;
-  RunSummary summary_;
-  std::list<ChildDaemon> daemons_;
+  // Waits a moment for the daemons that nobody needs any more, so that nothing is left of the run.
+  // One that has clients without a launcher stays for those.
+  void EndLeases() {
+    for (DeviceLease& lease : leases_) lease.End();
+    const auto deadline = std::chrono::steady_clock::now() + 1s;
+    while (std::ranges::any_of(leases_, &DeviceLease::IsDaemonStopping) &&
+           std::chrono::steady_clock::now() < deadline) {
+      if (SignalRelay::IsAskedToEnd(2ms)) return;
+    }
+  }
+
+  const RunOptions& options_;
+  SignalRelay& signals_;
+  const bool lacks_flag_ = !options_.cp2k && LooksLikeCp2k(options_.command);
+  const ShimPreload shim_;
+  RunFiles run_;
+  std::unique_ptr<ChildDaemon> surveyor_;  // Until a lease takes it, or it has ended.
   std::list<DeviceLease> leases_;
+  bool has_no_daemon_ = false;
+  pid_t command_ = 0;
 };
+
+// Becomes the command, which takes nothing that the command would not take alone. So the summary
+// has to come first.
+[[noreturn]] void StepAside(const RunOptions& options, const SignalRelay& signals,
+                            const std::string& cause) {
+  RefuseIfStrict(options, cause);
+  if (IsFirstTaskOnNode()) {
+    PrintError(cause + Consequence(options));
+    const node::RunCounters no_counts = {};
+    const node::KindCounters no_kinds = {};
+    const Summary summary = {no_counts, no_kinds, {}, cause};
+    summary.Print();
+    if (!options.summary.empty()) summary.Write(options.summary);
+  }
+  SignalRelay::DropOwnSignals();
+  signals.Restore();
+  Exec(options.command);
+}
 
 // So that whoever started this process sees what ended the command.
 void DieOf(int signal) {
@@ -216,30 +246,41 @@ void DieOf(int signal) {
   raise(signal);
 }
 
-int Run(const Options& given) {
-  Options options = given;
-  if (options.command.empty())
-    throw BadInput("run needs a command: rankmux run [FLAG...] -- COMMAND");
-  if (!options.record.empty()) options.record = PrepareRecording(options.record);
-  std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, no child could be waited for.
+// If the command is to lack a standard stream, no file of the launcher may take its number.
+void FillClosedStreams() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR | O_CLOEXEC);
+  }
+}
 
+int Run(const RunOptions& given) {
+  const RunOptions options = Completed(given);
+  SignalRelay signals;
+  FillClosedStreams();
+  if (const auto lack = options.cp2k ? LackOfHeadroom() : std::nullopt)
+    StepAside(options, signals, *lack);
+
+  node::RemoveLeftovers();
   std::optional<Launcher> launcher;
   try {
-    launcher.emplace(options);
-  } catch (const std::runtime_error& error) {
-    if (!options.cp2k || options.strict) throw;
-    PrintError(std::string(error.what()) + "; CP2K is left alone");
-    Exec(options.command);
+    launcher.emplace(options, signals).Start();
+  } catch (const Refusal&) {
+    throw;
+  } catch (const std::exception& error) {
+    signals.EndWitness();
+    launcher.reset();
+    StepAside(options, signals, CauseOf(error));
   }
-  const int status = launcher->Run();
+  const int status = launcher->Finish();
   launcher.reset();
+  node::RemoveLeftovers();
   if (WIFEXITED(status)) return WEXITSTATUS(status);
   DieOf(WTERMSIG(status));
   return 128 + WTERMSIG(status);
 }
 
 const VerbRegistration kVerb("run", {"Run the command that follows -- with a daemon at hand",
-                                     AddFlags, Run});
+                                     AddRunFlags, Run});
 
 }  // namespace
 }  // namespace rankmux::tools

@@ -1,35 +1,92 @@
 #include "tools/run/summary.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
+#include <system_error>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "node/device_list.h"
+#include "base/replace_file.h"
+#include "base/system_limits.h"
+#include "nlohmann/json.hpp"
 #include "tools/common/output.h"
 
 namespace rankmux::tools {
+namespace {
 
-void RunSummary::Summarize() const {
+using nlohmann::ordered_json;
+using Reasons = std::map<std::string, uint64_t>;
+
+std::string Describe(const std::vector<node::ListedDevice>& devices) {
   std::map<std::string, std::set<std::string>> ids_by_name;
-  for (const auto& device : node::ReadDeviceLists(file_.file()))
-    ids_by_name[device.name].insert(device.id);
-  const auto describe = [](std::string* out, const auto& kind) {
-    const auto& [name, ids] = kind;
+  for (const auto& device : devices) ids_by_name[device.name].insert(device.id);
+  const auto describe = [](std::string* out, const auto& model) {
+    const auto& [name, ids] = model;
     *out += ids.size() > 1 ? absl::StrFormat("%d x %s", ids.size(), name) : name;
   };
-  const std::string dbm = counts_.dbm_flops == 0
+  return ids_by_name.empty() ? "no device" : absl::StrJoin(ids_by_name, " and ", describe);
+}
+
+Reasons ReasonsOf(const node::KindCounters::OfKind& kind) {
+  Reasons reasons;
+  for (size_t i = 0; i < kind.declined.size(); ++i) {
+    // A shim of a later release may know more reasons.
+    if (kind.declined[i] > 0)
+      reasons[i < node::kReasonNames.size() ? node::kReasonNames[i] : "other"] += kind.declined[i];
+  }
+  return reasons;
+}
+
+void PrintKind(const char* name, const node::KindCounters::OfKind& kind) {
+  const Reasons reasons = ReasonsOf(kind);
+  uint64_t declined = 0;
+  for (const auto& [reason, count] : reasons) declined += count;
+  if (kind.served == 0 && declined == 0) return;
+  std::string line = absl::StrFormat("  %s: %d served in %.2f s, %d declined", name,
+                                     kind.served.load(), kind.seconds.load(), declined);
+  if (declined > 0) {
+    absl::StrAppendFormat(
+        &line, " (%s%s)", reasons.size() > 1 ? "mostly: " : "",
+        std::ranges::max_element(reasons, {}, &Reasons::value_type::second)->first);
+  }
+  PrintError(line);
+}
+
+}  // namespace
+
+void Summary::Print() const {
+  const std::string dbm = counts.dbm_flops == 0
                               ? ""
                               : absl::StrFormat("; took %.0f%% of DBM's %.3g Gflop",
-                                                100 * counts_.dbm_flops_served / counts_.dbm_flops,
-                                                1e-9 * counts_.dbm_flops);
+                                                100 * counts.dbm_flops_served / counts.dbm_flops,
+                                                1e-9 * counts.dbm_flops);
   PrintError(absl::StrFormat(
       "served %d calls on %s (summed over ranks: %.2f s in queue, %.2f s in transfer, %.2f s in "
-      "kernels); %d left to the CPU%s",
-      counts_.served.load(),
-      ids_by_name.empty() ? "no device" : absl::StrJoin(ids_by_name, " and ", describe),
-      counts_.queue_seconds.load(), counts_.transfer_seconds.load(), counts_.kernel_seconds.load(),
-      counts_.left_to_cpu.load(), dbm));
+      "kernels); %s left to the CPU%s",
+      counts.served.load(), Describe(devices), counts.queue_seconds.load(),
+      counts.transfer_seconds.load(), counts.kernel_seconds.load(),
+      left_alone.empty() ? std::to_string(counts.left_to_cpu) : "all", dbm));
+  for (size_t i = 0; i < node::kKindNames.size(); ++i)
+    PrintKind(node::kKindNames[i], kinds.kinds[i]);
+}
+
+bool Summary::Write(const std::string& path) const try {
+  ordered_json json = {
+      {"device", Describe(devices)},
+      {"served", counts.served.load()},
+      {"left_alone", left_alone.empty() ? ordered_json() : ordered_json(left_alone)}};
+  for (size_t i = 0; i < node::kKindNames.size(); ++i) {
+    const auto& kind = kinds.kinds[i];
+    json["kinds"][node::kKindNames[i]] = {{"served", kind.served.load()},
+                                          {"declined", ReasonsOf(kind)},
+                                          {"seconds", kind.seconds.load()}};
+  }
+  ReplaceFile(path, {json.dump(2, ' ', false, ordered_json::error_handler_t::replace), "\n"});
+  return true;
+} catch (const std::system_error& error) {
+  PrintError(CauseOf(error));
+  return false;
 }
 
 }  // namespace rankmux::tools

@@ -2,27 +2,28 @@
 #define RANKMUX_TOOLS_RUN_SUMMARY_H_
 
 #include <string>
+#include <vector>
 
-#include "node/lock_file.h"
+#include "node/device_list.h"
+#include "node/kind_counters.h"
 #include "node/run_counters.h"
 
 namespace rankmux::tools {
 
-// A launcher's membership of the node's counters. The last launcher to leave prints the summary.
-class RunSummary {
- public:
-  node::RunCounters& counts() const { return counts_; }
-  const node::LockFile& file() const { return file_; }
+// What one run has done on this node.
+struct Summary {
+  // Prints one line for the whole, and one for each kind that has occurred.
+  void Print() const;
 
-  void Leave() {
-    file_.Leave([this] { Summarize(); });
-  }
+  // Says why if it fails, and returns false then.
+  bool Write(const std::string& path) const;
 
- private:
-  void Summarize() const;
+  const node::RunCounters& counts;
+  const node::KindCounters& kinds;
+  std::vector<node::ListedDevice> devices;
 
-  node::LockFile file_{"", node::RunCounters::kFile};
-  node::RunCounters& counts_ = node::RunCounters::Map(file_.path());
+  // Why CP2K has run without the shim, and so has done all its work uncounted. Empty if it has not.
+  std::string left_alone;
 };
 
 }  // namespace rankmux::tools

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "absl/strings/str_format.h"
+#include "base/system_limits.h"
 #include "tools/common/bad_input.h"
 #include "tools/common/output.h"
 #include "tools/common/ranks.h"
@@ -64,15 +65,21 @@ Checkpoint Checkpointer::Resume(const std::string& inputs) const {
   return found_.value_or(Checkpoint{job_, inputs});
 }
 
-void Checkpointer::Save(const Checkpoint& state) try {
+void Checkpointer::Save(const Checkpoint& state) {
+  if (asked_for_ || Now() - saved_at_ >= kUnaskedSeconds) Keep(state);
+}
+
+void Checkpointer::Keep(const Checkpoint& state) try {
   if (!enabled_) return;
-  if (!asked_for_ && state.tuples == job_.tuples()) {
-    if (is_ours_) std::filesystem::remove(path_);
-  } else if (asked_for_ || Now() - saved_at_ >= kUnaskedSeconds) {
-    saved_at_ = Now();
-    WriteCheckpoint(path_, state);
-    is_ours_ = true;
-  }
+  saved_at_ = Now();
+  WriteCheckpoint(path_, state);
+  is_ours_ = true;
+} catch (const std::system_error& error) {
+  PrintError(CauseOf(error));
+}
+
+void Checkpointer::Finish(const Checkpoint& state) const try {
+  if (is_ours_ && !asked_for_ && state.tuples == job_.tuples()) std::filesystem::remove(path_);
 } catch (const std::system_error& error) {
   PrintError(error.what());
 }

@@ -12,7 +12,8 @@
 namespace rankmux::tools {
 
 // When checkpoints are read, written and removed. One that the user's flags ask for is written at
-// every interval and at the end, and stays. Otherwise only a long job has one, until it is done.
+// every interval and at the end, and stays. Otherwise only a long job has one, until its result is
+// out.
 class Checkpointer {
  public:
   // Reads the checkpoint. Throws if it is of other sizes, or cannot be written where it is wanted.
@@ -24,8 +25,11 @@ class Checkpointer {
   // The tuples between two calls of Save.
   uint64_t interval() const { return interval_; }
 
-  // A failure is reported, and the job goes on.
+  // These three report a failure, and the job goes on. Save writes a checkpoint if one is due, and
+  // Keep in any case, for a result that could not be printed. Finish is for one that has been.
   void Save(const Checkpoint& state);
+  void Keep(const Checkpoint& state);
+  void Finish(const Checkpoint& state) const;
 
  private:
   [[noreturn]] void Refuse(const std::string& difference) const;

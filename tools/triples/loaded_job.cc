@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "base/system_limits.h"
 #include "proto/wire.h"
 #include "tools/common/output.h"
 
@@ -22,8 +23,10 @@ std::string WriteTensors(std::vector<TensorFile>& files, const TriplesSize& job,
   const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> hash(XXH3_createState(),
                                                                       XXH3_freeState);
   XXH3_128bits_reset(hash.get());
-  const Buffer buffer = client.Allocate(
-      std::min(job.DoublesOf(RANKMUX_VPPPH) + job.DoublesOf(RANKMUX_VHHHP), uint64_t{1} << 23));
+  // `ulimit -f` applies to shared memory too. The length is even, so that no complex number is cut.
+  const uint64_t most = std::clamp<uint64_t>(LimitOf(RLIMIT_FSIZE) / 64 * 8, 8, 1 << 23);
+  const Buffer buffer =
+      client.Allocate(std::min(job.DoublesOf(RANKMUX_VPPPH) + job.DoublesOf(RANKMUX_VHHHP), most));
   for (int tensor = 0; tensor < job.num_tensors(); ++tensor) {
     XXH3_128bits_update(hash.get(), files[tensor].row_major() ? "r" : "c", 1);
     const uint64_t doubles = job.DoublesOf(tensor);

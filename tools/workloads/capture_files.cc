@@ -1,16 +1,14 @@
 #include "tools/workloads/capture_files.h"
 
-#include <lzma.h>
-
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 #include <memory>
-#include <sstream>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "tools/common/bad_input.h"
+#include "tools/workloads/input_file.h"
 
 namespace rankmux::tools {
 namespace {
@@ -23,32 +21,35 @@ bool EndsIn(const std::filesystem::path& path, const char* extension) {
   return absl::EqualsIgnoreCase(path.extension().string(), extension);
 }
 
-std::string ReadFile(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw BadInput(std::string("cannot read it: ") + std::strerror(errno));
-  if (std::filesystem::is_directory(path)) throw BadInput("it is a directory, not a capture");
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  return std::move(bytes).str();
+// Refuses a file that is no .task file before it reads more than its start.
+void CheckTaskFile(InputFile& file) {
+  constexpr size_t kLongerThanAnyPreamble = size_t{1} << 16;
+  const std::string& start = file.ReadTo(kLongerThanAnyPreamble);
+  if (start.size() >= kLongerThanAnyPreamble && !absl::StrContains(start, "#Grid"))
+    throw BadInput("not a .task file: it does not begin with \"#Grid task v10\"");
 }
 
-std::string Decompress(const std::string& packed) {
-  constexpr size_t kStep = size_t{1} << 20;
-  lzma_stream stream = LZMA_STREAM_INIT;
-  lzma_ret result = lzma_stream_decoder(&stream, UINT64_MAX, LZMA_CONCATENATED);
-  stream.next_in = reinterpret_cast<const uint8_t*>(packed.data());
-  stream.avail_in = packed.size();
-  std::string bytes;
-  while (result == LZMA_OK) {
-    bytes.resize(stream.total_out + kStep);
-    stream.next_out = reinterpret_cast<uint8_t*>(&bytes[stream.total_out]);
-    stream.avail_out = kStep;
-    result = lzma_code(&stream, LZMA_FINISH);
+void CheckCapture(InputFile& file) {
+  using capture::Safetensors;
+  const uint64_t header_end = Safetensors::HeaderEnd(file.ReadTo(Safetensors::kStartBytes));
+  const std::string_view start = file.ReadTo(header_end);
+  if (start.size() >= header_end) capture::Capture::CheckHeader(start.substr(0, header_end));
+}
+
+// An array such as "collocate.1.pab" belongs to a request, and one that is not listed would be
+// skipped in silence.
+void CheckThatAllCallsAreListed(const capture::Capture& capture) {
+  for (const std::string& name : capture.arrays().Names()) {
+    const std::vector<std::string_view> words = absl::StrSplit(name, '.');
+    if (words.size() < 3 || words[0] == "basis" ||
+        !std::ranges::all_of(words[1], absl::ascii_isdigit))
+      continue;
+    const std::string prefix = absl::StrCat(words[0], ".", words[1], ".");
+    if (std::ranges::count(capture.requests(), prefix, &capture::Request::prefix) > 0) continue;
+    throw BadInput(absl::StrCat("the call of ", name,
+                                " cannot be played: it is incomplete or of no known type, or the "
+                                "calls are not numbered from 0 without a gap"));
   }
-  bytes.resize(stream.total_out);
-  lzma_end(&stream);
-  if (result != LZMA_STREAM_END) throw BadInput("its xz data is truncated or damaged");
-  return bytes;
 }
 
 }  // namespace
@@ -58,9 +59,14 @@ std::filesystem::path PlainName(const std::filesystem::path& path) {
 }
 
 CaptureFile ReadCaptureFile(const std::filesystem::path& path) {
-  std::string bytes = EndsIn(path, ".xz") ? Decompress(ReadFile(path)) : ReadFile(path);
-  if (EndsIn(PlainName(path), ".task")) return {.task_file = std::move(bytes)};
-  return {std::make_shared<const capture::Capture>(capture::Capture::Parse(std::move(bytes)))};
+  InputFile file(path, EndsIn(path, ".xz"));
+  if (EndsIn(PlainName(path), ".task")) {
+    CheckTaskFile(file);
+    return {.task_file = std::move(file).ReadAll()};
+  }
+  CheckCapture(file);
+  return {
+      std::make_shared<const capture::Capture>(capture::Capture::Parse(std::move(file).ReadAll()))};
 }
 
 void CaptureFile::Expect(const std::string& wanted_kind, const std::string& first_request) const {
@@ -71,6 +77,7 @@ void CaptureFile::Expect(const std::string& wanted_kind, const std::string& firs
   if (capture->requests().empty() || capture->requests().front().type != first_request) {
     throw BadInput("its first request is not " + first_request);
   }
+  CheckThatAllCallsAreListed(*capture);
 }
 
 }  // namespace rankmux::tools

@@ -134,6 +134,8 @@ class Reader {
       const int32_t* n = level.npts_local;
       names.push_back(Array(absl::StrCat(prefix, "grid.", names.size()), {n[2], n[1], n[0]}));
     }
+    if (const std::string extra = absl::StrCat(prefix, "grid.", names.size()); file_.Has(extra))
+      throw BadInput(absl::StrCat("it has ", extra, ", and only ", names.size(), " levels"));
     return names;
   }
 

@@ -9,6 +9,7 @@
 
 #include "base/environment.h"
 #include "base/mutex.h"
+#include "client/cp2k/accounts.h"
 #include "client/cp2k/dbm/costs.h"
 #include "client/cp2k/dbm/recorder.h"
 #include "client/cp2k/dbm/seam.h"
@@ -54,13 +55,17 @@ class Multiplication {
   // False if CP2K has to do the batch.
   bool TryBatch(std::span<const dbm::Task> tasks, double alpha, const dbm::Pack& a,
                 const dbm::Pack& b, void* shard, int options) {
-    if (tick_ == nullptr) return false;  // In this build, the shim does not see the ticks.
+    if (tick_ == nullptr) {  // In this build, the shim does not see the ticks.
+      CountDeclined(Kind::kDbm, Reason::kUnknownRelease);
+      return false;
+    }
     recorder_.Offer(tasks, alpha, a, b, shard, options);
     ShardState& state = StateOf(shard);
     const BatchCosts costs(tasks);
     const bool more = std::ssize(tasks) == Dbm().layouts->dbm_full_batch;
-    const bool sent = !tasks.empty() && Gains(state, costs, more, shard) &&
-                      state.served.TryBatch(tick_, tasks, alpha, options);
+    const bool gains = !tasks.empty() && Gains(state, costs, more, shard);
+    if (!tasks.empty() && !gains) CountDeclined(Kind::kDbm, Reason::kTooSmall);
+    const bool sent = gains && state.served.TryBatch(tick_, tasks, alpha, options);
     RunCounters::OfThisProcess().dbm_flops += costs.flops;
     if (sent) RunCounters::OfThisProcess().dbm_flops_served += costs.flops;
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "client/cp2k/accounts.h"
 #include "client/cp2k/dbm/costs.h"
 #include "client/cp2k/dbm/seam.h"
 #include "client/cp2k/session.h"
@@ -31,7 +32,7 @@ dbm::Task Narrow(const rankmux_multiply_task& task) {
 bool ServedShard::TryBatch(const std::shared_ptr<Tick>& tick, std::span<const dbm::Task> tasks,
                            double alpha, int options) {
   if (journal_tasks_ + tasks.size() > kMaxJournalTasks) Commit();
-  const bool sent = TryDaemon([&](const Client& client) {
+  const Attempt sent = TryDaemon([&](const Client& client) {
     const Tick::Resident& packs = tick->Upload(client);
     const size_t extent = Dbm().DataOf(shard_).extent();
     if (!increment_) {
@@ -48,13 +49,14 @@ bool ServedShard::TryBatch(const std::shared_ptr<Tick>& tick, std::span<const db
     journal_.push_back({tick, alpha, options, std::move(copy), std::move(request)});
     journal_tasks_ += tasks.size();
   });
-  if (!sent) ++RunCounters::OfThisProcess().left_to_cpu;
-  return sent;
+  // The batch counts as served only once its result has been added.
+  sent ? CountServed(Kind::kDbm, 0, sent.seconds) : CountDeclined(Kind::kDbm, *sent.failure);
+  return !sent.failure;
 }
 
 void ServedShard::Commit() {
   if (!increment_) return;
-  const bool committed = TryDaemon([&, &increment = *increment_](const Client& client) {
+  const Attempt committed = TryDaemon([&, &increment = *increment_](const Client& client) {
     for (Entry& entry : journal_) entry.request.Wait();
     const rankmux::Buffer values = client.Allocate(length_);
     increment.Read(values);
@@ -62,8 +64,13 @@ void ServedShard::Commit() {
     double* c = Dbm().DataOf(shard_).data;
     std::transform(values.begin(), values.end(), c, c, std::plus());
   });
-  if (!committed) {
-    for (const Entry& entry : journal_) Redo(entry);
+  if (committed) {
+    CountServed(Kind::kDbm, journal_.size(), committed.seconds);
+  } else {
+    for (const Entry& entry : journal_) {
+      Redo(entry);
+      CountDeclined(Kind::kDbm, *committed.failure);
+    }
   }
   journal_.clear();
   journal_tasks_ = 0;
@@ -76,9 +83,7 @@ void ServedShard::Redo(const Entry& entry) const {
   const dbm::Pack a = entry.tick->CopyOfA(), b = entry.tick->CopyOfB();
   original::process_batch(static_cast<int>(tasks.size()), tasks.data(), entry.alpha, &a, &b, shard_,
                           entry.options);
-  RunCounters& counters = RunCounters::OfThisProcess();
-  ++counters.left_to_cpu;
-  counters.dbm_flops_served -= BatchCosts(tasks).flops;
+  RunCounters::OfThisProcess().dbm_flops_served -= BatchCosts(tasks).flops;
 }
 
 }  // namespace rankmux::cp2k

@@ -23,6 +23,15 @@ struct BasisSet {
   const double *sphi, *zet;
 };
 
+// The values of `&GLOBAL/&GRID BACKEND`. Those above these are for GPUs.
+enum GridBackend : int {
+  kAutoBackend = 10,
+  kReferenceBackend,
+  kCpuBackend,
+  kDgemmBackend
+};  // NOLINT(performance-enum-size)
+using SetConfig = void(int backend, bool validate, bool apply_cutoff);
+
 using CreateBuffer = void(int length, Buffer** buffer);
 using FreeBuffer = void(Buffer* buffer);
 

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "client/cp2k/accounts.h"
 #include "client/cp2k/grid/list_arguments.h"
 #include "client/cp2k/grid/recorder.h"
 #include "client/cp2k/grid/seam.h"
@@ -19,9 +20,9 @@ class ServedList {
  public:
   explicit ServedList(ListArguments arguments)
       : arguments_(std::move(arguments)), recorder_(GridRecorder::IfWanted(arguments_)) {
-    if (TryDaemon([&](const Client& client) { resident_ = arguments_.CreateInDaemon(client); }))
-      return;
-    ++RunCounters::OfThisProcess().left_to_cpu;
+    creation_ =
+        TryDaemon([&](const Client& client) { resident_ = arguments_.CreateInDaemon(client); });
+    Count(Kind::kGrid, creation_);
   }
 
   void* Original() {
@@ -33,15 +34,15 @@ class ServedList {
 
   // False if CP2K has to do the call.
   bool TryResident(const std::function<void(const TaskList&)>& call) const {
-    if (resident_ && TryDaemon([&](const Client&) { call(*resident_); })) return true;
-    ++RunCounters::OfThisProcess().left_to_cpu;
-    return false;
+    return Count(Kind::kGrid,
+                 resident_ ? TryDaemon([&](const Client&) { call(*resident_); }) : creation_);
   }
 
  private:
   const ListArguments arguments_;
   const std::unique_ptr<GridRecorder> recorder_;
-  std::optional<TaskList> resident_;
+  Attempt creation_;
+  std::optional<TaskList> resident_;  // Empty if that has failed.
   std::unique_ptr<void, FreeList*> original_{nullptr, original::free_list.get()};
 };
 

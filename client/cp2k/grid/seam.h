@@ -1,5 +1,5 @@
 // The seam for grid work. It lies below grid_create_task_list, in place of CP2K's CPU back end. So
-// `VALIDATE T` checks rankmux, and `BACKEND REFERENCE` bypasses it.
+// `VALIDATE T` checks rankmux, and another `BACKEND` bypasses it.
 
 #ifndef RANKMUX_CLIENT_CP2K_GRID_SEAM_H_
 #define RANKMUX_CLIENT_CP2K_GRID_SEAM_H_
@@ -10,6 +10,7 @@
 namespace rankmux::cp2k {
 
 namespace original {
+inline constexpr Routine<SetConfig> set_config(Symbol::grid_library_set_config);
 inline constexpr Routine<CreateBuffer> create_buffer(Symbol::offload_create_buffer);
 inline constexpr Routine<FreeBuffer> free_buffer(Symbol::offload_free_buffer);
 inline constexpr Routine<CreateList> create_list(Symbol::grid_cpu_create_task_list);

@@ -35,6 +35,7 @@ BY_STATUS: dict[str, type[Error]] = {
     "STALE_HANDLE": InvalidArgument,  # A handle of another client.
     "RESOURCE_EXHAUSTED": ResourceExhausted,
     "UNIMPLEMENTED": Unimplemented,
+    "INTERNAL": Unavailable,  # The device has failed, and the daemon has given up.
     "UNAVAILABLE": Unavailable,
     "DATA_LOST": DataLost,
 }

@@ -10,6 +10,9 @@ from ._errors import InvalidArgument, Unavailable
 from ._library import PREFIX
 from ._session import Session, when_collected
 
+# The signals with which schedulers warn all processes of a job. The launcher's command outlasts them.
+_WARNINGS = "HUP INT QUIT USR1 USR2 ALRM TERM XCPU"
+
 
 def _device_ids(backend: str) -> bytes:
     command = [str(PREFIX / "bin/rankmuxd"), "--list-devices", "--backend=" + backend]
@@ -33,7 +36,7 @@ def launch(backend: str, directory: bytes | None) -> Session:
     The launcher's command ends with its input: when the session ends, or this process, however.
     """
     devices = _device_ids(backend)
-    wait = ["/bin/sh", "-c", "echo; read -r line; true"]
+    wait = ["/bin/sh", "-c", f"trap '' {_WARNINGS}; echo; read -r line; true"]
     launcher = subprocess.Popen(
         [str(PREFIX / "bin/rankmux"), "run", "--backend=" + backend, "--", *wait],
         bufsize=0,

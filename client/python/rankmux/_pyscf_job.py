@@ -54,6 +54,7 @@ def _check_canonical(fock: NDArray[Any]) -> None:
 class CcsdTensors:
     def __init__(self, mycc: Any, t1: Any, t2: Any, eris: Any) -> None:
         _check_closed_shell(mycc)
+        self._mycc = mycc
         self._t1 = mycc.t1 if t1 is None else t1
         self._t2 = mycc.t2 if t2 is None else t2
         if self._t1 is None or self._t2 is None:
@@ -63,6 +64,10 @@ class CcsdTensors:
         no, nv = self._t1.shape
         is_complex = any(map(np.iscomplexobj, (self._t1, self._t2, self._eris.ovoo)))
         self.sizes = Sizes(no, nv, is_complex)
+
+    def energy_by_pyscf(self) -> float:
+        """PySCF's own (T) reorders the amplitudes in place while it works, so it gets copies."""
+        return float(self._mycc.ccsd_t(self._t1.copy(), self._t2.copy(), self._eris))
 
     def pieces(self) -> Iterator[Piece]:
         """PySCF keeps (ia|bc) packed, and often on disk, so that comes one i at a time."""

@@ -207,9 +207,7 @@ Table Tabulate(const ordered_json& results) {
   return table;
 }
 
-int BenchGrid(const Options& options) {
-  options.CheckTotal();
-  const Daemon daemon(options.daemon);
+int MeasureAll(const Options& options, const Daemon& daemon) {
   const std::vector<RankResult> ranks = RunRanks(
       options.total_ranks(),
       [&](int rank, const Barrier& barrier) { return RunRank(options, daemon, rank, barrier); });
@@ -242,6 +240,12 @@ int BenchGrid(const Options& options) {
     Print(Tabulate(results));
   }
   return PeerVerdict(results, "operation", kPeerTolerance);
+}
+
+int BenchGrid(const Options& options) {
+  options.CheckTotal();
+  return WithDaemon(options.daemon,
+                    [&](const Daemon& daemon) { return MeasureAll(options, daemon); });
 }
 
 const VerbRegistration kVerb("bench grid",

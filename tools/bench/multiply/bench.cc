@@ -271,12 +271,8 @@ void PrintRows(const ordered_json& rows, const std::vector<Column>& columns) {
   Print(table);
 }
 
-int BenchMultiply(const Options& options) {
-  const std::vector<Workload> captured = Captured(options);
-  std::vector<Workload> workloads = Synthetic(options);
-  workloads.insert(workloads.end(), captured.begin(), captured.end());
-
-  const Daemon daemon(options.daemon);
+int MeasureAll(const Options& options, const Daemon& daemon, const std::vector<Workload>& captured,
+               const std::vector<Workload>& workloads) {
   const json reports = Succeeded(RunRanks(
       1, [&](int, const Barrier&) { return TimeAllKernels(options, daemon, workloads); }))[0]
                            .report;
@@ -313,6 +309,16 @@ int BenchMultiply(const Options& options) {
               {{"million_tasks_per_second", "million tasks/s streamed", 1}, {"gflops", "GFLOP/s"}});
   }
   return PeerVerdict(kernels, "workload", kPeerTolerance);
+}
+
+int BenchMultiply(const Options& options) {
+  const std::vector<Workload> captured = Captured(options);
+  std::vector<Workload> workloads = Synthetic(options);
+  workloads.insert(workloads.end(), captured.begin(), captured.end());
+
+  return WithDaemon(options.daemon, [&](const Daemon& daemon) {
+    return MeasureAll(options, daemon, captured, workloads);
+  });
 }
 
 const VerbRegistration kVerb("bench multiply",

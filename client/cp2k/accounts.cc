@@ -1,0 +1,29 @@
+#include "client/cp2k/accounts.h"
+
+#include "base/environment.h"
+
+namespace rankmux::cp2k {
+
+std::string ModeOf(Kind kind) { return GetEnv(node::ModeVariable(kind).c_str()).value_or("auto"); }
+
+void CountServed(Kind kind, uint64_t calls, double seconds) {
+  auto& counters = node::KindCounters::OfThisProcess()[kind];
+  counters.served += calls;
+  counters.seconds += seconds;
+}
+
+void CountDeclined(Kind kind, Reason reason) {
+  ++node::KindCounters::OfThisProcess()[kind].declined[static_cast<size_t>(reason)];
+
+  // The summary's first line has all grid calls that CP2K did, and DBM's batches unless by choice.
+  const bool by_choice = reason == Reason::kTooSmall || reason == Reason::kSwitchedOff;
+  if (kind == Kind::kGrid || (kind == Kind::kDbm && !by_choice))
+    ++RunCounters::OfThisProcess().left_to_cpu;
+}
+
+bool Count(Kind kind, const Attempt& attempt) {
+  attempt ? CountServed(kind, 1, attempt.seconds) : CountDeclined(kind, *attempt.failure);
+  return !attempt.failure;
+}
+
+}  // namespace rankmux::cp2k

@@ -1,0 +1,65 @@
+#ifndef RANKMUX_NODE_KIND_COUNTERS_H_
+#define RANKMUX_NODE_KIND_COUNTERS_H_
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+namespace rankmux::node {
+
+// The kinds of CP2K's work that `rankmux run --offload` names. Both lists grow only at their ends.
+enum class Kind : uint8_t { kGrid, kDbm, kDbcsr, kPw, kXc, kDense };
+inline constexpr std::array kKindNames = {"grid", "dbm", "dbcsr", "pw", "xc", "dense"};
+
+// The variable that gives ranks the mode of a kind, such as RANKMUX_DBM. Unset, it means "auto".
+std::string ModeVariable(Kind kind);
+
+// Set for ranks if their launcher knows already that they will have no daemon.
+inline constexpr char kNoDaemonVariable[] = "RANKMUX_NO_DAEMON";
+
+// Why a call was left to CP2K. Scripts depend on the names. Both lists grow only at their ends.
+enum class Reason : uint8_t {
+  kSwitchedOff,
+  kTooSmall,
+  kNoGpu,
+  kNoDaemon,
+  kRefused,
+  kNoMemory,
+  kDataLost,
+  kUnknownRelease,
+  kGpuBuild,
+  kBackendReference,
+  kBackendDgemm,
+};
+inline constexpr std::array kReasonNames = {"switched off",      "too small",       "no GPU",
+                                            "no daemon",         "refused",         "no memory",
+                                            "data lost",         "unknown release", "GPU build",
+                                            "BACKEND REFERENCE", "BACKEND DGEMM"};
+
+// What the CP2K ranks of one run on a node have done, by kind; see shared_counters.h. The file lies
+// beside that of RunCounters, and its suffix has the version of this layout.
+struct KindCounters {
+  static constexpr char kSuffix[] = ".kinds1";
+
+  struct OfKind {
+    std::atomic<uint64_t> served;
+    std::atomic<double> seconds;                     // In those calls.
+    std::array<std::atomic<uint64_t>, 30> declined;  // By Reason.
+  };
+
+  static KindCounters& OfThisProcess();
+
+  OfKind& operator[](Kind kind) { return kinds[static_cast<size_t>(kind)]; }
+
+  std::array<OfKind, 15> kinds;
+
+  // These two are written by launchers.
+  std::atomic<bool> has_no_gpu;
+  std::atomic<uint64_t> failed_devices;  // Those that are given up; a bit for each hash of an id.
+};
+static_assert(kKindNames.size() <= 15 && kReasonNames.size() <= 30);
+
+}  // namespace rankmux::node
+
+#endif  // RANKMUX_NODE_KIND_COUNTERS_H_

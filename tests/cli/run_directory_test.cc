@@ -1,0 +1,88 @@
+// Where `rankmux run` works, and what it leaves there.
+
+#include <csignal>
+#include <set>
+
+#include "tests/support/installation.h"
+
+namespace rankmux::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::set<fs::path> Contents(const fs::path& folder) {
+  return {fs::recursive_directory_iterator(folder), fs::recursive_directory_iterator()};
+}
+
+Outcome RunIn(const fs::path& folder, const Words& arguments) {
+  return Node().Run(arguments, {"RANKMUX_DIR=" + folder.string()});
+}
+
+TEST(Directory, OneThatOthersCanEnterGetsAPrivateSubfolder) {
+  const fs::path folder = NewFolder(), link = NewFolder() / "link";
+  fs::permissions(folder, fs::perms::group_exec, fs::perm_options::add);
+  fs::create_directory_symlink(folder, link);
+  for (const fs::path& given : {folder, link}) {
+    const Outcome outcome = RunIn(
+        given, {"run", "--", "sh", "-c", R"(stat -c '%n %a' "$RANKMUX_DIR"; tests/mocks/c_rank)"});
+    EXPECT_THAT(outcome, Exits(0, "served 3 calls"));
+    EXPECT_THAT(outcome.out,
+                ::testing::ContainsRegex(folder.filename().string() + "/rankmux-[^/]* 700\n"));
+    EXPECT_TRUE(fs::is_empty(folder));
+  }
+  const RunningDaemon daemon({}, folder);
+  EXPECT_THAT(Process({"tests/mocks/c_rank"}, daemon.environment()).Wait(), Succeeds());
+}
+
+TEST(Directory, APrivateDaemonWritesNothingBesideIt) {
+  const fs::path parent = NewFolder(), folder = parent / "sockets";
+  fs::create_directory(folder);
+  const auto unchanged = fs::last_write_time(parent);
+  EXPECT_THAT(RunIn(folder, {"replay", SmallCapture("nmr")}), Succeeds());
+  EXPECT_EQ(fs::last_write_time(parent), unchanged);
+  EXPECT_TRUE(fs::is_empty(folder));
+}
+
+TEST(Directory, TheNextRunRemovesWhatAKilledOneLeftAndNothingElse) {
+  const fs::path folder = NewFolder();
+  for (const char* name : {"ledger", "doctor", "notes/locks", "notes/mine", "alone/locks"}) {
+    fs::create_directories((folder / name).parent_path());
+    fs::permissions((folder / name).parent_path(), fs::perms::owner_all);
+    std::ofstream(folder / name) << "the user's own";
+  }
+  const std::set<fs::path> own = Contents(folder);
+
+  const Node node(Node::Gpus::kMock);
+  const Words environment = {"RANKMUX_DIR=" + folder.string(), "CUDA_VISIBLE_DEVICES=0"};
+  const auto killed = node.Start(Words{"run", "--"} + Gate().Before({"true"}), environment);
+  const int daemon = node.Status(environment)["pid"];
+  for (const int signal : {SIGSTOP, SIGKILL}) {
+    killed->Signal(signal);
+    kill(daemon, signal);
+  }
+  killed->Wait();
+  ASSERT_TRUE(Eventually([&] { return node.Run({"status"}, environment).status != 0; }));
+  ASSERT_NE(Contents(folder), own);
+
+  EXPECT_THAT(RunIn(folder, {"run", "--backend", "cpu", "--", "true"}), Succeeds());
+  EXPECT_EQ(Contents(folder), own);
+  EXPECT_EQ(ReadFile(folder / "ledger"), "the user's own");
+}
+
+TEST(Directory, TheInstallationMayLieAnywhere) {
+  for (const char* name : {"a b", "a:b", "a b;c", "$LIB", "a\nb%s"}) {
+    const fs::path copy = NewFolder() / name;
+    fs::copy("install", copy, fs::copy_options::recursive);
+    const Outcome outcome =
+        Process(
+            {"sh", "-c", R"(exec "$0" run --cp2k --strict --backend cpu -- tests/mocks/mock_cp2k)",
+             copy / "bin/rankmux"},
+            {"RANKMUX_DIR=" + (NewFolder() / name).string()})
+            .Wait();
+    EXPECT_THAT(outcome, Exits(0, "served 6 calls")) << name;
+    fs::remove_all(copy);
+  }
+}
+
+}  // namespace
+}  // namespace rankmux::testing

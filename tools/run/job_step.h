@@ -1,0 +1,20 @@
+// Which launchers belong together. They link no MPI, and go by what its starters leave in the
+// environment.
+
+#ifndef RANKMUX_TOOLS_RUN_JOB_STEP_H_
+#define RANKMUX_TOOLS_RUN_JOB_STEP_H_
+
+#include <string>
+
+namespace rankmux::tools {
+
+// The same on a node for all launchers that one mpirun or srun has started, and for no others. A
+// launcher that is no task of such a step is a run of its own. It is fit for a file's name.
+std::string RunId();
+
+// False only for a task of a step that is known not to be the first on its node.
+bool IsFirstTaskOnNode();
+
+}  // namespace rankmux::tools
+
+#endif  // RANKMUX_TOOLS_RUN_JOB_STEP_H_

@@ -1,0 +1,115 @@
+#include "tools/run/options.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "proto/wire.h"
+#include "tools/common/bad_input.h"
+
+namespace rankmux::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array<std::string_view, 3> kModes = {"auto", "all", "none"};
+
+// Takes a list of MODE and KIND=MODE, of which later ones win.
+void SetModes(std::string_view list, RunOptions& options) {
+  for (const std::string_view item : absl::StrSplit(list, ',')) {
+    const size_t equals = item.find('=');
+    const bool names_kind = equals != std::string_view::npos;
+    const std::string mode(absl::StripAsciiWhitespace(names_kind ? item.substr(equals + 1) : item));
+    if (std::ranges::count(kModes, mode) == 0)
+      throw CLI::ValidationError(
+          "--offload", "the mode \"" + mode + "\" is none of " + absl::StrJoin(kModes, ", "));
+    if (!names_kind) {
+      options.modes.fill(mode);
+      continue;
+    }
+    const std::string kind(absl::StripAsciiWhitespace(item.substr(0, equals)));
+    const auto* known = std::ranges::find(node::kKindNames, kind);
+    if (known == node::kKindNames.end())
+      throw CLI::ValidationError("--offload", "the kind \"" + kind + "\" is none of " +
+                                                  absl::StrJoin(node::kKindNames, ", "));
+    options.modes[known - node::kKindNames.begin()] = mode;
+  }
+}
+
+std::string PrepareRecording(const std::string& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK) != 0) error = {errno, std::generic_category()};
+  if (error) throw BadInput("--record " + folder + ": " + error.message());
+  return fs::absolute(folder);
+}
+
+std::string PrepareSummary(const std::string& pattern) {
+  utsname system = {};
+  uname(&system);
+  const fs::path path = fs::absolute(absl::StrReplaceAll(pattern, {{"%h", system.nodename}}));
+  std::error_code missing;
+  if (fs::is_directory(path, missing))
+    throw BadInput("--summary " + pattern + ": it is a directory");
+  if (access((fs::is_other(path, missing) ? path : path.parent_path() / ".").c_str(), W_OK) != 0)
+    throw BadInput("--summary " + pattern + ": " + std::strerror(errno));
+  return path;
+}
+
+}  // namespace
+
+void AddRunFlags(CLI::App& verb, RunOptions& options) {
+  verb.usage("rankmux run [OPTIONS] -- COMMAND [ARGUMENT...]");
+  verb.add_option("--backend", options.backend, "With --cp2k, auto takes a GPU or nothing")
+      ->check(CLI::IsMember(wire::kBackends));
+  CLI::Option* cp2k =
+      verb.add_flag("--cp2k", options.cp2k, "Take over the grid work and DBM of CP2K");
+  verb.add_option_function<std::string>(
+          "--offload", [&](const std::string& list) { SetModes(list, options); },
+          "auto (where it pays), all or none: for every kind, or as in grid=all,dbm=none")
+      ->type_name("[KIND=]MODE,...")
+      ->trigger_on_parse()
+      ->needs(cp2k);
+  verb.add_option_function<std::string>(
+          "--dbm", [&](const std::string& mode) { SetModes("dbm=" + mode, options); },
+          "The same as --offload dbm=MODE")
+      ->check(CLI::IsMember({"auto", "all", "none"}))
+      ->trigger_on_parse()
+      ->needs(cp2k);
+  verb.add_flag("--strict", options.strict, "Fail where CP2K would do that work itself")
+      ->needs(cp2k);
+  verb.add_option("--record", options.record, "Write captures of CP2K's calls")
+      ->type_name("DIR")
+      ->needs(cp2k);
+  verb.add_option("--summary", options.summary,
+                  "Write this node's counts as JSON; %h becomes the host")
+      ->type_name("FILE");
+}
+
+RunOptions Completed(RunOptions options) {
+  if (options.command.empty())
+    throw BadInput("run needs a command: rankmux run [FLAG...] -- COMMAND");
+  if (!options.record.empty()) options.record = PrepareRecording(options.record);
+  if (!options.summary.empty()) options.summary = PrepareSummary(options.summary);
+  return options;
+}
+
+bool LooksLikeCp2k(const Words& command) {
+  constexpr std::array<std::string_view, 7> kBuilds = {"",      ".psmp", ".ssmp", ".popt",
+                                                       ".sopt", ".pdbg", ".sdbg"};
+  return std::ranges::any_of(command, [&](const fs::path& word) {
+    std::error_code missing;
+    return (word.stem() == "cp2k" || word.stem() == "cp2k_shell") &&
+           std::ranges::count(kBuilds, word.extension().native()) > 0 &&
+           !fs::is_directory(word, missing);
+  });
+}
+
+}  // namespace rankmux::tools
