@@ -50,10 +50,11 @@ void CleanJobDirectory(const fs::path& job) {
   if (!IsPrivate(job, S_IFDIR)) return;
   for (const fs::path& entry : EntriesOf(job)) {
     const std::string name = entry.filename();
-    if (!name.starts_with(kOwnPrefix)) {
-      if (!IsDeviceFolder(entry)) continue;
+    if (IsDeviceFolder(entry)) {
       RemoveIfAbandoned(entry / DeviceDirectory::kLocks, [&] { RemoveSockets(entry); });
       rmdir(entry.c_str());
+    } else if (!name.starts_with(kOwnPrefix)) {
+      continue;
     } else if (IsPrivate(entry, S_IFDIR)) {
       CleanJobDirectory(entry);
     } else if (!name.ends_with(KindCounters::kSuffix)) {

@@ -18,16 +18,23 @@ void TryToBeat(node::DeviceDirectory& directory) try {
 
 }  // namespace
 
-Liveness::Liveness(node::DeviceDirectory& directory, std::chrono::seconds start_time,
-                   std::function<void()> on_late_start) {
+Liveness::Liveness(node::DeviceDirectory& directory) {
   directory.Beat();
-  thread_ = std::jthread(
-      [&, start_time, on_late_start = std::move(on_late_start)](const std::stop_token& stop) {
-        for (auto age = kInterval; SleepUnlessStopped(stop, kInterval); age += kInterval) {
-          TryToBeat(directory);
-          if (!has_started_ && age > start_time) on_late_start();
-        }
-      });
+  thread_ = std::jthread([this, &directory](const std::stop_token& stop) {
+    while (SleepUnlessStopped(stop, kInterval)) Tick(directory);
+  });
+}
+
+void Liveness::SetDeadline(std::chrono::seconds time, std::function<void()> on_late) {
+  const MutexLock lock(mutex_);
+  time_left_ = time;
+  on_late_ = std::move(on_late);
+}
+
+void Liveness::Tick(node::DeviceDirectory& directory) {
+  TryToBeat(directory);
+  const MutexLock lock(mutex_);
+  if (on_late_ && (time_left_ -= kInterval).count() < 0) on_late_();
 }
 
 }  // namespace rankmux::server

@@ -1,28 +1,32 @@
 #ifndef RANKMUX_SERVER_LIVENESS_H_
 #define RANKMUX_SERVER_LIVENESS_H_
 
-#include <atomic>
 #include <chrono>
 #include <functional>
 #include <thread>
 
+#include "base/mutex.h"
 #include "node/device_directory.h"
 
 namespace rankmux::server {
 
 // Gives the heartbeat by which ranks tell a busy daemon from a stopped one, on a thread of its own.
-// Ranks wait for as long as it goes on, so this also limits the time that the start may take.
+// Ranks wait for as long as it goes on, so that thread also watches over the start and the stop.
 class Liveness {
  public:
-  // Calls `on_late_start` if Started is not called within `start_time`. Time in which the job is
-  // suspended does not count.
-  Liveness(node::DeviceDirectory& directory, std::chrono::seconds start_time,
-           std::function<void()> on_late_start);
+  explicit Liveness(node::DeviceDirectory& directory);
 
-  void Started() { has_started_ = true; }
+  // Calls `on_late`, which must end the process, unless the deadline is cleared in time. Time in
+  // which the job is suspended does not count.
+  void SetDeadline(std::chrono::seconds time, std::function<void()> on_late);
+  void ClearDeadline() { SetDeadline({}, nullptr); }
 
  private:
-  std::atomic<bool> has_started_ = false;
+  void Tick(node::DeviceDirectory& directory);
+
+  Mutex mutex_;
+  std::chrono::milliseconds time_left_ ABSL_GUARDED_BY(mutex_) = {};
+  std::function<void()> on_late_ ABSL_GUARDED_BY(mutex_);
   std::jthread thread_;
 };
 

@@ -187,7 +187,8 @@ absl::Status Serve(Flags flags) {
   Listener shm_socket(path, node::kShmSocket, SOCK_SEQPACKET);
   const auto start_time =
       flags.restarted > 0 ? std::chrono::seconds(wire::kRestartSeconds) : kStartTime;
-  std::optional<Liveness> liveness(std::in_place, *directory, start_time, [&] {
+  std::optional<Liveness> liveness(std::in_place, *directory);
+  liveness->SetDeadline(start_time, [&] {
     ReportFailure(flags.report_fd, absl::StrFormat("the %s back end has not started within %d s",
                                                    flags.backend, start_time.count()));
     Exit(1);
@@ -212,7 +213,7 @@ absl::Status Serve(Flags flags) {
                   flags.pinned_memory, flags.restarted);
   const GrpcFrontEnd grpc(service, std::move(grpc_socket));
   ShmFrontEnd shm(service, std::move(shm_socket));
-  liveness->Started();
+  liveness->ClearDeadline();
   spdlog::info("serving in {} with the {} back end on {}", path, flags.backend,
                backend->device_name());
 
@@ -222,6 +223,13 @@ absl::Status Serve(Flags flags) {
   if (!service.scheduler().device_lost()) {
     spdlog::info("stopping");
     ExitIfDeviceGetsLost();
+    // Without clients there is nothing to wait for, and gRPC hangs if it was ever refused a thread.
+    if (service.sessions() == 0) {
+      liveness->SetDeadline(std::chrono::seconds(2), [&] {
+        directory.reset();
+        Exit(0);
+      });
+    }
     return absl::OkStatus();
   }
 

@@ -56,16 +56,24 @@ class SocketCarrier final : public Carrier {
   }
 
  private:
-  // Returns when the socket is ready or the time is up, unless the daemon has been stopped.
-  void Await(int16_t event, std::chrono::milliseconds timeout) {
+  // Waits for the event or a hang-up, and is false if the time is up first. Throws if the daemon
+  // has been stopped.
+  bool Await(int16_t event, std::chrono::milliseconds timeout) {
     pollfd wanted = {.fd = (*socket_).get(), .events = event};
-    if (poll(&wanted, 1, static_cast<int>(timeout.count())) <= 0) watch_->Check();
+    if (poll(&wanted, 1, static_cast<int>(timeout.count())) > 0) return true;
+    watch_->Check();
+    return false;
   }
 
-  // Unless it has hung up, the daemon is still at work on what it has been sent.
+  // Ends the session. The daemon hangs up only when it is done with the rank's memory.
   [[noreturn]] void Fail() {
-    if (errno == ECONNRESET || errno == EPIPE) throw DaemonGone();
-    watch_->GiveUp("cannot talk to the daemon: " + DescribeError(errno));
+    const int cause = errno;
+    if (!(*socket_).valid()) throw DaemonGone();
+    shutdown((*socket_).get(), SHUT_WR);
+    while (!Await(0, DaemonWatch::kInterval)) {
+    }
+    if (cause == ECONNRESET || cause == EPIPE) throw DaemonGone();
+    throw DaemonGone("cannot talk to the daemon: " + DescribeError(cause));
   }
 
   const PrivateDescriptor socket_;

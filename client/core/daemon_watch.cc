@@ -17,10 +17,8 @@ void DaemonWatch::Check() {
   const std::optional<int> beat = daemon_.Heartbeat();
   if (!beat || std::exchange(last_beat_, beat) != beat) silence_ = {};
   if (silence_ < std::chrono::seconds(wire::kStoppedSeconds)) return;
-  GiveUp("the daemon has been stopped for " + std::to_string(wire::kStoppedSeconds) + " s");
-}
-
-void DaemonWatch::GiveUp(const std::string& cause) {
+  const std::string cause =
+      "the daemon has been stopped for " + std::to_string(wire::kStoppedSeconds) + " s";
   mappings_.CutOff(cause);
   throw DaemonGone(cause);
 }

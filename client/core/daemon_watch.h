@@ -21,12 +21,10 @@ class DaemonWatch {
   DaemonWatch(const std::string& path, SharedMappings& mappings)
       : daemon_(path), mappings_(mappings) {}
 
-  // Calls GiveUp once the heartbeat has been missing for wire::kStoppedSeconds. A long gap between
-  // two calls hardly counts, since the whole job may have been suspended.
+  // Once the heartbeat has been missing for wire::kStoppedSeconds, this cuts the client's memory
+  // off from the daemon, and throws DaemonGone. A long gap between two calls hardly counts, since
+  // the whole job may have been suspended.
   void Check();
-
-  // Cuts the client's memory off from the daemon, and throws DaemonGone.
-  [[noreturn]] void GiveUp(const std::string& cause);
 
   // Throws DaemonGone after that. The daemon's replies then speak of memory that the rank has left.
   void CheckNotGivenUp() const { mappings_.CheckShared(); }

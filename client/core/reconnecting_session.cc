@@ -59,12 +59,10 @@ bool ReconnectingSession::Reconnect(const SharedChannel& broken) {
   try {
     if (channel_ == broken) channel_ = Connect();
     waits_for_restart_ = true;
-  } catch (const DaemonGone& error) {
-    if (endpoint_.LookForDaemon() == Endpoint::Outlook::kUnreachable) {
-      if (waits_for_restart_) mappings_.CutOff(error.what());
-    } else if (!mappings_.is_cut_off()) {
-      endpoint_.AwaitEndOfDaemon();
-    }
+  } catch (const DaemonGone&) {
+    const bool lives =
+        mappings_.is_cut_off() || endpoint_.LookForDaemon() == Endpoint::Outlook::kUnreachable;
+    if (!lives) endpoint_.AwaitEndOfDaemon();
     waits_for_restart_ = false;
   }
   return waits_for_restart_;

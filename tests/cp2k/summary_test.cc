@@ -89,7 +89,8 @@ TEST_F(SummaryTest, LaterModesWin) {
   EXPECT_EQ(dbm({"--offload", "all"})["served"], 6);
   EXPECT_EQ(dbm({"--offload", "none, dbm=all,pw=all"})["served"], 6);
   EXPECT_EQ(dbm({"--offload", "grid=all", "--offload", "all", "--dbm", "none"})["declined"],
-            json({{"switched off", 6}}));
+            json({{"switched off", 12}}))
+      << "calls that are only counted include empty batches";
 }
 
 TEST_F(SummaryTest, BadFlagsAreNamed) {

@@ -45,7 +45,7 @@ void AddFlags(CLI::App& verb, Options& options) {
 constexpr int kWeakFp64 = 8;
 constexpr rlim_t kLeastMemlock = rlim_t{1} << 30;
 constexpr rlim_t kLeastFileSize = rlim_t{1} << 32;
-constexpr size_t kProbeBytes = 8192;  // What the counters of a run take.
+constexpr size_t kProbeBytes = 4096;  // About what each file of a run's counters takes.
 constexpr int kSurveySeconds = 120;
 constexpr int kSelfTestSeconds = 600;  // OpenCL may have to compile all kernels.
 
@@ -179,11 +179,13 @@ void CheckMemlock() {
 
 void CheckDirectory(Report& report) {
   try {
-    const node::DeviceDirectory folder(node::kOwnPrefix + ("doctor-" + std::to_string(getpid())));
-    const node::LockFile file("", std::filesystem::path(folder.path()).filename() += ".probe");
-    node::ReserveFile(file.path(), kProbeBytes);
-    for (const std::string_view name : {node::kShmSocket, node::kGrpcSocket}) {
-      if (!node::Listen(folder.path(), name, SOCK_STREAM).valid())
+    // It makes as many files as a run does.
+    const std::string name = node::kOwnPrefix + ("doctor-" + std::to_string(getpid()));
+    const node::LockFile file("", name + ".first"), second("", name + ".second");
+    for (const auto* each : {&file, &second}) node::ReserveFile(each->path(), kProbeBytes);
+    const node::DeviceDirectory folder(name);
+    for (const std::string_view socket : {node::kShmSocket, node::kGrpcSocket}) {
+      if (!node::Listen(folder.path(), socket, SOCK_STREAM).valid())
         throw std::system_error(errno, std::generic_category(),
                                 "cannot make a socket in " + file.directory());
     }
