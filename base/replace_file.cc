@@ -17,7 +17,7 @@ void ReplaceFile(const std::string& path, std::initializer_list<std::string_view
   const bool in_place =
       stat(path.c_str(), &old) == 0 && (!S_ISREG(old.st_mode) || path.starts_with("/dev/std"));
   const std::string partial = in_place ? path : path + "." + std::to_string(getpid()) + ".partial";
-  if (FILE* file = std::fopen(partial.c_str(), "wbe")) {
+  if (FILE* file = std::fopen(partial.c_str(), in_place ? "abe" : "wbe")) {
     for (const std::string_view part : parts) std::fwrite(part.data(), 1, part.size(), file);
     const bool written = std::ferror(file) == 0;
     if (std::fclose(file) == 0 && written &&

@@ -9,7 +9,7 @@ namespace rankmux {
 
 // Writes the parts, end to end, to a temporary file, and renames that to `path`. So a reader finds
 // the old contents or the new, and never a mix. Throws std::system_error, and leaves `path` as it
-// was. A device or a pipe, such as /dev/stdout, is simply written to.
+// was. A device or a pipe, such as /dev/stdout, is appended to.
 void ReplaceFile(const std::string& path, std::initializer_list<std::string_view> parts);
 
 }  // namespace rankmux

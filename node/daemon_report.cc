@@ -28,6 +28,7 @@ DaemonReport DaemonReport::Parse(const std::string& lines) {
     const std::string event = entry.value("event", ""), cause = entry.value("cause", "");
     if (event == "device_lost") report.device_losses.push_back(cause);
     if (event == "device_lost" || event == "failed") report.last_error = cause;
+    if (event == "started") report.has_started = true;
     if (event == "stopped") report.has_stopped = true;
   }
   return report;

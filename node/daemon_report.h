@@ -18,6 +18,7 @@ class DaemonReporter {
  public:
   explicit DaemonReporter(int fd) : fd_(fd) {}
 
+  void Started() const { Append("started", ""); }
   void DeviceLost(std::string_view cause) const { Append("device_lost", cause); }
   void Failed(std::string_view cause) const { Append("failed", cause); }
   void Stopped() const { Append("stopped", ""); }
@@ -34,6 +35,7 @@ struct DaemonReport {
 
   std::vector<std::string> device_losses;  // The cause of each.
   std::optional<std::string> last_error;   // Of either kind.
+  bool has_started = false;                // It has opened its device, and takes requests.
   bool has_stopped = false;  // In order, and after it has removed its sockets and its folder.
 };
 

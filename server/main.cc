@@ -214,6 +214,7 @@ absl::Status Serve(Flags flags) {
   const GrpcFrontEnd grpc(service, std::move(grpc_socket));
   ShmFrontEnd shm(service, std::move(shm_socket));
   liveness->ClearDeadline();
+  node::DaemonReporter(flags.report_fd).Started();
   spdlog::info("serving in {} with the {} back end on {}", path, flags.backend,
                backend->device_name());
 

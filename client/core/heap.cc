@@ -15,6 +15,7 @@ namespace rankmux::client {
 namespace {
 
 constexpr size_t kAlignment = 64;
+constexpr rlim_t kSpareDescriptors = 16;
 
 // The heap doubles within these bounds, unless one allocation needs more.
 constexpr size_t kLeastGrowth = size_t{4} << 20;
@@ -54,8 +55,9 @@ std::byte* Heap::Allocate(size_t bytes) {
   const auto fits = [&](const auto& hole) { return hole.second >= bytes; };
   auto hole = std::ranges::find_if(free_, fits);
   if (hole == free_.end()) {
-    const size_t growth =
-        RoundUp(std::max(bytes, std::min(total_bytes_, kMostGrowth)), kLeastGrowth);
+    // Under `ulimit -v`, what lies unused here could be what the program lacks.
+    const size_t doubling = std::min({total_bytes_, kMostGrowth, LimitOf(RLIMIT_AS) / 256});
+    const size_t growth = RoundUp(std::max(bytes, doubling), kLeastGrowth);
     if (bytes > LargestAllocation()) ThrowNoMemory(bytes, DescribeError(EFBIG));
     ReleaseEmptySegments();
     Grow(std::min(growth, LargestAllocation()));
@@ -117,8 +119,11 @@ void Heap::ReleaseEmptySegments() {
 }
 
 void Heap::Grow(size_t bytes) {
-  // With its pages reserved now, a lack of memory is an error here and not a SIGBUS later.
   FileDescriptor memfd(memfd_create("rankmux", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  // Each segment keeps its descriptor, and many small ones must not leave the program without any.
+  if (!segments_.empty() && memfd.get() + kSpareDescriptors > LimitOf(RLIMIT_NOFILE))
+    ThrowNoMemory(bytes, DescribeError(EMFILE));
+  // With its pages reserved now, a lack of memory is an error here and not a SIGBUS later.
   if (!memfd.valid() ||
       TEMP_FAILURE_RETRY(fallocate(memfd.get(), 0, 0, static_cast<off_t>(bytes))) != 0 ||
       fcntl(memfd.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {

@@ -18,11 +18,11 @@ namespace rankmux::server {
 
 namespace {
 
-void SendError(const FileDescriptor& connection, const v1::Request& request, absl::StatusCode code,
-               const std::string& message) {
+void SendRefusal(const FileDescriptor& connection, const v1::Request& request,
+                 const std::string& message) {
   v1::Reply reply;
   reply.set_id(request.id());
-  reply.set_code(static_cast<int>(code));
+  reply.set_code(static_cast<int>(absl::StatusCode::kResourceExhausted));
   reply.set_message(message);
   wire::SendPacket(connection, reply.SerializeAsString(), -1, MSG_DONTWAIT);
 }
@@ -36,7 +36,7 @@ void Refuse(const FileDescriptor& connection, const std::string& cause) {
   std::array<char, 4096> buffer;
   const auto packet = wire::ReceivePacket(connection, buffer, MSG_DONTWAIT);
   if (v1::Request request; packet && request.ParseFromString(packet->bytes))
-    SendError(connection, request, absl::StatusCode::kUnavailable, cause);
+    SendRefusal(connection, request, cause);
 }
 
 }  // namespace
@@ -91,8 +91,8 @@ void ShmFrontEnd::Serve(const FileDescriptor& connection) {
       return;
     }
     if (packet->lost_attached) {
-      SendError(connection, request, absl::StatusCode::kResourceExhausted,
-                "the daemon cannot take a segment: " + DescribeError(EMFILE));
+      SendRefusal(connection, request,
+                  "the daemon cannot take a segment: " + DescribeError(EMFILE));
     } else {
       session.Handle(request, packet->attached);
     }

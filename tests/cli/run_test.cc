@@ -59,6 +59,15 @@ TEST(Run, SurvivesTheReaderOfItsMessages) {
   EXPECT_EQ(Process({"bash", "-c", script, Installed("bin/rankmux")}, sockets).Wait().status, 7);
 }
 
+TEST(Run, APipeEndsWhenTheCommandClosesIt) {
+  const std::string script =
+      R"("$0" run -- sh -c 'exec >&-; until [ -e "$0" ]; do sleep 0.01; done' "$1" | { cat; touch "$1"; })";
+  const Words sockets = {"RANKMUX_DIR=" + NewFolder().string()};
+  EXPECT_THAT(
+      Process({"sh", "-c", script, Installed("bin/rankmux"), Gate().path()}, sockets).Wait(),
+      Succeeds());
+}
+
 TEST(Run, RefusesBadUsageBeforeItRunsAnything) {
   EXPECT_THAT(Rankmux({"run"}), Exits(2, "needs a command"));
   EXPECT_THAT(Rankmux({"run", "--strict", "--", "true"}), Exits(2, "--cp2k"));

@@ -51,10 +51,9 @@ bool Daemon::Answers() {
     device_ = client.device();
     return true;
   } catch (const Error& error) {
-    // A private daemon that is there and refuses its only client would do so for ever.
-    const bool is_refusal =
-        child_ != 0 && std::string_view(error.what()).starts_with("the daemon cannot");
-    if (error.status() != RANKMUX_UNAVAILABLE || is_refusal) throw;
+    // A private daemon may have the resources that the job's own has been refused.
+    const bool is_refusal = child_ == 0 && error.status() == RANKMUX_RESOURCE_EXHAUSTED;
+    if (error.status() != RANKMUX_UNAVAILABLE && !is_refusal) throw;
     return false;
   }
 }
@@ -91,7 +90,9 @@ int WithDaemon(const DaemonOptions& options, const std::function<int(const Daemo
     try {
       return work(daemon);
     } catch (const Error& error) {
-      if (!IsLossOfDaemon(error) || losses == wire::kRestarts) throw;
+      if (!IsLossOfDaemon(error)) throw;
+      if (losses == wire::kRestarts)
+        throw Error(error.status(), error.what() + LimitsBehind(ENOMEM));
       is_gone = is_gone || error.status() == RANKMUX_UNAVAILABLE;
       PrintError(std::string(error.what()) + "; going on with a new daemon");
     }

@@ -133,6 +133,10 @@ std::string ChildDaemon::CauseOfEnd() const {
                             : LimitsBehind(ENOMEM));
 }
 
+bool ChildDaemon::WasKilled() const {
+  return WIFSIGNALED(status_) && (WTERMSIG(status_) == SIGKILL || report_.Read().has_started);
+}
+
 void ChildDaemon::Continue() const {
   if (pid_ != 0) kill(pid_, SIGCONT);
 }

@@ -38,6 +38,9 @@ class ChildDaemon {
   int status() const { return status_; }
   std::string CauseOfEnd() const;
 
+  // Whether a signal has ended it that need not end the next one: any but a crash during its start.
+  bool WasKilled() const;
+
   // In case it has been stopped, and so could never notice that it is unused.
   void Continue() const;
 

@@ -1,6 +1,5 @@
 #include "tools/run/device_lease.h"
 
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -85,7 +84,7 @@ bool DeviceLease::MustStartDaemon() {
 
 void DeviceLease::ReportEndOfDaemon() {
   const std::unique_ptr<ChildDaemon> ended = std::move(daemon_);
-  if (WIFSIGNALED(ended->status())) {
+  if (ended->WasKilled()) {
     ended->PrintRestarts();
     const int left = wire::kRestarts - restarts_;
     PrintError(absl::StrFormat("the daemon has died: %s; %d of %d restarts are left",

@@ -16,6 +16,7 @@
 #include <memory>
 #include <optional>
 
+#include "base/file_descriptor.h"
 #include "base/system_limits.h"
 #include "node/device_list.h"
 #include "node/job_directory.h"
@@ -77,6 +78,7 @@ class Launcher {
     if (!overlaps) ListDevices();
     signals_.StartWitness();
     command_ = Spawn(options_.command, [&, launcher = getpid()] { PrepareCommand(launcher); });
+    LetGoOfStreams();
     if (overlaps) ListDevices();
   }
 
@@ -159,6 +161,13 @@ class Launcher {
     has_no_daemon_ ? setenv(node::kNoDaemonVariable, "1", 1) : unsetenv(node::kNoDaemonVariable);
     if (options_.cp2k) shim_.Apply();
     signals_.Restore();
+  }
+
+  // So that the other end of a pipe notices when the command closes it.
+  void LetGoOfStreams() const {
+    const FileDescriptor null(open("/dev/null", O_RDWR | O_CLOEXEC));
+    dup2(null.get(), STDIN_FILENO);
+    if (options_.summary.empty()) dup2(null.get(), STDOUT_FILENO);  // That may be /dev/stdout.
   }
 
   void Tend() {
