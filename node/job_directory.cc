@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/environment.h"
 
@@ -50,8 +51,11 @@ std::string JobDirectory() {
                      job != kJobVariables.end() ? *GetEnv(*job) : "");
 }
 
-bool HasOwnName(std::string_view directory) {
-  const std::string_view name = directory.substr(directory.rfind('/') + 1);
+bool HasOwnName(const std::string& directory) {
+  std::error_code missing;
+  if (std::filesystem::equivalent(directory, GetEnv("RANKMUX_DIR").value_or(""), missing))
+    return false;
+  const std::string name = directory.substr(directory.rfind('/') + 1);
   return name == OwnName() || name.starts_with(OwnName() + "-") || name.starts_with(kOwnPrefix);
 }
 

@@ -14,7 +14,6 @@
 
 #include <array>
 #include <string>
-#include <string_view>
 
 namespace rankmux::node {
 
@@ -31,8 +30,8 @@ std::string JobDirectoryIn(std::string folder);
 // That for RANKMUX_DIR, or else a folder in TMPDIR that is named after the user and the batch job.
 std::string JobDirectory();
 
-// Whether a job's directory bears a name that rankmux has given it, and is thus not the user's.
-bool HasOwnName(std::string_view directory);
+// Whether a job's directory bears a name such as rankmux gives, and is not RANKMUX_DIR itself.
+bool HasOwnName(const std::string& directory);
 
 }  // namespace rankmux::node
 

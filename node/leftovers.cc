@@ -48,7 +48,8 @@ bool IsDeviceFolder(const fs::path& folder) {
 
 void CleanJobDirectory(const fs::path& job) {
   if (!IsPrivate(job, S_IFDIR)) return;
-  for (const fs::path& entry : EntriesOf(job)) {
+  const std::vector<fs::path> entries = EntriesOf(job);
+  for (const fs::path& entry : entries) {
     const std::string name = entry.filename();
     if (IsDeviceFolder(entry)) {
       RemoveIfAbandoned(entry / DeviceDirectory::kLocks, [&] { RemoveSockets(entry); });
@@ -61,7 +62,9 @@ void CleanJobDirectory(const fs::path& job) {
       RemoveIfAbandoned(entry, [&] { unlink((entry.string() + KindCounters::kSuffix).c_str()); });
     }
   }
-  if (HasOwnName(job.native())) rmdir(job.c_str());
+  // One that was empty before shows no sign of being ours but its name.
+  const bool is_ours = !entries.empty() || job.filename().native().starts_with(kOwnPrefix);
+  if (is_ours && HasOwnName(job.native())) rmdir(job.c_str());
 }
 
 }  // namespace

@@ -17,6 +17,7 @@
 
 #include "absl/log/initialize.h"
 #include "absl/strings/str_format.h"
+#include "base/cache_folder.h"
 #include "base/status.h"
 #include "base/system_limits.h"
 #include "kernels/backend/self_test.h"
@@ -153,6 +154,14 @@ void KeepFreedMemory() {
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
 }
 
+// Drivers would make caches of their own in the user's home, even if they have nothing to keep.
+void GatherDriverCaches() {
+  const std::optional<std::string> folder = KernelCacheFolder();
+  if (!folder) return;
+  setenv("CUDA_CACHE_PATH", (*folder + "/nvidia").c_str(), /*replace=*/0);
+  setenv("POCL_CACHE_DIR", (*folder + "/pocl").c_str(), /*replace=*/0);
+}
+
 // Returns only if no restart is left, or if it fails.
 void Restart(const Flags& flags, const FileDescriptor& restart_lock) {
   if (flags.restarted >= flags.restarts) return;
@@ -167,6 +176,7 @@ absl::Status Serve(Flags flags) {
   const sigset_t stop_signals = TakeOverSignals(flags.until_unused && flags.report_fd >= 0);
   RaiseDescriptorLimit();
   KeepFreedMemory();
+  GatherDriverCaches();
 
   RETURN_IF_ERROR(ChooseDevice(flags));
   if (flags.list_devices && !(flags.until_unused && LauncherWantsDaemon())) return absl::OkStatus();

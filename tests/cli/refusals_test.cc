@@ -79,6 +79,12 @@ TEST_P(SweepTest, EachCallFailsInTurn) {
 
 TEST_F(RefusalTest, ALimitOnTheSizeOfFiles) {
   ExpectRight(RunJobAfter("ulimit -f 0"), "ulimit -f");
+  EXPECT_THAT(
+      Process({"sh", "-c", R"((ulimit -f 0; exec "$0" doctor) | cat)", Installed("bin/rankmux")},
+              environment_)
+          .Wait()
+          .out,
+      ::testing::ContainsRegex("problem .*ulimit -f"));
   const Outcome small = RunJobAfter("ulimit -f 100");  // The grid has 256 KiB.
   ExpectRight(small, "ulimit -f limits it to 100 KiB");
   EXPECT_THAT(small.out, HasSubstr("4 declined (no memory)"));

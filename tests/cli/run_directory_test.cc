@@ -43,6 +43,25 @@ TEST(Directory, APrivateDaemonWritesNothingBesideIt) {
   EXPECT_TRUE(fs::is_empty(folder));
 }
 
+TEST(Directory, OnlyTheKernelCacheIsWrittenInTheHome) {
+  const fs::path home = NewFolder();
+  EXPECT_THAT(
+      Node().Run({"run", "--", "tests/mocks/c_rank"}, {"HOME=" + home.string(), "XDG_CACHE_HOME="}),
+      Succeeds());
+  fs::remove_all(home / ".cache/rankmux/opencl");
+  EXPECT_THAT(Contents(home), ::testing::IsSubsetOf({home / ".cache", home / ".cache/rankmux"}));
+}
+
+TEST(Directory, TheUsersFolderStaysWhateverItsName) {
+  const fs::path temporary = NewFolder(),
+                 folder = temporary / ("rankmux-" + std::to_string(geteuid()) + "-mine");
+  fs::create_directory(folder);
+  fs::permissions(folder, fs::perms::owner_all);
+  EXPECT_THAT(RunIn(folder, {"run", "--", "true"}), Succeeds());
+  EXPECT_THAT(Node().Run({"run", "--", "true"}, {"TMPDIR=" + temporary.string()}), Succeeds());
+  EXPECT_TRUE(fs::exists(folder));
+}
+
 TEST(Directory, TheNextRunRemovesWhatAKilledOneLeftAndNothingElse) {
   const fs::path folder = NewFolder();
   for (const char* name : {"ledger", "doctor", "notes/locks", "notes/mine", "alone/locks"}) {

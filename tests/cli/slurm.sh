@@ -70,4 +70,18 @@ check one-node.sh "$input"
 check many-nodes.sh "$input"
 check many-steps.sh "$input" "$input"
 [ "$(grep -c 'serving in' job.out)" -eq 1 ]
+
+# The first of two steps starts the daemon, and must end while the second still needs that.
+cat >overlap.sh <<'JOB'
+#!/bin/sh
+step="srun --overlap rankmux run --cp2k -- sh -c"
+$step 'touch first; until [ -e second ]; do sleep 0.1; done; exec cp2k.psmp -i "$0"' "$1" &
+until [ -e first ]; do sleep 0.1; done
+first=$!
+$step 'touch second; until [ -e ended ]; do sleep 0.1; done; exec cp2k.psmp -i "$0"' "$2" &
+wait "$first" && touch ended && wait $!
+JOB
+sbatch --quiet --wait --nodes=1 --ntasks-per-node=2 --time=2 --output=job.out overlap.sh "$input" "$input"
+grep rankmux job.out
+[ "$(grep -c '^rankmux: served [1-9].*; 0 left' job.out)" -eq 2 ]
 echo passed

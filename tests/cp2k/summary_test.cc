@@ -73,6 +73,8 @@ TEST_F(SummaryTest, SaysSoIfCp2kRanWithoutTheShim) {
   EXPECT_THAT(Run({}, {}, cp2k).err,
               AllOf(ContainsRegex("hint: .*--cp2k"), HasSubstr("; all left to the CPU")));
   EXPECT_EQ(summary_["left_alone"], "--cp2k was not given");
+  EXPECT_THAT(node_.Run({"run", "--", "sh", "-c", cp2k.string() + " >/dev/null"}),
+              Exits(0, "hint: "));
   EXPECT_THAT(Run({"--cp2k"}, {}, cp2k), Exits(0, "; all left to the CPU"));
   EXPECT_THAT(Run({"--cp2k"}, {"TMPDIR=/no/such/folder"}), Exits(0, "; all left to the CPU"));
   EXPECT_THAT(summary_["left_alone"], HasSubstr("/no/such/folder"));

@@ -44,6 +44,7 @@ void AddFlags(CLI::App& verb, Options& options) {
 // Data-centre GPUs have a ratio of 2, and the others 32 or 64.
 constexpr int kWeakFp64 = 8;
 constexpr rlim_t kLeastMemlock = rlim_t{1} << 30;
+constexpr rlim_t kFileSizeForReports = 64 << 10;  // Other programs' output is taken in files.
 constexpr rlim_t kLeastFileSize = rlim_t{1} << 32;
 constexpr size_t kProbeBytes = 4096;  // About what each file of a run's counters takes.
 constexpr int kSurveySeconds = 120;
@@ -247,6 +248,11 @@ void CheckCp2k(const std::string& program, Report& report) {
 
 int Doctor(const Options& options) {
   Report report;
+  if (LimitOf(RLIMIT_FSIZE) < kFileSizeForReports) {
+    report.Fail("hardly any file can be written" + LimitsBehind(EFBIG),
+                "put `ulimit -f unlimited` in the job script");
+    return 1;
+  }
   CheckDevices(options, report);
   CheckMemlock();
   CheckLimits(report);

@@ -104,7 +104,9 @@ RunOptions Completed(RunOptions options) {
 bool LooksLikeCp2k(const Words& command) {
   constexpr std::array<std::string_view, 7> kBuilds = {"",      ".psmp", ".ssmp", ".popt",
                                                        ".sopt", ".pdbg", ".sdbg"};
-  return std::ranges::any_of(command, [&](const fs::path& word) {
+  // A word may be a whole script, as after `sh -c`.
+  const Words words = absl::StrSplit(absl::StrJoin(command, " "), absl::ByAnyChar(" \t\n;\"'"));
+  return std::ranges::any_of(words, [&](const fs::path& word) {
     std::error_code missing;
     return (word.stem() == "cp2k" || word.stem() == "cp2k_shell") &&
            std::ranges::count(kBuilds, word.extension().native()) > 0 &&

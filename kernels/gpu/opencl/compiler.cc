@@ -2,13 +2,13 @@
 
 #include <xxhash.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <random>
 
 #include "absl/strings/str_format.h"
+#include "base/cache_folder.h"
 #include "kernels/gpu/opencl/context.h"
 
 namespace rankmux::gpu {
@@ -24,13 +24,12 @@ std::string Digest(std::string_view bytes) {
 
 // Where the compiled `source` is cached. Empty if neither XDG_CACHE_HOME nor HOME is set.
 fs::path CacheFile(const std::string& source) {
-  const std::string_view cache = absl::NullSafeStringView(std::getenv("XDG_CACHE_HOME"));
-  const std::string_view home = absl::NullSafeStringView(std::getenv("HOME"));
-  if (cache.empty() && home.empty()) return {};
+  const std::optional<std::string> folder = KernelCacheFolder();
+  if (!folder) return {};
   std::string key = source;
   for (const cl_device_info name : {CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION})
     key += TextOf(opened.device, name);
-  return (cache.empty() ? fs::path(home) / ".cache" : cache) / "rankmux/opencl" / Digest(key);
+  return fs::path(*folder) / Digest(key);
 }
 
 cl_int Build(cl_program program) {
