@@ -34,7 +34,9 @@ void Liveness::SetDeadline(std::chrono::seconds time, std::function<void()> on_l
 void Liveness::Tick(node::DeviceDirectory& directory) {
   TryToBeat(directory);
   const MutexLock lock(mutex_);
-  if (on_late_ && (time_left_ -= kInterval).count() < 0) on_late_();
+  if (!on_late_) return;
+  time_left_ -= kInterval;
+  if (time_left_.count() < 0) on_late_();
 }
 
 }  // namespace rankmux::server

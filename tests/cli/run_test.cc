@@ -216,8 +216,8 @@ TEST(Run, TheDaemonInheritsNothingOfTheRank) {
   for (const fs::path& fd : fs::directory_iterator(Proc(daemon, "fd"))) {
     std::error_code closed;
     EXPECT_FALSE(fs::equivalent(fd, own, closed));
-    for (const char* stream : {"fd/1", "fd/2"})
-      EXPECT_FALSE(fs::equivalent(fd, Proc(rank.pid(), stream), closed));
+    for (const char* stream : {"out", "err"})
+      EXPECT_FALSE(fs::equivalent(fd, rank.logs() / stream, closed));
   }
   cpu_set_t ours, daemons;
   sched_getaffinity(0, sizeof ours, &ours);

@@ -95,7 +95,8 @@ class Refuser {
     } else {
       const int error = static_cast<int64_t>(call.rax) == -ENOSYS ? ErrorFor(call) : 0;
       if (error == 0 || !Runs(thread, program_) || IsInLoader(thread, call.rip)) return;
-      if (++calls_ < first_ || calls_ > last_) return;
+      ++calls_;
+      if (calls_ < first_ || calls_ > last_) return;
       if (calls_ == first_) std::printf("refused call %llu\n", call.orig_rax);
       errors_[thread] = error;
       call.orig_rax = -1;  // The kernel then skips it.

@@ -35,6 +35,7 @@ class Process {
 
   // What it has printed to stdout so far.
   std::string Output() const;
+  const std::filesystem::path& logs() const { return logs_; }  // Holds the files out and err.
 
  private:
   const std::filesystem::path logs_;

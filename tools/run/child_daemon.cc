@@ -125,7 +125,7 @@ bool ChildDaemon::IsRunning() {
 }
 
 std::string ChildDaemon::CauseOfEnd() const {
-  const std::string cause =
+  std::string cause =
       WIFSIGNALED(status_) ? strsignal(WTERMSIG(status_)) : report_.CauseOfFailure(log_.Read());
   if (absl::StrContains(cause, "ulimit")) return cause;
   const bool is_killed = WIFSIGNALED(status_) && WTERMSIG(status_) == SIGKILL;

@@ -24,12 +24,8 @@ struct BasisSet {
 };
 
 // The values of `&GLOBAL/&GRID BACKEND`. Those above these are for GPUs.
-enum GridBackend : int {
-  kAutoBackend = 10,
-  kReferenceBackend,
-  kCpuBackend,
-  kDgemmBackend
-};  // NOLINT(performance-enum-size)
+// NOLINTNEXTLINE(performance-enum-size): CP2K passes an int
+enum GridBackend : int { kAutoBackend = 10, kReferenceBackend, kCpuBackend, kDgemmBackend };
 using SetConfig = void(int backend, bool validate, bool apply_cutoff);
 
 using CreateBuffer = void(int length, Buffer** buffer);
