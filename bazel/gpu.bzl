@@ -73,7 +73,7 @@ gpu_object = rule(
     },
 )
 
-def gpu_library(name, kernels, srcs, hdrs, deps, opencl = None):
+def gpu_library(name, kernels, srcs, hdrs, deps, opencl = None, gpu_deps = []):
     """Defines NAME_RUNTIME for each of RUNTIMES.
 
     Args:
@@ -84,7 +84,9 @@ def gpu_library(name, kernels, srcs, hdrs, deps, opencl = None):
       deps: libraries that do not depend on the runtime.
       opencl: the library that stands in for the kernels with OpenCL, if there is one. It may
         depend on NAME_headers.
+      gpu_deps: the stems of other such libraries, whose launches and kernel headers this one uses.
     """
+    deps = deps + [stem + "_headers" for stem in gpu_deps]
     stems = [kernel.removesuffix(".cu") for kernel in kernels if kernel.endswith(".cu")]
     native.cc_library(
         name = name + "_headers",
@@ -102,6 +104,7 @@ def gpu_library(name, kernels, srcs, hdrs, deps, opencl = None):
     for runtime in [runtime for runtime in RUNTIMES if opencl or runtime != "opencl"]:
         objects = []
         needs = [name + "_headers", opencl if runtime == "opencl" else "//kernels/gpu:" + runtime]
+        needs += ["%s_%s" % (stem, runtime) for stem in gpu_deps]
         if runtime in EMULATORS:
             objects = [stem + ".cu.cc" for stem in stems]
         elif runtime in _COMPILERS:
@@ -124,7 +127,7 @@ def gpu_library(name, kernels, srcs, hdrs, deps, opencl = None):
             alwayslink = True,
             tags = tags_of(runtime),
             textual_hdrs = kernels,
-            visibility = ["//kernels/backend/plugins:__pkg__", "//tests/mocks:__pkg__"],
+            visibility = ["//kernels:__subpackages__", "//tests/mocks:__pkg__"],
             deps = [name + "_host"] + needs,
         )
 

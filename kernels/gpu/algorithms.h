@@ -23,6 +23,14 @@ inline int KeyBits(uint32_t key_limit) { return std::max<int>(1, std::bit_width(
 void SortByKey(Stream& stream, Arena& scratch, KeysAndValues from, KeysAndValues to, int count,
                uint32_t key_limit);
 
+struct WideKeys {
+  uint64_t* keys;
+  uint32_t* values;
+};
+
+// The same for keys that are below 2^key_bits.
+void SortByKey(Stream& stream, Arena& scratch, WideKeys from, WideKeys to, int count, int key_bits);
+
 // Replaces each value by the sum of those before it.
 void ExclusiveSum(Stream& stream, Arena& scratch, uint64_t* values, int count);
 

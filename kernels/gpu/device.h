@@ -78,6 +78,50 @@ __device__ __forceinline__ int GlobalThread() {
   return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
 }
 
+// The sum over this lane and those before it. All lanes of the warp must call it, and likewise
+// WarpSum.
+template <class T>
+__device__ T WarpPrefix(T value) {
+  for (int distance = 1; distance < kWarpSize; distance *= 2) {
+    const T earlier = Shuffle(value, (Lane() - distance) & (kWarpSize - 1));
+    if (Lane() >= distance) value += earlier;
+  }
+  return value;
+}
+
+template <class T>
+__device__ T WarpSum(T value) {
+  for (int mask = 1; mask < kWarpSize; mask *= 2) value += ShuffleXor(value, mask);
+  return value;
+}
+
+// The sum over the threads before this one in a thread block of kThreads, all of which must call
+// it.
+template <int kThreads>
+__device__ uint32_t SumOfEarlierThreads(uint32_t value) {
+  __shared__ uint32_t of_warps[kThreads / kWarpSize];
+  uint32_t sum = WarpPrefix(value);
+  __syncthreads();
+  if (Lane() == kWarpSize - 1) of_warps[Warp()] = sum;
+  __syncthreads();
+  for (int warp = 0; warp < Warp(); ++warp) sum += of_warps[warp];
+  return sum - value;
+}
+
+// The first index in [begin, end) for which is_before(index) is false, or `end`.
+template <class IsBefore>
+__device__ int PartitionPoint(int begin, int end, IsBefore is_before) {
+  while (begin < end) {
+    const int middle = begin + (end - begin) / 2;
+    if (is_before(middle)) {
+      begin = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return begin;
+}
+
 // Shows the host that the launch is advancing; see DeviceHeartbeat. One lane of the warp counts.
 __device__ __forceinline__ void Beat(uint32_t* heartbeat) {
   if (Lane() == 0 && heartbeat != nullptr) atomicAdd(heartbeat, 1U);

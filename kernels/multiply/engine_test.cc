@@ -283,6 +283,28 @@ TEST_P(EngineTest, RefusesBlocksThatPartlyOverlap) {
   ExpectExact(touching);
 }
 
+// With one far block, all others fall into the first few buckets of the GPU's grouping.
+TEST_P(EngineTest, CrowdedBucketsAreRankedAndChecked) {
+  std::vector<Block> blocks = {{5, 5, {1}}, {5, 5, std::vector(500, 5)}, {2, 3, {2, 5000, 1}}};
+  for (int i = 0; i < 300; ++i) blocks.push_back({1 + i % 2, 1, std::vector(1 + i % 4, 1 + i % 3)});
+  Problem sound(blocks);
+  ExpectExact(sound);
+  sound.c.resize(1 << 20);
+  ExpectExact(sound);
+
+  for (const size_t length : {size_t{1} << 10, size_t{1} << 14, sound.c.size()}) {
+    for (const Task& intruder : std::vector<Task>{{2, 1, 1, 0, 0, 0, 26},
+                                                  {1, 1, 1, 0, 0, 0, 51},
+                                                  {1, 5, 1, 0, 0, 0, 27},
+                                                  {3, 1, 1, 0, 0, 0, 59}}) {
+      Problem problem = sound;
+      problem.c.resize(length);
+      problem.tasks.push_back(intruder);
+      ExpectRefused(problem, "partly overlaps");
+    }
+  }
+}
+
 TEST_P(EngineTest, RefusesASumPastTheLimit) {
   Problem problem({{1, 1, std::vector(1025, 1 << 20)}});
   ExpectRefused(problem, "^task 1024: .*the limit is 1073741824");

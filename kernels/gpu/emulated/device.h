@@ -38,6 +38,8 @@ T atomicAdd(T* sum, std::type_identity_t<T> value) {
 
 inline void atomicOr(uint32_t* bits, uint32_t more) { *bits |= more; }
 
+inline void atomicMin(uint32_t* least, uint32_t value) { *least = std::min(*least, value); }
+
 inline uint32_t atomicInc(uint32_t* counter, uint32_t last) {
   return std::exchange(*counter, *counter < last ? *counter + 1 : 0);
 }

@@ -57,8 +57,8 @@ void* Memory::Allocate(Stream& /*stream*/, size_t bytes) {
 
 void Memory::Free(void* data) { std::free(data); }
 
-void SortByKey(Stream& stream, Arena& /*scratch*/, KeysAndValues from, KeysAndValues to, int count,
-               uint32_t /*key_limit*/) {
+template <class Pairs>
+static void Sort(Stream& stream, Pairs from, Pairs to, int count) {
   if (!stream.ok()) return;
   std::vector<int> order(count);
   std::iota(order.begin(), order.end(), 0);
@@ -67,6 +67,19 @@ void SortByKey(Stream& stream, Arena& /*scratch*/, KeysAndValues from, KeysAndVa
     to.keys[i] = from.keys[order[i]];
     to.values[i] = from.values[order[i]];
   }
+}
+
+void SortByKey(Stream& stream, Arena& /*scratch*/, KeysAndValues from, KeysAndValues to, int count,
+               uint32_t /*key_limit*/) {
+  Sort(stream, from, to, count);
+}
+
+void SortByKey(Stream& stream, Arena& /*scratch*/, WideKeys from, WideKeys to, int count,
+               int key_bits) {
+  for (int i = 0; stream.ok() && i < count; ++i) {
+    if (from.keys[i] >> (key_bits - 1) > 1) std::abort();
+  }
+  Sort(stream, from, to, count);
 }
 
 void ExclusiveSum(Stream& stream, Arena& /*scratch*/, uint64_t* values, int count) {

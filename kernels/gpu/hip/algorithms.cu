@@ -16,6 +16,14 @@ void SortByKey(Stream& stream, Arena& scratch, KeysAndValues from, KeysAndValues
   });
 }
 
+void SortByKey(Stream& stream, Arena& scratch, WideKeys from, WideKeys to, int count,
+               int key_bits) {
+  RunWithStorage(stream, scratch, "a sort", [&](void* storage, size_t& bytes) {
+    return rocprim::radix_sort_pairs(storage, bytes, from.keys, to.keys, from.values, to.values,
+                                     count, 0, key_bits, Native(stream));
+  });
+}
+
 void ExclusiveSum(Stream& stream, Arena& scratch, uint64_t* values, int count) {
   RunWithStorage(stream, scratch, "a prefix sum", [&](void* storage, size_t& bytes) {
     return rocprim::exclusive_scan(storage, bytes, values, values, uint64_t{0}, count,

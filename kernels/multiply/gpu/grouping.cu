@@ -1,17 +1,18 @@
 // Sorts the tasks of a batch by C block in three short kernels, with one thread for each task.
 //
 // The offsets of C are cut into kBuckets equal ranges. Count and Scatter bring each task to its
-// bucket, in the order that the atomics happen to give. Rank then compares a task with all others
-// of its bucket. That gives the task's position in the order of KeyOf, its columns in the block's
-// product, and whether it is the block's first task, whose thread creates the items. Ranking is
-// quadratic in a bucket's size, but buckets are small, and a radix sort takes longer to launch than
-// all of this takes to run. Each kernel is bound by the latency of a few reads from the L2 cache.
+// bucket, in the order that the atomics happen to give. Rank then finds the task's place among the
+// others of its bucket; see ranking.h. The thread of a block's first task creates the items. A
+// radix sort would take longer to launch than all of this takes to run. Each kernel is bound by the
+// latency of a few reads from the L2 cache.
 
 #include <algorithm>
 #include <utility>
 
 #include "base/rounding.h"
 #include "kernels/gpu/device.h"
+#include "kernels/multiply/gpu/items.h"
+#include "kernels/multiply/gpu/ranking.h"
 #include "kernels/multiply/gpu/tiling.h"
 #include "kernels/multiply/gpu/workspace.h"
 
@@ -20,37 +21,6 @@ namespace {
 
 __device__ void Refuse(const Workspace& workspace) {
   atomicOr(&workspace.counters->refused, 1U << BlockY());
-}
-
-__device__ int BucketOf(const DeviceBatch& batch, int64_t offset) {
-  return static_cast<int>(offset >> batch.bucket_shift);
-}
-
-__device__ uint32_t AreaOf(const Task& task) {
-  return CeilDiv(task.m, kSpan) * CeilDiv(task.n, kSpan);
-}
-
-// The sum over this lane and those before it.
-template <class T>
-__device__ T WarpPrefix(T value) {
-  for (int distance = 1; distance < kWarpSize; distance *= 2) {
-    const T earlier = Shuffle(value, (Lane() - distance) & (kWarpSize - 1));
-    if (Lane() >= distance) value += earlier;
-  }
-  return value;
-}
-
-template <class T>
-__device__ T WarpSum(T value) {
-  return Shuffle(WarpPrefix(value), kWarpSize - 1);
-}
-
-// Acts as atomicAdd(counter, count) in every lane of a warp, with at most one atomic operation.
-__device__ int Reserve(int32_t* counter, int count) {
-  if (WarpOr(count) == 0) return 0;
-  const int through = WarpPrefix(count);
-  const int first = Lane() == kWarpSize - 1 ? atomicAdd(counter, through) : 0;
-  return Shuffle(first, kWarpSize - 1) + through - count;
 }
 
 __global__ void Count(const RANKMUX_GRID_CONSTANT Workspace workspace) {
@@ -78,7 +48,8 @@ __global__ void Scatter(const RANKMUX_GRID_CONSTANT Workspace workspace) {
   const int index = GlobalThread();
   const Task task = index < batch.num_tasks ? batch.tasks[index] : Task();
   const bool sound = FaultOf(task, batch.lengths) == Fault::kNone;
-  const int64_t work = WarpPrefix(sound ? int64_t{task.k} * AreaOf(task) : 0);
+  const int64_t work =
+      WarpPrefix(sound ? static_cast<int64_t>(task.k * AreaOf(task.m, task.n)) : 0);
 
   JoinEarlierKernel();
   const int place = sound && !task.empty() ? batch.places[index] : -1;
@@ -103,74 +74,12 @@ __global__ void Scatter(const RANKMUX_GRID_CONSTANT Workspace workspace) {
   if (place >= 0) {
     const int bucket = BucketOf(batch, task.c);
     batch.entries[starts[bucket / kEach].of[bucket % kEach] + place] = {
-        KeyOf(task.c, index), static_cast<uint32_t>(task.k), AreaOf(task)};
+        KeyOf(task.c, index), static_cast<uint32_t>(task.k)};
   }
   if (!sound) Refuse(workspace);
   if (Warp() > 0) return;
   const int64_t block_work = WarpSum(Lane() < kScatterWarps ? warp_work[Lane()] : 0);
   if (Lane() == 0) atomicAdd(&workspace.counters->work[BlockY()], block_work);
-}
-
-// What comparing a task with the others of its bucket tells about the task and its C block.
-struct BucketRank {
-  int position = 0;    // The task's index when the batch is sorted by key.
-  uint32_t begin = 0;  // The task's first column in the block's product.
-  uint32_t representative =
-      0;  // The low bits of the key of one task of the block, the same for all.
-  int num_terms = 0;
-  uint64_t columns = 0, work = 0;
-};
-
-__device__ BucketRank Compare(const DeviceBatch& batch, uint64_t key) {
-  const int bucket = BucketOf(batch, BlockOf(key));
-  const int first = Load(&batch.bucket_starts[bucket]),
-            last = Load(&batch.bucket_starts[bucket + 1]);
-  BucketRank standing = {.position = first};
-#pragma unroll 8
-  for (int i = first; i < last; ++i) {
-    const Entry other = Load(&batch.entries[i]);
-    const bool earlier = other.key < key, same = (other.key ^ key) < kMaxTasks;
-    const uint32_t k = same ? other.k : 0;
-    standing.position += earlier;
-    standing.begin += earlier ? k : 0;
-    standing.representative = same ? static_cast<uint32_t>(other.key) : standing.representative;
-    standing.num_terms += same;
-    standing.columns += k;
-    standing.work += uint64_t{k} * other.area;
-  }
-  return standing;
-}
-
-// Whether another C block starts inside the block of `task`, which has num_terms tasks.
-__device__ bool OverlapsAnotherBlock(const DeviceBatch& batch, const Task& task, int num_terms) {
-  const int first = Load(&batch.bucket_starts[BucketOf(batch, task.c)]);
-  const int last = Load(&batch.bucket_starts[BucketOf(batch, task.c_end() - 1) + 1]);
-  if (last - first == num_terms) return false;
-  const uint64_t least = KeyOf(task.c, 0), range = KeyOf(task.c_end(), 0) - least;
-  int inside = 0;
-#pragma unroll 16
-  for (int i = first; i < last; ++i) inside += Load(&batch.entries[i].key) - least < range;
-  return inside != num_terms;
-}
-
-// Writes the items of a C block to workspace.items. All lanes of a warp must call it. A lane whose
-// task is not the first of its block passes an empty `item`, and writes nothing.
-__device__ void Emit(const Workspace& workspace, Item item) {
-  const int count = item.tile_stride * item.parts;
-  const int doubles = item.parts > 1 ? item.parts * TileDoubles(item) : 0;
-  const bool alone = item.executor == Executor::kWarp;
-  Counters& counters = *workspace.counters;
-  const int front = workspace.num_batches * kParts +
-                    Reserve(&counters.block_items, alone || item.heavy ? 0 : count);
-  const int back =
-      workspace.item_capacity - count - Reserve(&counters.warp_items, alone ? count : 0);
-  int slot = item.heavy ? atomicAdd(&counters.heavy_items, count) : alone ? back : front;
-  if (doubles > 0) item.partials = atomicAdd(&counters.partial_doubles, item.tiles * doubles);
-  for (item.first_tile = 0; item.first_tile < item.tile_stride; ++item.first_tile) {
-    if (item.parts > 1) workspace.arrivals[slot] = {};
-    for (item.part = 0; item.part < item.parts; ++item.part) workspace.items[slot++] = item;
-    item.partials += doubles;
-  }
 }
 
 __global__ void Rank(const RANKMUX_GRID_CONSTANT Workspace workspace) {
@@ -181,22 +90,26 @@ __global__ void Rank(const RANKMUX_GRID_CONSTANT Workspace workspace) {
   if (index < batch.num_tasks) Prefetch(&batch.entries[index]);
   for (int bucket = index; BlockX() == 0 && bucket < kBuckets; bucket += kGroupingThreads)
     batch.bucket_sizes[bucket] = 0;
-  Item item = {};
-  if (index < batch.bucket_starts[kBuckets]) {
-    const uint64_t key = batch.entries[index].key;
-    const Task task = batch.tasks[IndexOf(key)];
-    const BucketRank standing = Compare(batch, key);
-    const bool leads = standing.begin == 0;
+  const int entries = batch.bucket_starts[kBuckets];
+  if (BlockX() * kGroupingThreads >= entries) return;
 
-    const bool transposed = IsTransposed(task);
+  const bool has_task = index < entries;
+  const uint64_t key = has_task ? batch.entries[index].key : kNoKey;
+  const Task task = has_task ? batch.tasks[IndexOf(key)] : Task();
+  const BucketRank standing = RankInBucket(batch, key, task);
+  const bool leads = has_task && standing.begin == 0;
+  const bool overlaps = ReachesLaterBlock(batch, task, leads) || standing.overlaps;
+  if (overlaps) Refuse(workspace);
+  Item item = {};
+  if (has_task) {
+    const bool transposed = IsTransposed(task.m, task.n);
     const double *a = batch.a + task.a, *b = batch.b + task.b;
     batch.terms[standing.position] = {transposed ? b : a, transposed ? a : b,
                                       static_cast<int32_t>(standing.begin),
                                       static_cast<int32_t>(standing.begin + task.k)};
     const Task& representative = batch.tasks[IndexOf(standing.representative)];
     if (representative.m != task.m || representative.n != task.n ||
-        standing.columns > kMaxColumns ||
-        (leads && OverlapsAnotherBlock(batch, task, standing.num_terms))) {
+        standing.columns > kMaxColumns) {
       Refuse(workspace);
     } else if (leads) {
       item = {.terms = &batch.terms[standing.position],
@@ -208,7 +121,7 @@ __global__ void Rank(const RANKMUX_GRID_CONSTANT Workspace workspace) {
               .n = transposed ? task.m : task.n,
               .batch = static_cast<uint8_t>(BlockY()),
               .transposed = transposed};
-      Divide(item, static_cast<double>(standing.work) / work_of_batch);
+      Divide(item, static_cast<double>(standing.columns * AreaOf(task.m, task.n)) / work_of_batch);
     }
   }
   Emit(workspace, item);

@@ -36,8 +36,11 @@ __device__ constexpr int PartsPerTrip(int tile_m, int tile_n) {
 
 // Whether a C block is computed as its transpose. Making thin blocks tall and never wide halves the
 // number of tile sizes to compile.
-__device__ __forceinline__ bool IsTransposed(const Task& task) {
-  return task.n > task.m && task.m <= 2 * kSpan;
+__device__ __forceinline__ bool IsTransposed(int m, int n) { return n > m && m <= 2 * kSpan; }
+
+// The size of a C block, in units of kSpan x kSpan elements. Times its columns, that is its work.
+__device__ __forceinline__ uint64_t AreaOf(int m, int n) {
+  return uint64_t{1} * CeilDiv(m, kSpan) * CeilDiv(n, kSpan);
 }
 
 __device__ __forceinline__ int TileDoubles(const Item& item) {

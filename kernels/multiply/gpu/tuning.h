@@ -9,6 +9,7 @@ namespace rankmux::multiply::gpu {
 inline constexpr int kGroupingThreads = 256;
 inline constexpr int kScatterThreads = 1024;
 inline constexpr int kBuckets = 4096;
+inline constexpr int kCrowded = 96;  // No thread reads more entries of a bucket than this alone.
 
 // Products.
 inline constexpr int kWarps = 4;

@@ -21,7 +21,7 @@ using namespace rankmux::gpu;  // NOLINT(google-build-using-namespace): the kern
 struct alignas(16) Entry {
   uint64_t key;  // KeyOf(task.c, the task's index).
   uint32_t k;
-  uint32_t area;  // The size of its C block, in units of kSpan x kSpan elements.
+  uint32_t unused;
 };
 
 // A task as the columns [begin, end) of its block's product.
@@ -60,7 +60,7 @@ struct alignas(16) Item {
 };
 
 struct Counters {
-  // For each batch, the sum of k * Entry::area over its tasks.
+  // For each batch, the sum over its tasks of k times the area of their C block.
   // NOLINTNEXTLINE(google-runtime-int): for atomicAdd.
   std::array<unsigned long long, Engine::kMaxBatches> work;
   alignas(128) uint32_t refused;  // A bit for each batch.

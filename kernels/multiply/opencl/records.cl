@@ -10,7 +10,7 @@ typedef struct {
 
 typedef struct ALIGNED(16) {
   ulong key;
-  uint k, area;
+  uint k, unused;
 } Entry;
 
 typedef struct ALIGNED(16) {

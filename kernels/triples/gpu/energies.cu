@@ -14,11 +14,6 @@ namespace {
 
 constexpr int kThreads = kWarps * kWarpSize;
 
-__device__ double WarpSum(double value) {
-  for (int mask = 1; mask < kWarpSize; mask *= 2) value += ShuffleXor(value, mask);
-  return value;
-}
-
 template <class Number, int kSets>
 __global__ __launch_bounds__(kThreads) void SumEnergies(const RANKMUX_GRID_CONSTANT Plane plane) {
   const int index = BlockX() * kWarps + Warp(), partial = index % plane.partials_per_tuple;
