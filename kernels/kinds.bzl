@@ -4,6 +4,7 @@
 KINDS = [
     "grid",
     "multiply",
+    "sparse",
     "triples",
 ]
 

@@ -2,6 +2,7 @@
 //
 //   JOB/.rankmux-run-ID         what the ranks of one run have done; see run_counters.h
 //   JOB/.rankmux-run-ID.kinds1  the same by kind of work; see kind_counters.h
+//   JOB/.rankmux-ranks1-ID      which ranks of one job step have the shim; see rank_table.h
 //   JOB/.rankmux-private-ID/    the job directory of a daemon that serves only one command
 //   JOB/DEVICE/locks            who serves the device, and who needs it; see device_directory.h
 //   JOB/DEVICE/shm.sock, grpc.sock

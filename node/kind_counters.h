@@ -18,6 +18,9 @@ std::string ModeVariable(Kind kind);
 // Set for ranks if their launcher knows already that they will have no daemon.
 inline constexpr char kNoDaemonVariable[] = "RANKMUX_NO_DAEMON";
 
+// Set for ranks by --verify.
+inline constexpr char kVerifyVariable[] = "RANKMUX_VERIFY";
+
 // Why a call was left to CP2K. Scripts depend on the names. Both lists grow only at their ends.
 enum class Reason : uint8_t {
   kSwitchedOff,
@@ -31,11 +34,15 @@ enum class Reason : uint8_t {
   kGpuBuild,
   kBackendReference,
   kBackendDgemm,
+  kOtherRanks,
+  kCpuBackend,
+  kUnsupported,
+  kDiffers,
 };
-inline constexpr std::array kReasonNames = {"switched off",      "too small",       "no GPU",
-                                            "no daemon",         "refused",         "no memory",
-                                            "data lost",         "unknown release", "GPU build",
-                                            "BACKEND REFERENCE", "BACKEND DGEMM"};
+inline constexpr std::array kReasonNames = {
+    "switched off",  "too small",          "no GPU",          "no daemon",   "refused",
+    "no memory",     "data lost",          "unknown release", "GPU build",   "BACKEND REFERENCE",
+    "BACKEND DGEMM", "ranks out of reach", "CPU back end",    "unsupported", "results differ"};
 
 // What the CP2K ranks of one run on a node have done, by kind; see shared_counters.h. The file lies
 // beside that of RunCounters, and its suffix has the version of this layout.
@@ -46,6 +53,10 @@ struct KindCounters {
     std::atomic<uint64_t> served;
     std::atomic<double> seconds;                     // In those calls.
     std::array<std::atomic<uint64_t>, 30> declined;  // By Reason.
+
+    // With --verify: the largest difference from CP2K's results, and the calls past the tolerance.
+    std::atomic<double> largest_difference;
+    std::atomic<uint64_t> wrong;
   };
 
   static KindCounters& OfThisProcess();

@@ -38,7 +38,8 @@ struct RunCounters {
     kDataLost,
     kNotRecorded,
     kBypassed,
-    kLacksFlag
+    kLacksFlag,
+    kDiffers
   };
 
   // True for the first caller on the node.

@@ -41,6 +41,13 @@ uint64_t Announce(const FileDescriptor& memfd, size_t bytes, Channel& channel) {
 
 }  // namespace
 
+void EncodeRegion(const Region& region, rankmux_v1_Region* message) {
+  rankmux_v1_Region_set_segment(Allocated(message), region.segment);
+  rankmux_v1_Region_set_offset(message, region.offset);
+  rankmux_v1_Region_set_bytes(message, region.bytes);
+  rankmux_v1_Region_set_member(message, region.member);
+}
+
 void Heap::Unmap::operator()(std::byte* data) const { munmap(data, bytes); }
 
 size_t Heap::LargestAllocation() { return LimitOf(RLIMIT_FSIZE) / kAlignment * kAlignment; }

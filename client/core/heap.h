@@ -18,7 +18,11 @@ struct Region {
   uint64_t segment = 0;
   uint64_t offset = 0;
   uint64_t bytes = 0;
+  uint32_t member = 0;  // Of a group, if the segment is not the leader's.
+  uint32_t unused = 0;
 };
+
+void EncodeRegion(const Region& region, rankmux_v1_Region* message);
 
 // Allocates from a few large segments, since each costs the daemon a mapping and pinning. If the
 // carrier cannot share memory, the daemon makes a segment of the same size for each, and data is

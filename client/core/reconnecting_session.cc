@@ -53,6 +53,11 @@ SharedChannel ReconnectingSession::Current() {
   return channel_;
 }
 
+std::string ReconnectingSession::DeviceId() {
+  const MutexLock lock(mutex_);
+  return endpoint_.path().substr(endpoint_.path().rfind('/') + 1);
+}
+
 bool ReconnectingSession::Reconnect(const SharedChannel& broken) {
   const MutexLock lock(mutex_);
   if (mappings_.is_cut_off()) return false;

@@ -45,6 +45,9 @@ class ReconnectingSession {
   const std::string& device() const { return device_; }
   bool HasKind(std::string_view kind) const { return std::ranges::count(kinds_, kind) > 0; }
 
+  // The id of the daemon's device, as rankmux_connect_devices takes it.
+  std::string DeviceId();
+
   // Returns attempt(channel), which is repeated on a new channel if it throws DaemonGone.
   template <class Attempt>
   auto WithRetries(Attempt attempt) {

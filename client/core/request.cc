@@ -8,7 +8,7 @@
 #include "node/run_counters.h"
 #include "proto/wire.h"
 
-using rankmux::client::Allocated;
+using rankmux::client::EncodeRegion;
 using rankmux::client::Message;
 using rankmux::client::NotNull;
 using rankmux::client::Region;
@@ -16,23 +16,14 @@ using rankmux::client::Reply;
 using rankmux::client::SharedChannel;
 using rankmux::wire::kMaxChunkBytes;
 
-namespace {
-
-void Encode(const Region& region, rankmux_v1_Region* message) {
-  rankmux_v1_Region_set_segment(Allocated(message), region.segment);
-  rankmux_v1_Region_set_offset(message, region.offset);
-  rankmux_v1_Region_set_bytes(message, region.bytes);
-}
-
-void Count(const rankmux_v1_Timing& timing) {
+void rankmux::client::CountServed(const Reply& reply) {
+  const auto& timing = NotNull("the reply's timing", rankmux_v1_Reply_timing(reply.get()));
   auto& counters = rankmux::node::RunCounters::OfThisProcess();
   ++counters.served;
   counters.queue_seconds += rankmux_v1_Timing_queue_seconds(&timing);
   counters.transfer_seconds += rankmux_v1_Timing_transfer_seconds(&timing);
   counters.kernel_seconds += rankmux_v1_Timing_kernel_seconds(&timing);
 }
-
-}  // namespace
 
 rankmux_request::~rankmux_request() {
   for (std::byte* data : staging_) rankmux_free(&client_, data);
@@ -50,7 +41,7 @@ rankmux_request::Array rankmux_request::Place(const char* field, void* data, siz
   Array array = {.user = user, .encoded = region};
   if (const std::optional<Region> found = client_.heap.Find(user)) {
     array.in_heap = user.data();
-    Encode(array.region = *found, region);
+    EncodeRegion(array.region = *found, region);
   } else {
     Stage(array);
   }
@@ -60,7 +51,7 @@ rankmux_request::Array rankmux_request::Place(const char* field, void* data, siz
 void rankmux_request::Stage(Array& array) {
   array.in_heap = staging_.emplace_back(client_.heap.Allocate(array.user.size()));
   array.region = client_.heap.Find({array.in_heap, array.user.size()}).value();
-  Encode(array.region, array.encoded);
+  EncodeRegion(array.region, array.encoded);
 }
 
 void rankmux_request::Array::CopyIn() const {
@@ -100,9 +91,9 @@ void rankmux_request::Download(const Array& array, Channel& channel) const {
   for (size_t done = 0; done < array.region.bytes; done += kMaxChunkBytes) {
     const size_t bytes = std::min(kMaxChunkBytes, array.region.bytes - done);
     Message message;
-    Encode({array.region.segment, array.region.offset + done, bytes},
-           rankmux_v1_ReadSegment_mutable_region(
-               message.As(rankmux_v1_Request_mutable_read_segment), message.arena.get()));
+    EncodeRegion({array.region.segment, array.region.offset + done, bytes},
+                 rankmux_v1_ReadSegment_mutable_region(
+                     message.As(rankmux_v1_Request_mutable_read_segment), message.arena.get()));
     const Reply reply = channel.Call(message);
     const upb_StringView chunk = rankmux_v1_Reply_data(reply.get());
     if (chunk.size != bytes) throw rankmux::Error(RANKMUX_INTERNAL, "a chunk has the wrong size");
@@ -147,7 +138,7 @@ Reply rankmux_request::Wait() {
   });
   for (const Array& output : outputs_) output.CopyOut();
   if (decode_) decode_(reply.get());
-  Count(NotNull("the reply's timing", rankmux_v1_Reply_timing(reply.get())));
+  CountServed(reply);
   return reply;
 }
 

@@ -29,8 +29,12 @@ struct rankmux_request {
   void Input(const char* field, const T* data, size_t count, rankmux_v1_Region* region) {
     inputs_.emplace_back(Place(field, const_cast<T*>(data), count, sizeof(T), region)).CopyIn();
   }
+  template <class T>
+  void Output(const char* field, T* data, size_t count, rankmux_v1_Region* region) {
+    outputs_.push_back(Place(field, data, count, sizeof(T), region));
+  }
   void Output(const char* field, const rankmux_output& output, rankmux_v1_Region* region) {
-    outputs_.push_back(Place(field, output.data, output.length, sizeof(double), region));
+    Output(field, output.data, output.length, region);
   }
 
   // Declares that the request changes this object, so that a restart loses it from now on.
@@ -95,6 +99,9 @@ struct rankmux_request {
 namespace rankmux::client {
 
 using Recovery = rankmux_request::Recovery;
+
+// Adds a reply to the first line of the run's summary. Wait does that by itself.
+void CountServed(const Reply& reply);
 
 // Sends the request that encode(request, its message of this kind) describes.
 template <class Kind, class Encode>

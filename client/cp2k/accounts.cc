@@ -15,10 +15,14 @@ void CountServed(Kind kind, uint64_t calls, double seconds) {
 void CountDeclined(Kind kind, Reason reason) {
   ++node::KindCounters::OfThisProcess()[kind].declined[static_cast<size_t>(reason)];
 
-  // The summary's first line has all grid calls that CP2K did, and DBM's batches unless by choice.
-  const bool by_choice = reason == Reason::kTooSmall || reason == Reason::kSwitchedOff;
-  if (kind == Kind::kGrid || (kind == Kind::kDbm && !by_choice))
+  // The summary's first line has all grid calls that CP2K did, and DBM's calls unless by choice.
+  if (kind == Kind::kGrid || (kind == Kind::kDbm && !IsByChoice(reason)))
     ++RunCounters::OfThisProcess().left_to_cpu;
+}
+
+bool IsByChoice(Reason reason) {
+  return reason == Reason::kTooSmall || reason == Reason::kSwitchedOff ||
+         reason == Reason::kCpuBackend;
 }
 
 bool Count(Kind kind, const Attempt& attempt) {

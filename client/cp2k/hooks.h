@@ -79,6 +79,11 @@ class Routine {
   Symbol symbol_;
 };
 
+template <class... Signatures>
+bool AllExist(const Routine<Signatures>&... routines) {
+  return ((routines.get() != nullptr) && ...);
+}
+
 }  // namespace rankmux::cp2k
 
 #endif  // RANKMUX_CLIENT_CP2K_HOOKS_H_

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include <array>
-#include <optional>
+#include <bit>
 #include <system_error>
 
 #include "base/environment.h"
@@ -21,6 +21,14 @@ const std::optional<std::string>& Folder() {
 }  // namespace
 
 bool IsRecording() { return Folder().has_value(); }
+
+std::optional<std::string> LabelOfNextProduct(Kind kind) {
+  static std::array<uint64_t, node::kKindNames.size()> counts;
+  const uint64_t number = ++counts[static_cast<size_t>(kind)];
+  if (!IsRecording() || !std::has_single_bit(number) || std::countr_zero(number) % 2 != 0)
+    return std::nullopt;
+  return (kind == Kind::kDbm ? "multiply" : "dbcsr") + std::to_string(number);
+}
 
 void SaveRecording(const capture::Capture& capture, const std::string& label) try {
   std::array<char, 65> host = {};

@@ -21,12 +21,15 @@ struct Layouts {
   int dbm_shard_data_offset;   // Of dbm::ShardData in a shard.
   int dbm_full_batch;          // A shorter batch is a shard's last of the tick.
   bool dbm_batch_has_options;  // If not, that argument holds garbage.
+  bool dbm_filters_by_float;   // It compares a norm that is rounded to float with eps.
+  bool dbm_counts_own_flops;   // If not, it tells the mean of all ranks.
 };
 
 inline constexpr std::array kLayouts = {
-    Layouts{{2023, 2}, 40, 10000, false},
-    Layouts{{2025, 2}, 32, 30000, false},
-    Layouts{{2026, 1}, 32, 30000, true},
+    Layouts{{2023, 2}, 40, 10000, false, true, false},
+    Layouts{{2024, 2}, 40, 10000, false, false, false},
+    Layouts{{2025, 2}, 32, 30000, false, false, true},
+    Layouts{{2026, 1}, 32, 30000, true, false, true},
 };
 inline constexpr ReleaseNumber kLastKnownRelease = {2026, 2};
 

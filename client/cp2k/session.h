@@ -17,8 +17,13 @@ using node::Kind;
 using node::Reason;
 using node::RunCounters;
 
-// Prints the first warning of its kind on this node. With --strict it ends the rank instead.
-void WarnOnce(RunCounters::Warning warning, const std::string& cause, const char* consequence);
+// Whether --strict is set, and covers this kind: grid and dbm always, and others if --offload names
+// them.
+bool IsStrict(Kind kind);
+
+// Prints the first warning of its sort on this node. If IsStrict(kind) it ends the rank instead.
+void WarnOnce(RunCounters::Warning warning, const std::string& cause, const char* consequence,
+              Kind kind = Kind::kGrid);
 
 // Either kNoGpu or kNoDaemon.
 Reason WhyNoDaemon();
@@ -32,7 +37,10 @@ struct Attempt {
 
 // Connects if need be, and calls `work`. It fails if that threw, or if no daemon is left. The user
 // has been warned then, and CP2K's own code must do the work. Thread-safe.
-Attempt TryDaemon(const std::function<void(const Client&)>& work);
+//
+// `device` is the id of a daemon, or empty for the rank's own.
+Attempt TryDaemon(Kind kind, const std::function<void(const Client&)>& work,
+                  const std::string& device = {});
 
 }  // namespace rankmux::cp2k
 

@@ -21,6 +21,7 @@ module rankmux
   public :: rankmux_task_list_create, rankmux_collocate, rankmux_integrate
   public :: rankmux_array_create, rankmux_pack_create, rankmux_array_grow
   public :: rankmux_array_write, rankmux_array_read, rankmux_multiply
+  public :: rankmux_sparse_multiply
   public :: rankmux_tensors_create, rankmux_tensors_write, rankmux_tensors_seal
   public :: rankmux_tensors_grant, rankmux_tensors_open, rankmux_triples
   public :: rankmux_collocate_async, rankmux_integrate_async
@@ -84,6 +85,14 @@ module rankmux
     integer(i8) :: first_a, first_b, first_c
   end type
 
+  ! blocks(:, i) are the row and column of a block. The values lie end to end. Arrays that are not
+  ! allocated count as empty.
+  type, public :: rankmux_sparse_matrix
+    integer(c_int32_t), allocatable :: row_sizes(:), column_sizes(:), blocks(:, :)
+    real(dp), allocatable :: values(:)
+    integer :: symmetry = rankmux_general
+  end type
+
   ! The sums are partial unless tuples is total_tuples.
   type, public :: rankmux_energies
     real(dp) :: energy = 0, energy_ct = 0
@@ -142,6 +151,7 @@ contains
   include "session.inc"
   include "grid.inc"
   include "multiply.inc"
+  include "sparse.inc"
   include "triples.inc"
   include "requests.inc"
   include "errors.inc"

@@ -61,7 +61,7 @@ absl::Status CheckLength(uint64_t length) {
 
 ReplyOrJob CreateArray(const v1::CreateArray& request, const RequestContext& context) {
   RETURN_IF_ERROR(CheckLength(request.length()));
-  Operands operands(context.handles);
+  Operands operands(context.handles, context.group);
   const ArrayJob::Steps steps = {
       .grow_to = request.length(),
       .values = operands.OnHost("values", request.values(), Access::kRead)};
@@ -80,7 +80,7 @@ template <class Request>
 ReplyOrJob CopyValues(const Request& request, const RequestContext& context) {
   constexpr bool kWrites = std::is_same_v<Request, v1::WriteArray>;
   ASSIGN_OR_RETURN(auto array, context.handles.Find<ResidentArray>("array", request.array()));
-  Operands operands(context.handles);
+  Operands operands(context.handles, context.group);
   const ArrayJob::Steps steps = {
       .offset = request.offset(),
       .values =

@@ -181,7 +181,7 @@ ReplyOrJob CreateTaskList(const v1::CreateTaskList& request, const RequestContex
 }
 
 ReplyOrJob Collocate(const v1::Collocate& request, const RequestContext& context) {
-  Operands operands(context.handles);
+  Operands operands(context.handles, context.group);
   grid::CollocateCall call = {.func = request.func(),
                               .pab = operands.OnHost("pab", request.pab(), Access::kRead)};
   for (const v1::Region& grid : request.grids()) {
@@ -191,7 +191,7 @@ ReplyOrJob Collocate(const v1::Collocate& request, const RequestContext& context
 }
 
 ReplyOrJob Integrate(const v1::Integrate& request, const RequestContext& context) {
-  Operands operands(context.handles);
+  Operands operands(context.handles, context.group);
   grid::IntegrateCall call = {.compute_tau = request.compute_tau(),
                               .hab = operands.OnHost("hab", request.hab(), Access::kOverwrite)};
   for (const v1::Region& grid : request.grids()) {

@@ -63,7 +63,7 @@ ReplyOrJob Multiply(const v1::Multiply& request, const RequestContext& context) 
       (request.c() != 0 && request.has_c_values())) {
     return Invalid("a, b or c is given both as an array and as a region");
   }
-  Operands operands(context.handles);
+  Operands operands(context.handles, context.group);
   const MultiplyJob::Arguments arguments = {
       .a = request.has_a_values() ? operands.OnDevice("a_values", request.a_values(), Access::kRead)
                                   : operands.OnDevice("a", request.a(), Access::kRead),

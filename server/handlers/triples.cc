@@ -197,7 +197,7 @@ ReplyOrJob WriteTensor(const v1::WriteTensor& request, const RequestContext& con
                    context.handles.Find<ResidentTensors>("tensors", request.tensors()));
   if (tensors->sealed) return Invalid("the tensors are sealed");
   RETURN_IF_ERROR(CheckTensor(request.tensor()));
-  Operands operands(context.handles);
+  Operands operands(context.handles, context.group);
   const std::span<const double> values = operands.OnHost("values", request.values(), Access::kRead);
   RETURN_IF_ERROR(operands.status());
   const auto write = [=, tensor = static_cast<triples::Tensor>(request.tensor()),

@@ -4,6 +4,13 @@
 
 namespace rankmux::server {
 
+// A group's leader may look into this table until the membership in it is destroyed.
+HandleTable::~HandleTable() {
+  decltype(objects_) objects;
+  const MutexLock lock(mutex_);
+  objects.swap(objects_);
+}
+
 absl::StatusOr<uint64_t> HandleTable::Add(const std::shared_ptr<SessionObject>& object) {
   const MutexLock lock(mutex_);
   RETURN_IF_ERROR(CheckRoom());

@@ -21,6 +21,9 @@ class HandleTable {
   static constexpr size_t kMaxHandles = 4096;
 
   explicit HandleTable(Service& service) : service_(service) {}
+  ~HandleTable();
+  HandleTable(const HandleTable&) = delete;
+  HandleTable& operator=(const HandleTable&) = delete;
 
   // Returns the object's new handle.
   absl::StatusOr<uint64_t> Add(const std::shared_ptr<SessionObject>& object);

@@ -28,6 +28,7 @@ struct RequestContext {
   HandleTable& handles;
   ProgressTable& progress;
   uint64_t request_id;
+  uint64_t group;  // The handle that the request names, or zero.
 };
 
 using ReplyOrJob = absl::StatusOr<std::variant<v1::Reply, std::unique_ptr<RequestJob>>>;

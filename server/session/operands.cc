@@ -37,6 +37,13 @@ absl::Status Operand::WriteBack(Worker& worker) const {
                            : worker.arrays->Read(on_device_, on_host_);
 }
 
+Operands::Operands(const HandleTable& handles, uint64_t group) : handles_(handles) {
+  if (group == 0) return;
+  auto found = handles_.Find<Group>("group", group);
+  status_ = absl::IsDataLoss(found.status()) ? Group::Ended() : found.status();
+  group_ = std::move(found).value_or(nullptr);
+}
+
 std::span<double> Operands::OnHost(std::string_view field, const v1::Region& region,
                                    Access access) {
   if (region.array() == 0 || region.bytes() == 0) return InSegment<double>(field, region);
@@ -97,9 +104,17 @@ const Segment* Operands::FindSegment(std::string_view field, const v1::Region& r
     status_ = Invalid("%s names an array, and must lie in a segment", field);
     return nullptr;
   }
-  auto found = handles_.Find<Segment>(field, region.segment());
+  auto found = region.member() != 0 ? FindOfMember(field, region)
+                                    : handles_.Find<Segment>(field, region.segment());
   status_ = found.status();
   return found.ok() ? segments_.emplace_back(*std::move(found)).get() : nullptr;
+}
+
+absl::StatusOr<std::shared_ptr<Segment>> Operands::FindOfMember(std::string_view field,
+                                                                const v1::Region& region) const {
+  if (group_ == nullptr) return Invalid("%s names a member, and the request has no group", field);
+  ASSIGN_OR_RETURN(auto segment, group_->Find(field, region.member(), region.segment()));
+  return std::static_pointer_cast<Segment>(std::move(segment));
 }
 
 Operand& Operands::Add(std::string_view field, Access access) {
@@ -113,6 +128,8 @@ absl::Status Operands::FindSlice(const v1::Region& region, Operand& operand) con
   constexpr uint64_t kMaxBytes = DeviceArray::kMaxLength * sizeof(double);
   const uint64_t offset = region.offset(), bytes = region.bytes();
   if (region.segment() != 0) return Invalid("%s names both a segment and an array", operand.field_);
+  if (region.member() != 0)
+    return Invalid("%s names an array of a member, and must lie in a segment", operand.field_);
   if (offset % sizeof(double) != 0 || bytes % sizeof(double) != 0 || bytes > kMaxBytes) {
     return Invalid("%s: %d bytes at offset %d are not whole doubles, or exceed the limit of %d",
                    operand.field_, bytes, offset, kMaxBytes);

@@ -19,6 +19,7 @@
 #include "base/status.h"
 #include "kernels/backend/worker.h"
 #include "proto/rankmux.pb.h"
+#include "server/groups/group.h"
 #include "server/session/handle_table.h"
 #include "server/session/resident_array.h"
 #include "server/session/segment.h"
@@ -67,7 +68,8 @@ class Operand {
 // valid when this object is moved. Each `field`, which names a region in errors, is a constant.
 class Operands {
  public:
-  explicit Operands(const HandleTable& handles) : handles_(handles) {}
+  // `group` is the request's, or zero.
+  explicit Operands(const HandleTable& handles, uint64_t group = 0);
 
   // Doubles that an engine wants in host memory. If they lie in an array, the result is a buffer
   // that holds their values only while the job is running.
@@ -121,10 +123,14 @@ class Operands {
   // Null for an empty region, and after an error.
   const Segment* FindSegment(std::string_view field, const v1::Region& region);
 
+  absl::StatusOr<std::shared_ptr<Segment>> FindOfMember(std::string_view field,
+                                                        const v1::Region& region) const;
+
   Operand& Add(std::string_view field, Access access);
   absl::Status FindSlice(const v1::Region& region, Operand& operand) const;
 
   const HandleTable& handles_;
+  std::shared_ptr<Group> group_;
   std::vector<std::shared_ptr<Segment>> segments_;
   std::list<Operand> on_device_;
   absl::Status status_;

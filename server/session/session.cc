@@ -120,8 +120,8 @@ ReplyOrJob Session::CallHandler(const v1::Request& request) {
         absl::StrFormat("%s is %s work, and the %s back end has only: %s", field->name(),
                         handler->kind, daemon.backend(), absl::StrJoin(daemon.kinds(), ", ")));
   }
-  ASSIGN_OR_RETURN(auto outcome,
-                   handler->handle(*message, {service_, handles_, progress_, request.id()}));
+  ASSIGN_OR_RETURN(auto outcome, handler->handle(*message, {service_, handles_, progress_,
+                                                            request.id(), request.group()}));
   // Clients expect a timing in every reply of a handler, even if nothing was computed.
   if (auto* reply = std::get_if<v1::Reply>(&outcome)) reply->mutable_timing();
   return outcome;

@@ -76,6 +76,18 @@ TEST(Bench, MultiplyTimesKernelsAndStreams) {
   EXPECT_GT(report["streams"][0]["million_tasks_per_second"], 0);
 }
 
+TEST(Bench, MultiplyTimesWholeProducts) {
+  const Outcome outcome = Rankmux({"bench", "multiply", "--json", "--repeats", "1", "--workloads",
+                                   "products", "--products", "20x5x25,3x7x100"});
+  ASSERT_THAT(outcome, Succeeds());
+  const nlohmann::json products = nlohmann::json::parse(outcome.out)["products"];
+  ASSERT_EQ(products.size(), 2);
+  EXPECT_NEAR(1e6 * products[1]["gflops"].get<double>() * products[1]["rankmux_ms"].get<double>(),
+              2 * 21 * 21 * 21, 1e-6);
+  EXPECT_THAT(Rankmux({"bench", "multiply", "--products", "20x5x101"}),
+              Exits(2, "20x5x101 is not"));
+}
+
 TEST(Bench, RefusesBadShapesAndCapturesOfTheOtherKind) {
   EXPECT_THAT(Rankmux({"bench", "multiply", "--shapes", "4x4"}), Exits(2, "4x4 is not MxNxK"));
   EXPECT_THAT(Rankmux({"bench", "multiply", SmallCapture("nmr")}), Exits(2, "it holds grid work"));

@@ -35,6 +35,15 @@ class Cp2kTest : public ::testing::Test {
     backend_ = node_.Run({"run", "--backend", "cuda", "--", "true"}).status == 0 ? "cuda" : "cpu";
   }
 
+  bool HasMpi() const { return fs::exists(prefix_ / "bin/cp2k.psmp"); }
+
+  fs::path Cp2k() const { return prefix_ / (HasMpi() ? "bin/cp2k.psmp" : "bin/cp2k.ssmp"); }
+
+  // A CP2K without MPI has one rank, whatever is asked for.
+  Words Ranks(int count) const {
+    return HasMpi() ? Words{prefix_ / "bin/mpirun", "-n", std::to_string(count)} : Words();
+  }
+
   Words Launcher(const Words& flags) const {
     return Words{node_.rankmux(), "run", "--cp2k", "--backend", backend_} + flags + Words{"--"};
   }
@@ -49,11 +58,11 @@ class Cp2kTest : public ::testing::Test {
                                        {{"&END GLOBAL", launcher.empty() ? "&END GLOBAL" : grid},
                                         {"_TPSS", "_R2SCAN"}}));
     out = input.parent_path() / "job.out";
-    const Words mpirun = {prefix_ / "bin/mpirun", "-n", std::to_string(run.ranks)};
+    const Words mpirun = Ranks(run.ranks);
     return std::make_unique<Process>(
         Words{"env", "--chdir", input.parent_path()} +
             (run.wraps_each_rank ? mpirun + launcher : launcher + mpirun) +
-            Words{prefix_ / "bin/cp2k.psmp", "-i", "job.inp", "-o", "job.out"},
+            Words{Cp2k(), "-i", "job.inp", "-o", "job.out"},
         Words{"RANKMUX_DIR=" + sockets_, "CP2K_DATA_DIR=" + (prefix_ / "share/cp2k/data").string(),
               "OMP_NUM_THREADS=" + std::to_string(run.threads), "OMP_WAIT_POLICY=passive"} +
             LocalMpi(input.parent_path()));
@@ -65,6 +74,8 @@ class Cp2kTest : public ::testing::Test {
     const std::string given = ReadFile(served), wanted = ReadFile(plain);
     const std::string input = ReadFile(plain.parent_path() / "job.inp");
     EXPECT_TRUE(Agree(given, wanted, kEnergyLines, 1e-9));
+
+    EXPECT_EQ(NumbersOn(given, kScfStepLines), NumbersOn(wanted, kScfStepLines));
 
     // Forces and stress, to the last digit that any release prints. The stress is in bar or GPa.
     if (absl::StrContains(input, "&FORCES")) {
@@ -84,7 +95,8 @@ class Cp2kTest : public ::testing::Test {
     const Outcome outcome = Start(run, Launcher({"--strict"}), out)->Wait();
     ASSERT_THAT(outcome, Exits(0, "; 0 left to the CPU")) << ReadFile(out);
     EXPECT_THAT(outcome.err, ::testing::ContainsRegex("rankmux: served [1-9]"));
-    EXPECT_EQ(Occurrences(outcome.err, "rankmux: "), 2) << outcome.err;
+    EXPECT_EQ(Occurrences(outcome.err, "rankmux: "), 3)
+        << "it has a line for dbcsr too" << outcome.err;
     EXPECT_THAT(outcome.err, ::testing::ContainsRegex("grid: [1-9][0-9]* served in .* 0 declined"));
     EXPECT_THAT(outcome.out, HasSubstr("Validated grid"));
     EXPECT_TRUE(fs::is_empty(sockets_));
@@ -99,6 +111,13 @@ class Cp2kTest : public ::testing::Test {
     EXPECT_THAT(outcome, Succeeds()) << ReadFile(out);
     EXPECT_THAT(outcome.err, ::testing::ContainsRegex("0 left to the CPU; took [1-9]"));
     return ReadFile(out);
+  }
+
+  // The environment for tests/mocks/fault_at_exchange.c.
+  static Words Fault(const std::string& fault, int rank, int exchange) {
+    return {"LD_PRELOAD=" + fs::absolute("tests/mocks/libfault_at_exchange.so").string(),
+            "FAULT=" + fault, "FAULT_RANK=" + std::to_string(rank),
+            "FAULT_AT=" + std::to_string(exchange)};
   }
 
   const Node node_;

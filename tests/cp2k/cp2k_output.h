@@ -12,6 +12,7 @@ namespace rankmux::testing {
 
 // Patterns for lines, in the formats of CP2K 2024.2 to 2026.2.
 inline constexpr char kEnergyLines[] = R"(ENERGY\|)";
+inline constexpr char kScfStepLines[] = "SCF run converged in";
 inline constexpr char kForceLines[] =
     R"(^ FORCES\| +\d|^ +\d+ +\d+ +[A-Z][a-z]?( +-?\d+\.\d{8}){3}$)";
 inline constexpr char kStressLines[] = R"(^ STRESS\| +[xyz]( +\S+E\S+){3})";

@@ -26,6 +26,54 @@ TEST_F(Cp2kTest, DistributedGridsWithALauncherForEachRank) {
   ExpectServedRightly({"split_grids", 4, 1, true});
 }
 
+TEST_F(Cp2kTest, EveryProductOfDbcsrOnOneToFourRanks) {
+  for (Cp2kRun run : {Cp2kRun{"orbital_transformation", 1, 2},
+                      {"linear_scaling", 2},
+                      {"orbital_transformation", 3},
+                      {"linear_scaling", 4, 1, true}}) {
+    SCOPED_TRACE(run.input + " on " + std::to_string(run.ranks));
+    run.grid_section = "";
+    fs::path out;
+    const Outcome outcome =
+        Start(run, Launcher({"--strict", "--offload", "dbcsr=all"}), out)->Wait();
+    ASSERT_THAT(outcome, Succeeds());
+    EXPECT_THAT(outcome.err,
+                ::testing::ContainsRegex("dbcsr: [1-9][0-9]+ served in .* 0 declined"));
+    ExpectLikePlain(run, out);
+  }
+}
+
+TEST_F(Cp2kTest, VerifyCoversEveryKind) {
+  const std::string summary = NewFolder() / "summary.json";
+  fs::path out;
+  const Words flags = {"--verify", "--offload", "all", "--summary", summary};
+  ASSERT_THAT(
+      Start({.input = "linear_scaling", .ranks = 2, .grid_section = ""}, Launcher(flags), out)
+          ->Wait(),
+      Succeeds());
+  const nlohmann::json kinds = nlohmann::json::parse(ReadFile(summary))["kinds"];
+  for (const char* kind : {"grid", "dbcsr"}) {
+    EXPECT_GT(kinds[kind]["largest_difference"], 0) << kind;
+    EXPECT_LT(kinds[kind]["largest_difference"], 1e-12) << kind;
+  }
+}
+
+TEST_F(Cp2kTest, FaultsInGroupCallsChangeNoResult) {
+  if (!HasMpi()) GTEST_SKIP() << "this CP2K has no MPI";
+  const Cp2kRun run = {.input = "linear_scaling", .ranks = 2, .grid_section = ""};
+  for (const auto& [fault, exchange] : {std::pair{"kill_daemon", 201},
+                                        {"kill_daemon", 202},
+                                        {"kill_daemon", 203},
+                                        {"kill_daemon", 204},
+                                        {"refuse_memory", 1}}) {
+    fs::path out;
+    const Words launcher =
+        Words{"env"} + Fault(fault, 1, exchange) + Launcher({"--offload", "all"});
+    ASSERT_THAT(Start(run, launcher, out)->Wait(), Exits(0, std::string("fault: ") + fault));
+    ExpectLikePlain(run, out);
+  }
+}
+
 TEST_F(Cp2kTest, BlockProductsOnTwoRanks) {
   const Cp2kRun run = {"block_products", 2};
   fs::path plain;
@@ -83,14 +131,18 @@ TEST_F(Cp2kTest, WhatItRecordsCanBeReplayedAndTimed) {
   fs::path out;
   ASSERT_THAT(Start({"tau_triclinic", 2}, Launcher({"--record", folder}), out)->Wait(), Succeeds());
   const Words files = FilesIn(folder, ".safetensors");
-  ASSERT_EQ(files.size(), 2);
-  EXPECT_THAT(ReadFile(files[0]), HasSubstr("\"integrate.3.virial\""));
+  Words lists = files;
+  std::erase_if(lists, [](const std::string& file) { return absl::StrContains(file, ".dbcsr"); });
+  ASSERT_EQ(lists.size(), HasMpi() ? 2 : 1);
+  EXPECT_GT(files.size(), lists.size());
+  EXPECT_THAT(ReadFile(lists[0]), HasSubstr("\"integrate.3.virial\""));
   EXPECT_THAT(Rankmux(Words{"replay"} + files), Succeeds());
-  EXPECT_THAT(Rankmux(Words{"bench", "grid", "--repeats", "1"} + files), Succeeds());
+  EXPECT_THAT(Rankmux(Words{"bench", "grid", "--repeats", "1"} + files),
+              Exits(0, ".dbcsr1.safetensors is left out"));
 }
 
 TEST_F(Cp2kTest, DoctorApprovesOfIt) {
-  const Outcome outcome = Rankmux({"doctor", "--cp2k", prefix_ / "bin/cp2k.psmp"});
+  const Outcome outcome = Rankmux({"doctor", "--cp2k", Cp2k()});
   EXPECT_THAT(outcome, Succeeds());
   EXPECT_THAT(outcome.out, HasSubstr("its grid calls reach the shim"));
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <future>
+#include <numeric>
 #include <string>
 #include <utility>
 
@@ -15,6 +16,7 @@
 #include "kernels/backend/cpu_engines.h"
 #include "kernels/backend/host_arrays.h"
 #include "kernels/grid/engine.h"
+#include "kernels/sparse/engine.h"
 #include "kernels/triples/engine.h"
 #include "proto/wire.h"
 #include "server/session/session.h"
@@ -26,9 +28,9 @@ namespace {
 constexpr uint64_t kSegmentBytes = 1 << 16;
 
 // Refuses the valid lists that would take long.
-class QuickEngine final : public grid::Engine {
+class QuickGridEngine final : public grid::Engine {
  public:
-  explicit QuickEngine(std::unique_ptr<KindEngine> real)
+  explicit QuickGridEngine(std::unique_ptr<KindEngine> real)
       : real_(static_cast<grid::Engine*>(real.release())) {}
 
   absl::StatusOr<std::shared_ptr<const grid::Plan>> Prepare(const grid::TaskList& list) override {
@@ -50,14 +52,44 @@ class QuickEngine final : public grid::Engine {
   const std::unique_ptr<grid::Engine> real_;
 };
 
+// Refuses the valid products whose results may be large.
+class QuickSparseEngine final : public sparse::Engine {
+ public:
+  explicit QuickSparseEngine(std::unique_ptr<KindEngine> real)
+      : real_(static_cast<sparse::Engine*>(real.release())) {}
+
+  absl::StatusOr<std::unique_ptr<sparse::Result>> Multiply(
+      const sparse::Product& product) override {
+    const auto elements = [](const sparse::Axis& axis) {
+      return std::reduce(axis.sizes.begin(), axis.sizes.end(), 1.0);
+    };
+    if (elements(product.rows) * elements(product.columns) > 1e6)
+      return absl::ResourceExhaustedError("too slow");
+    return real_->Multiply(product);
+  }
+  absl::Status Fetch(const sparse::Result& result,
+                     std::span<const sparse::Delivery> deliveries) override {
+    return real_->Fetch(result, deliveries);
+  }
+
+ private:
+  const std::unique_ptr<sparse::Engine> real_;
+};
+
+template <class Quick>
+void Wrap(Worker& worker) {
+  std::unique_ptr<KindEngine>& engine = worker.engines.at(Quick::kKind);
+  engine = std::make_unique<Quick>(std::move(engine));
+}
+
 class QuickBackend final : public Backend {
   std::string device_name() const override { return "quick"; }
   std::vector<std::string> kinds() const override { return CpuEngines::Kinds(); }
   Worker NewWorker() override {
     Worker worker = {.arrays = NewHostArrayEngine()};
     CpuEngines::Equip(worker, {pool_, *worker.heartbeat});
-    std::unique_ptr<KindEngine>& engine = worker.engines.at(grid::Engine::kKind);
-    engine = std::make_unique<QuickEngine>(std::move(engine));
+    Wrap<QuickGridEngine>(worker);
+    Wrap<QuickSparseEngine>(worker);
     return worker;
   }
   absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }

@@ -1,8 +1,8 @@
 // Stands in for the CUDA plug-in in tests of what depends on a node's GPUs. Each name in
 // CUDA_VISIBLE_DEVICES is a device, which the reference computes for. One named "busy" cannot be
 // opened, and one named "weak" has little FP64. One named "wrong" is untested hardware that
-// miscounts integrals, and one named "gridless" lacks that kind of work. Grid calls obey the
-// commands of fault_file.h.
+// miscounts integrals, and one named "gridless" lacks that kind of work. Grid calls and
+// sparse products obey the commands of fault_file.h.
 
 #include <atomic>
 #include <chrono>
@@ -14,6 +14,7 @@
 #include "base/status.h"
 #include "kernels/backend/reference_backend.h"
 #include "kernels/grid/engine.h"
+#include "kernels/sparse/engine.h"
 #include "tests/mocks/fault_file.h"
 
 namespace rankmux {
@@ -37,9 +38,9 @@ absl::Status Obey(Heartbeat& heartbeat) {
   return absl::OkStatus();
 }
 
-class FaultyEngine final : public grid::Engine {
+class FaultyGrid final : public grid::Engine {
  public:
-  FaultyEngine(Worker sound, Heartbeat& heartbeat, bool is_wrong)
+  FaultyGrid(Worker sound, Heartbeat& heartbeat, bool is_wrong)
       : sound_(std::move(sound)), heartbeat_(heartbeat), is_wrong_(is_wrong) {}
 
  private:
@@ -62,6 +63,26 @@ class FaultyEngine final : public grid::Engine {
   const bool is_wrong_;
 };
 
+class FaultySparse final : public sparse::Engine {
+ public:
+  FaultySparse(Worker sound, Heartbeat& heartbeat)
+      : sound_(std::move(sound)), heartbeat_(heartbeat) {}
+
+ private:
+  absl::StatusOr<std::unique_ptr<sparse::Result>> Multiply(
+      const sparse::Product& product) override {
+    RETURN_IF_ERROR(Obey(heartbeat_));
+    return sound_.engine<sparse::Engine>().Multiply(product);
+  }
+  absl::Status Fetch(const sparse::Result& result,
+                     std::span<const sparse::Delivery> deliveries) override {
+    return sound_.engine<sparse::Engine>().Fetch(result, deliveries);
+  }
+
+  const Worker sound_;
+  Heartbeat& heartbeat_;
+};
+
 class MockBackend final : public ReferenceBackend {
  public:
   explicit MockBackend(std::string id) : id_(std::move(id)) {}
@@ -79,8 +100,10 @@ class MockBackend final : public ReferenceBackend {
 
   Worker NewWorker() override {
     Worker worker = ReferenceBackend::NewWorker();
-    worker.engines[grid::Engine::kKind] = std::make_unique<FaultyEngine>(
+    worker.engines[grid::Engine::kKind] = std::make_unique<FaultyGrid>(
         ReferenceBackend::NewWorker(), *worker.heartbeat, id_ == "GPU-wrong");
+    worker.engines[sparse::Engine::kKind] =
+        std::make_unique<FaultySparse>(ReferenceBackend::NewWorker(), *worker.heartbeat);
     if (id_ == "GPU-gridless") worker.engines.erase(grid::Engine::kKind);
     return worker;
   }

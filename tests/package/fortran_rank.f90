@@ -15,6 +15,7 @@ program fortran_rank
   call rankmux_connect(client)
   if (kind == "grid") call grid_work()
   if (kind == "multiply") call block_products()
+  if (kind == "sparse") call sparse_product()
   if (kind == "triples") call triples()
   if (kind == "errors") call errors()
   call rankmux_disconnect(client)
@@ -133,6 +134,22 @@ contains
     call rankmux_array_read(sums, c(:4))
     call rankmux_array_read(sums, c(size(c):5:-1), first=5_int64) ! Through a temporary.
     write (output) c(:4), c(size(c):5:-1)
+  end subroutine
+
+  subroutine sparse_product()
+    type(rankmux_sparse_matrix) :: a, b, c
+    type(rankmux_status) :: status
+    integer(int64) :: flops
+
+    a = rankmux_sparse_matrix([2, 1], [2, 1], reshape([1, 2, 1, 1], [2, 2]), symmetry=rankmux_symmetric)
+    b = rankmux_sparse_matrix([1], [2, 1], reshape([1, 1, 1, 2], [2, 2]))
+    call get(a%values)
+    call get(b%values)
+    call rankmux_sparse_multiply(client, 2.0_dp, a, b, 0.0_dp, c, transpose_b=.true., flops=flops)
+    write (output) real(c%blocks, dp), c%values, real(flops, dp)
+    call rankmux_sparse_multiply(client, 1.0_dp, a, b, 1.0_dp, c, transpose_b=.true., rows=[2, 3])
+    call rankmux_sparse_multiply(client, 1.0_dp, a, b, 1.0_dp, c, status=status)
+    write (output) c%values, real(status%code, dp)
   end subroutine
 
   subroutine triples()

@@ -71,6 +71,13 @@ def test_block_products_count_from_one(compute):
     assert_as_recorded(computed, arrays["c_after"])
 
 
+def test_sparse_products_count_from_one(compute):
+    """A is [[1, 2, 3], [2, 4, 0], [3, 0, 0]]. The second product adds to its last two rows."""
+    computed = compute("sparse", [3, 0, 1, 2, 2, 4], [1, 10, 100]).tolist()
+    assert computed[:8] == [1, 1, 2, 1, 642, 84, 6, 16]
+    assert computed[8:] == [642, 126, 9, 3], "the third product is refused, and changes nothing"
+
+
 def test_complex_triples_in_two_parts(compute):
     tensors = cases.with_phases(cases.water())
     names = ("ei", "ea", "Tph", "Tpphh", "Vpphh", "Vhhhp", "Vppph")

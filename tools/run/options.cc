@@ -70,7 +70,7 @@ void AddRunFlags(CLI::App& verb, RunOptions& options) {
   verb.add_option("--backend", options.backend, "With --cp2k, auto takes a GPU or nothing")
       ->check(CLI::IsMember(wire::kBackends));
   CLI::Option* cp2k =
-      verb.add_flag("--cp2k", options.cp2k, "Take over the grid work and DBM of CP2K");
+      verb.add_flag("--cp2k", options.cp2k, "Take over the grid work and sparse products of CP2K");
   verb.add_option_function<std::string>(
           "--offload", [&](const std::string& list) { SetModes(list, options); },
           "auto (where it pays), all or none: for every kind, or as in grid=all,dbm=none")
@@ -84,6 +84,8 @@ void AddRunFlags(CLI::App& verb, RunOptions& options) {
       ->trigger_on_parse()
       ->needs(cp2k);
   verb.add_flag("--strict", options.strict, "Fail where CP2K would do that work itself")
+      ->needs(cp2k);
+  verb.add_flag("--verify", options.verify, "Let CP2K repeat every served call, and compare")
       ->needs(cp2k);
   verb.add_option("--record", options.record, "Write captures of CP2K's calls")
       ->type_name("DIR")

@@ -16,6 +16,7 @@ struct RunOptions {
   bool cp2k = false;
   std::array<std::string, node::kKindNames.size()> modes;  // By Kind. Empty for "auto".
   bool strict = false;
+  bool verify = false;
   std::string record;
   std::string summary;
 };

@@ -25,9 +25,9 @@
 #include "tools/common/output.h"
 #include "tools/common/preload.h"
 #include "tools/run/device_lease.h"
-#include "tools/run/job_step.h"
 #include "tools/run/options.h"
 #include "tools/run/run_files.h"
+#include "tools/run/run_id.h"
 #include "tools/run/signal_relay.h"
 #include "tools/run/summary.h"
 
@@ -151,6 +151,7 @@ class Launcher {
     setenv(node::kLauncherVariable, std::to_string(launcher).c_str(), 1);
     setenv(node::RunCounters::kVariable, fs::absolute(run_.file().path()).c_str(), 1);
     if (options_.strict) setenv("RANKMUX_STRICT", "1", 1);
+    if (options_.verify) setenv(node::kVerifyVariable, "1", 1);
     if (!options_.record.empty()) setenv("RANKMUX_RECORD", options_.record.c_str(), 1);
     for (size_t kind = 0; kind < options_.modes.size(); ++kind) {
       const std::string& mode = options_.modes[kind];
@@ -184,15 +185,17 @@ class Launcher {
     return options_.strict ? kFailure : 0;
   }
 
-  // False if the file could not be written.
+  // False if the file could not be written, or if --verify has found a wrong result.
   bool Summarize() const {
     Summary summary = {run_.counts(), run_.kinds(), node::ReadDeviceLists(run_.file().file())};
     if (run_.counts().cp2k_ranks == 0 && run_.counts().served == 0) {
       if (options_.cp2k) summary.left_alone = "no CP2K called the shim";
       if (lacks_flag_) summary.left_alone = "--cp2k was not given";
     }
+    summary.verified = options_.verify;
     summary.Print();
-    return options_.summary.empty() || summary.Write(options_.summary);
+    return (options_.summary.empty() || summary.Write(options_.summary)) &&
+           !summary.HasWrongResults();
   }
 
   // Slurm kills what a finished task leaves behind.
@@ -234,7 +237,7 @@ class Launcher {
     PrintError(cause + Consequence(options));
     const node::RunCounters no_counts = {};
     const node::KindCounters no_kinds = {};
-    const Summary summary = {no_counts, no_kinds, {}, cause};
+    const Summary summary = {no_counts, no_kinds, {}, cause, options.verify};
     summary.Print();
     if (!options.summary.empty()) summary.Write(options.summary);
   }

@@ -38,7 +38,7 @@ Reasons ReasonsOf(const node::KindCounters::OfKind& kind) {
   return reasons;
 }
 
-void PrintKind(const char* name, const node::KindCounters::OfKind& kind) {
+void PrintKind(const char* name, const node::KindCounters::OfKind& kind, bool verified) {
   const Reasons reasons = ReasonsOf(kind);
   uint64_t declined = 0;
   for (const auto& [reason, count] : reasons) declined += count;
@@ -50,6 +50,9 @@ void PrintKind(const char* name, const node::KindCounters::OfKind& kind) {
         &line, " (%s%s)", reasons.size() > 1 ? "mostly: " : "",
         std::ranges::max_element(reasons, {}, &Reasons::value_type::second)->first);
   }
+  if (verified && kind.served > 0)
+    absl::StrAppendFormat(&line, "; largest difference %.1e", kind.largest_difference.load());
+  if (kind.wrong > 0) absl::StrAppendFormat(&line, ", %d WRONG", kind.wrong.load());
   PrintError(line);
 }
 
@@ -68,7 +71,12 @@ void Summary::Print() const {
       counts.transfer_seconds.load(), counts.kernel_seconds.load(),
       left_alone.empty() ? std::to_string(counts.left_to_cpu) : "all", dbm));
   for (size_t i = 0; i < node::kKindNames.size(); ++i)
-    PrintKind(node::kKindNames[i], kinds.kinds[i]);
+    PrintKind(node::kKindNames[i], kinds.kinds[i], verified);
+}
+
+bool Summary::HasWrongResults() const {
+  return verified &&
+         std::ranges::any_of(kinds.kinds, [](const auto& kind) { return kind.wrong > 0; });
 }
 
 bool Summary::Write(const std::string& path) const try {
@@ -81,6 +89,8 @@ bool Summary::Write(const std::string& path) const try {
     json["kinds"][node::kKindNames[i]] = {{"served", kind.served.load()},
                                           {"declined", ReasonsOf(kind)},
                                           {"seconds", kind.seconds.load()}};
+    if (verified)
+      json["kinds"][node::kKindNames[i]]["largest_difference"] = kind.largest_difference.load();
   }
   ReplaceFile(path, {json.dump(2, ' ', false, ordered_json::error_handler_t::replace), "\n"});
   return true;

@@ -18,12 +18,16 @@ struct Summary {
   // Says why if it fails, and returns false then.
   bool Write(const std::string& path) const;
 
+  bool HasWrongResults() const;
+
   const node::RunCounters& counts;
   const node::KindCounters& kinds;
   std::vector<node::ListedDevice> devices;
 
   // Why CP2K has run without the shim, and so has done all its work uncounted. Empty if it has not.
   std::string left_alone;
+
+  bool verified = false;  // By --verify.
 };
 
 }  // namespace rankmux::tools

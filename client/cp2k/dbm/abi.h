@@ -5,6 +5,7 @@
 #define RANKMUX_CLIENT_CP2K_DBM_ABI_H_
 
 #include <algorithm>
+#include <cstdint>
 
 namespace rankmux::cp2k::dbm {
 
@@ -38,6 +39,21 @@ using NextTick = bool(Iterator* iterator, Pack** a, Pack** b);
 using ProcessBatch = void(int ntasks, const Task* tasks, double alpha, const Pack* a, const Pack* b,
                           void* shard, int options);
 using AllocatePromised = void(void* shard);
+
+// The public interface, whose objects are opaque. Indices count from zero.
+using Multiply = void(bool transa, bool transb, double alpha, const void* a, const void* b,
+                      double beta, void* c, bool retain_sparsity, double filter_eps, int64_t* flop);
+using NewDistribution = void(void** distribution, int fortran_communicator, int rows, int columns,
+                             const int* row_owners, const int* column_owners);
+using GetList = void(const void* object, int* count, const int** list);
+using GetDistribution = void*(const void* matrix);
+using Count = int(const void* object);
+using IteratorStart = void(void** iterator, const void* matrix);
+using NextBlock = void(void* iterator, int* row, int* column, double** block, int* rows,
+                       int* columns);
+using ReserveBlocks = void(void* matrix, int count, const int* rows, const int* columns);
+using Create = void(void** matrix, void* distribution, const char* name, int rows, int columns,
+                    const int* row_sizes, const int* column_sizes);
 
 }  // namespace rankmux::cp2k::dbm
 

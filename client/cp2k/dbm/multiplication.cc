@@ -2,18 +2,17 @@
 // reads C before the last tick has ended, so the daemon may lag behind until then.
 
 #include <algorithm>
-#include <cstdlib>
 #include <memory>
 #include <span>
 #include <unordered_map>
 
-#include "base/environment.h"
 #include "base/mutex.h"
 #include "client/cp2k/accounts.h"
+#include "client/cp2k/dbm/batch_seam.h"
 #include "client/cp2k/dbm/costs.h"
 #include "client/cp2k/dbm/recorder.h"
-#include "client/cp2k/dbm/seam.h"
 #include "client/cp2k/dbm/shard.h"
+#include "client/cp2k/groups/roster.h"
 #include "client/cp2k/session.h"
 
 namespace rankmux::cp2k {
@@ -21,17 +20,6 @@ namespace {
 
 // The shards' journals keep the packs of earlier ticks alive. Past this size they are committed.
 constexpr int64_t kMaxKeptDoubles = int64_t{1} << 25;
-
-// As Open MPI, MPICH and Slurm tell it. A count of the daemon's clients would vary from run to run.
-int RanksOnNode() {
-  for (const char* name :
-       {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"}) {
-    if (const auto count = GetEnv(name)) {
-      return static_cast<int>(std::clamp(std::strtol(count->c_str(), nullptr, 10), 1L, 1L << 16));
-    }
-  }
-  return 1;
-}
 
 class Multiplication {
  public:
@@ -55,18 +43,22 @@ class Multiplication {
   // False if CP2K has to do the batch.
   bool TryBatch(std::span<const dbm::Task> tasks, double alpha, const dbm::Pack& a,
                 const dbm::Pack& b, void* shard, int options) {
+    const Batches policy = BatchPolicy::current();
     if (tick_ == nullptr) {  // In this build, the shim does not see the ticks.
-      CountDeclined(Kind::kDbm, Reason::kUnknownRelease);
+      if (policy == Batches::kOffered) CountDeclined(Kind::kDbm, Reason::kUnknownRelease);
       return false;
     }
     recorder_.Offer(tasks, alpha, a, b, shard, options);
-    ShardState& state = StateOf(shard);
+    if (policy == Batches::kUncounted) return false;
     const BatchCosts costs(tasks);
+    RunCounters::OfThisProcess().dbm_flops += costs.flops;
+    if (policy == Batches::kKept) return false;
+
+    ShardState& state = StateOf(shard);
     const bool more = std::ssize(tasks) == Dbm().layouts->dbm_full_batch;
     const bool gains = !tasks.empty() && Gains(state, costs, more, shard);
     if (!tasks.empty() && !gains) CountDeclined(Kind::kDbm, Reason::kTooSmall);
     const bool sent = gains && state.served.TryBatch(tick_, tasks, alpha, options);
-    RunCounters::OfThisProcess().dbm_flops += costs.flops;
     if (sent) RunCounters::OfThisProcess().dbm_flops_served += costs.flops;
 
     // Here each thread commits its own shard. End would commit them all on one thread.

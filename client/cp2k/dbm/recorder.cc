@@ -4,17 +4,16 @@
 #include <string>
 #include <vector>
 
-#include "client/cp2k/dbm/seam.h"
+#include "client/cp2k/dbm/batch_seam.h"
 #include "client/cp2k/recording.h"
 
 namespace rankmux::cp2k {
 
 void DbmRecorder::Offer(std::span<const dbm::Task> tasks, double alpha, const dbm::Pack& a,
                         const dbm::Pack& b, void* shard, int options) {
-  if (!IsRecording() || tasks.empty() || counted_.exchange(true) ||
-      ++multiplications_ < next_wanted_)
-    return;
-  next_wanted_ *= 4;
+  if (!IsRecording() || tasks.empty() || counted_.exchange(true)) return;
+  const std::optional<std::string> label = LabelOfNextProduct(node::Kind::kDbm);
+  if (!label) return;
 
   const dbm::ShardData& real = Dbm().DataOf(shard);
   const int extent = real.extent();
@@ -35,7 +34,7 @@ void DbmRecorder::Offer(std::span<const dbm::Task> tasks, double alpha, const db
   original::process_batch(static_cast<int>(tasks.size()), tasks.data(), alpha, &a, &b,
                           stand_in.data(), options);
   file.Add("c_after", c.data(), {extent});
-  SaveRecording(capture, "multiply" + std::to_string(multiplications_));
+  SaveRecording(capture, *label);
 }
 
 }  // namespace rankmux::cp2k

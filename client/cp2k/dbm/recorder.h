@@ -2,15 +2,14 @@
 #define RANKMUX_CLIENT_CP2K_DBM_RECORDER_H_
 
 #include <atomic>
-#include <cstdint>
 #include <span>
 
 #include "client/cp2k/dbm/abi.h"
 
 namespace rankmux::cp2k {
 
-// With --record, captures the first batch of a rank's 1st, 4th, 16th, ... multiplication that has
-// one, so that a few files span a long run. CP2K's own code computes the results.
+// With --record, captures the first batch of some multiplications; see LabelOfNextProduct. CP2K's
+// own code computes the results.
 class DbmRecorder {
  public:
   // Takes the arguments of a batch before it has run. Thread-safe.
@@ -21,7 +20,6 @@ class DbmRecorder {
 
  private:
   std::atomic<bool> counted_ = false;  // Whether this multiplication has had a batch.
-  int64_t multiplications_ = 0, next_wanted_ = 1;
 };
 
 }  // namespace rankmux::cp2k

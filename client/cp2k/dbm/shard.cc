@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "client/cp2k/accounts.h"
+#include "client/cp2k/dbm/batch_seam.h"
 #include "client/cp2k/dbm/costs.h"
-#include "client/cp2k/dbm/seam.h"
 #include "client/cp2k/session.h"
 
 namespace rankmux::cp2k {
@@ -32,7 +32,7 @@ dbm::Task Narrow(const rankmux_multiply_task& task) {
 bool ServedShard::TryBatch(const std::shared_ptr<Tick>& tick, std::span<const dbm::Task> tasks,
                            double alpha, int options) {
   if (journal_tasks_ + tasks.size() > kMaxJournalTasks) Commit();
-  const Attempt sent = TryDaemon([&](const Client& client) {
+  const Attempt sent = TryDaemon(Kind::kDbm, [&](const Client& client) {
     const Tick::Resident& packs = tick->Upload(client);
     const size_t extent = Dbm().DataOf(shard_).extent();
     if (!increment_) {
@@ -56,14 +56,15 @@ bool ServedShard::TryBatch(const std::shared_ptr<Tick>& tick, std::span<const db
 
 void ServedShard::Commit() {
   if (!increment_) return;
-  const Attempt committed = TryDaemon([&, &increment = *increment_](const Client& client) {
-    for (Entry& entry : journal_) entry.request.Wait();
-    const rankmux::Buffer values = client.Allocate(length_);
-    increment.Read(values);
-    original::allocate_promised(shard_);
-    double* c = Dbm().DataOf(shard_).data;
-    std::transform(values.begin(), values.end(), c, c, std::plus());
-  });
+  const Attempt committed =
+      TryDaemon(Kind::kDbm, [&, &increment = *increment_](const Client& client) {
+        for (Entry& entry : journal_) entry.request.Wait();
+        const rankmux::Buffer values = client.Allocate(length_);
+        increment.Read(values);
+        original::allocate_promised(shard_);
+        double* c = Dbm().DataOf(shard_).data;
+        std::transform(values.begin(), values.end(), c, c, std::plus());
+      });
   if (committed) {
     CountServed(Kind::kDbm, journal_.size(), committed.seconds);
   } else {

@@ -28,7 +28,7 @@ void CreateSharedBuffer(int length, Buffer** buffer) {
     if (std::cmp_less_equal(length, (*buffer)->length())) return;
     SharedBuffers().erase(std::exchange(*buffer, nullptr));
   }
-  const bool shared = *buffer == nullptr && TryDaemon([&](const Client& client) {
+  const bool shared = *buffer == nullptr && TryDaemon(Kind::kGrid, [&](const Client& client) {
     auto made = std::make_unique<SharedBuffer>(client.Allocate(length));
     Buffer* view = &made->view;
     SharedBuffers().emplace(view, std::move(made));

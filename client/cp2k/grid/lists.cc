@@ -1,17 +1,20 @@
 // A list lives in the daemon. CP2K's own is made from the same arguments only when a call falls
 // back to it. Every call overwrites its outputs, so one that failed halfway can simply be redone.
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <span>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "client/cp2k/accounts.h"
 #include "client/cp2k/grid/list_arguments.h"
 #include "client/cp2k/grid/recorder.h"
 #include "client/cp2k/grid/seam.h"
 #include "client/cp2k/session.h"
+#include "client/cp2k/verification.h"
 
 namespace rankmux::cp2k {
 namespace {
@@ -20,8 +23,8 @@ class ServedList {
  public:
   explicit ServedList(ListArguments arguments)
       : arguments_(std::move(arguments)), recorder_(GridRecorder::IfWanted(arguments_)) {
-    creation_ =
-        TryDaemon([&](const Client& client) { resident_ = arguments_.CreateInDaemon(client); });
+    creation_ = TryDaemon(
+        Kind::kGrid, [&](const Client& client) { resident_ = arguments_.CreateInDaemon(client); });
     Count(Kind::kGrid, creation_);
   }
 
@@ -34,8 +37,9 @@ class ServedList {
 
   // False if CP2K has to do the call.
   bool TryResident(const std::function<void(const TaskList&)>& call) const {
-    return Count(Kind::kGrid,
-                 resident_ ? TryDaemon([&](const Client&) { call(*resident_); }) : creation_);
+    return Count(Kind::kGrid, resident_
+                                  ? TryDaemon(Kind::kGrid, [&](const Client&) { call(*resident_); })
+                                  : creation_);
   }
 
  private:
@@ -57,6 +61,24 @@ std::vector<T> Copy(const T* data, int64_t size) {
 }
 
 std::span<double> Span(const Buffer* buffer) { return {buffer->host, buffer->length()}; }
+
+// Lets CP2K do a call unless the daemon has, and with --verify even then. CP2K's results stay.
+void Complete(bool is_served, const std::vector<std::span<double>>& outputs,
+              const std::function<void()>& call_original) {
+  constexpr double kTolerance = 1e-10;
+  if (!is_served) return call_original();
+  if (!IsVerifying()) return;
+  std::vector<std::vector<double>> ours;
+  ours.reserve(outputs.size());
+  for (const std::span<double> output : outputs) ours.emplace_back(output.begin(), output.end());
+  call_original();
+  double difference = 0;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    difference = std::max(
+        difference, LargestDifference(ours[i], outputs[i]) / std::max(1.0, LargestOf(outputs[i])));
+  }
+  Report(Kind::kGrid, {difference, difference > kTolerance}, "the run goes on with CP2K's");
+}
 
 }  // namespace
 
@@ -106,12 +128,10 @@ void CollocateServedList(void* list, int func, int nlevels, const Buffer* pab,
   auto& served = *static_cast<ServedList*>(list);
   if (GridRecorder* recorder = served.recorder())
     recorder->AddCollocate(served.Original(), func, *pab);
-  const bool done = served.TryResident([&](const TaskList& resident) {
-    CollocateArgs args = {func, Span(pab)};
-    for (const Buffer* grid : std::span(grids, nlevels)) args.grids.push_back(Span(grid));
-    resident.Collocate(args);
-  });
-  if (!done) original::collocate(served.Original(), func, nlevels, pab, grids);
+  CollocateArgs args = {func, Span(pab)};
+  for (const Buffer* grid : std::span(grids, nlevels)) args.grids.push_back(Span(grid));
+  Complete(served.TryResident([&](const TaskList& resident) { resident.Collocate(args); }),
+           args.grids, [&] { original::collocate(served.Original(), func, nlevels, pab, grids); });
 }
 
 void IntegrateServedList(void* list, bool compute_tau, int natoms, int nlevels, const Buffer* pab,
@@ -121,18 +141,17 @@ void IntegrateServedList(void* list, bool compute_tau, int natoms, int nlevels, 
     recorder->AddIntegrate(served.Original(), {compute_tau, forces != nullptr, virial != nullptr},
                            pab, grids);
   }
-  const bool done = served.TryResident([&](const TaskList& resident) {
-    IntegrateArgs args = {.compute_tau = compute_tau, .hab = Span(hab)};
-    for (const Buffer* grid : std::span(grids, nlevels)) args.grids.emplace_back(Span(grid));
-    if (forces != nullptr) args.forces = {forces, size_t{3} * natoms};
-    if (virial != nullptr) args.virial = {virial, 9};
-    if (forces != nullptr || virial != nullptr)
-      args.pab = Span(pab);  // Otherwise CP2K has not set it.
-    resident.Integrate(args);
-  });
-  if (done) return;
-  original::integrate(served.Original(), compute_tau, natoms, nlevels, pab, grids, hab, forces,
-                      virial);
+  IntegrateArgs args = {.compute_tau = compute_tau, .hab = Span(hab)};
+  for (const Buffer* grid : std::span(grids, nlevels)) args.grids.emplace_back(Span(grid));
+  if (forces != nullptr) args.forces = {forces, size_t{3} * natoms};
+  if (virial != nullptr) args.virial = {virial, 9};
+  if (forces != nullptr || virial != nullptr)
+    args.pab = Span(pab);  // Otherwise CP2K has not set it.
+  Complete(served.TryResident([&](const TaskList& resident) { resident.Integrate(args); }),
+           {args.hab, args.forces, args.virial}, [&] {
+             original::integrate(served.Original(), compute_tau, natoms, nlevels, pab, grids, hab,
+                                 forces, virial);
+           });
 }
 
 }  // namespace rankmux::cp2k

@@ -201,6 +201,13 @@ class Array : public Resident<rankmux_array_free> {
   Array(Session session, uint64_t handle) : Resident(std::move(session), handle) {}
 };
 
+// The result of a sparse product, with its blocks sorted by row and then by column.
+struct SparseResult {
+  BufferOf<rankmux_block> blocks;
+  Buffer values;
+  uint64_t flops;
+};
+
 // One of some equal, consecutive parts of a range of tuples. The default is the whole job.
 struct TriplesArgs {
   uint64_t part = 0, parts = 1;
@@ -292,6 +299,16 @@ class Client {
     rankmux_task_list list = 0;
     Check(rankmux_task_list_create(get(), &desc, &list));
     return {session_, list};
+  }
+
+  // Fills in desc.size.
+  SparseResult SparseMultiply(rankmux_sparse_desc desc) const {
+    desc.size = sizeof desc;
+    rankmux_sparse_result result = {};
+    Check(rankmux_sparse_multiply(get(), &desc, &result));
+    return {{session_, result.blocks, result.nblocks},
+            {session_, result.values, result.nvalues},
+            result.flops};
   }
 
   // Fills in desc.size.

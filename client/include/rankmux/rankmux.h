@@ -1,8 +1,8 @@
 /* The rankmux client library. It needs only glibc, starts no thread and loads no GPU driver.
  *
- * Indices are zero-based, lengths are in bohr and arrays are in C order. docs/grid.md, multiply.md
- * and triples.md define what is computed. Every function may be called from many threads at once,
- * also on one client.
+ * Indices are zero-based, lengths are in bohr and arrays are in C order. docs/grid.md, multiply.md,
+ * sparse.md and triples.md define what is computed. Every function may be called from many threads
+ * at once, also on one client.
  *
  * A descriptor, whose name ends in _desc, starts with its own sizeof. Later releases add fields at
  * its end, for which zero means "as before". So zero it whole, as an initialiser does.
@@ -61,7 +61,8 @@ void rankmux_disconnect(rankmux_client* client);
 const char* rankmux_backend(const rankmux_client* client);
 const char* rankmux_device(const rankmux_client* client);
 
-/* Nonzero if the daemon's back end has this kind of work: "grid", "multiply" or "triples". */
+/* Nonzero if the daemon's back end has a kind of work: "grid", "multiply", "sparse" or "triples".
+ */
 int rankmux_has_kind(const rankmux_client* client, const char* kind);
 
 /* Tells which ranks of a node have the same daemon. */
@@ -225,6 +226,59 @@ typedef struct rankmux_multiply_desc {
 
 /* A batch with a bad task is refused whole. */
 rankmux_status rankmux_multiply(rankmux_client* client, const rankmux_multiply_desc* desc);
+
+/* Sparse products ----------------------------------------------------------------------------- */
+
+/* A block's place in its matrix. */
+typedef struct rankmux_block {
+  int32_t row, column;
+} rankmux_block;
+
+/* A matrix with a symmetry stores only the blocks with row <= column. */
+enum { RANKMUX_GENERAL, RANKMUX_SYMMETRIC, RANKMUX_ANTISYMMETRIC };
+
+typedef struct rankmux_sparse_matrix {
+  size_t nblocks;
+  const rankmux_block* blocks; /* In any order. */
+  size_t nvalues;
+  const double* values; /* End to end, and each block column by column. */
+  int symmetry;
+  int transposed; /* Whether the product takes its transpose. Not for C. */
+} rankmux_sparse_matrix;
+
+/* One of a product's three dimensions. */
+typedef struct rankmux_sparse_axis {
+  size_t nblocks;
+  const int32_t* sizes;
+  int64_t begin, end; /* The product takes only the elements [begin, end). Zeros take all. */
+} rankmux_sparse_axis;
+
+/* Whose filtering to reproduce. The last is that of DBM up to CP2K 2024.1. */
+enum { RANKMUX_RULES_DBCSR, RANKMUX_RULES_DBM, RANKMUX_RULES_EARLY_DBM };
+
+/* alpha * op(A) * op(B) + beta * C, where op(A) is rows x inner and op(B) is inner x columns. */
+typedef struct rankmux_sparse_desc {
+  size_t size;
+  rankmux_sparse_axis rows, inner, columns;
+  rankmux_sparse_matrix a, b, c;
+  double alpha, beta;
+  double filter_eps;   /* Zero for no filter. */
+  int retain_sparsity; /* The result gets no block that C lacks. */
+  int rules;
+} rankmux_sparse_desc;
+
+/* The blocks are sorted by row and then by column. Free both arrays with rankmux_free. */
+typedef struct rankmux_sparse_result {
+  size_t nblocks;
+  rankmux_block* blocks;
+  size_t nvalues;
+  double* values;
+  uint64_t flops; /* Of the block products that were not skipped. */
+} rankmux_sparse_result;
+
+/* Leaves C as it is. After a failure the result is empty. */
+rankmux_status rankmux_sparse_multiply(rankmux_client* client, const rankmux_sparse_desc* desc,
+                                       rankmux_sparse_result* result);
 
 /* Triples ------------------------------------------------------------------------------------- */
 

@@ -1,4 +1,4 @@
-"""Grid work, block products and CCSD(T) triples on the GPU of a rankmux daemon.
+"""Grid work, block-sparse products and CCSD(T) triples on the GPU of a rankmux daemon.
 
 Start with `rankmux.connect()`, or with `rankmux.pyscf.ccsd_t(mycc)`. Indices count from zero.
 """
@@ -18,6 +18,7 @@ from ._grid import DENSITY, SET, TASK, TAU, Basis, Integrals, Level, TaskList
 from ._library import PREFIX, VERSION
 from ._multiply import MAX_MULTIPLY_TASKS, MULTIPLY_TASK, Array
 from ._request import Request
+from ._sparse import SparseMatrix
 from ._triples import Energies, Tensors
 
 __version__ = VERSION
@@ -42,6 +43,7 @@ __all__ = [
     "Level",
     "Request",
     "ResourceExhausted",
+    "SparseMatrix",
     "TaskList",
     "Tensors",
     "Unavailable",

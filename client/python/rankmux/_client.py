@@ -16,6 +16,7 @@ from ._launch import launch
 from ._library import STRUCTS, library
 from ._multiply import Array
 from ._session import Closing, Session
+from ._sparse import Limits, sparse_multiply
 from ._triples import Tensors
 
 
@@ -88,6 +89,41 @@ class Client(Closing):
         copy = self.empty(source.size)
         copy[:] = source
         return Array(self._session, copy.size, copy)
+
+    def sparse_multiply(
+        self,
+        a: Any,
+        b: Any,
+        c: Any = None,
+        *,
+        alpha: float = 1.0,
+        beta: float = 1.0,
+        transpose_a: bool = False,
+        transpose_b: bool = False,
+        filter_eps: float = 0.0,
+        retain_sparsity: bool = False,
+        rules: str = "dbcsr",
+        rows: Limits = None,
+        inner: Limits = None,
+        columns: Limits = None,
+    ) -> Any:
+        """Returns alpha op(a) op(b) + beta c, and leaves c as it is.
+
+        Each matrix is a `SparseMatrix` or one of SciPy's. If all are SciPy's, the result is a BSR
+        matrix too. `rules` is "dbcsr", "dbm" or "early_dbm". `rows`, `inner` and `columns` limit the
+        product to the elements from a begin up to an end.
+        """
+        return sparse_multiply(
+            self._session,
+            (a, b, c),
+            (transpose_a, transpose_b),
+            (rows, inner, columns),
+            rules,
+            retain_sparsity,
+            alpha=alpha,
+            beta=beta,
+            filter_eps=filter_eps,
+        )
 
     def tensors(self, *, device_bytes: int = 0, **tensors: ArrayLike) -> Tensors:
         """Loads and seals ei, ea, Tph, Tpphh, Vpphh, Vhhhp and Vppph.

@@ -65,10 +65,15 @@ class Session:
         size = math.prod(as_integer("shape", length) for length in shape) * element.itemsize
         if size >= 2**63:
             raise ResourceExhausted(f"shape {tuple(shape)} takes more than memory can hold")
-        address = self.make("alloc", max(size, 1))
-        memory = _Memory(address, size)
+        return self.adopt(self.make("alloc", max(size, 1)), shape, element)
+
+    def adopt(self, address: int | None, shape: Sequence[int], dtype: DTypeLike) -> NDArray[Any]:
+        """An array that owns memory of rankmux_alloc. Without an address it must have no elements."""
+        if address is None:
+            return np.empty(shape, dtype)
+        memory = _Memory(address, math.prod(shape) * np.dtype(dtype).itemsize)
         when_collected(memory, lambda: self.free("free", address))
-        return np.ndarray(shape, element, np.asarray(memory).data)
+        return np.ndarray(shape, dtype, np.asarray(memory).data)
 
 
 class _Memory:

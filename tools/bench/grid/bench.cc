@@ -18,6 +18,7 @@
 #include "tools/common/output.h"
 #include "tools/common/ranks.h"
 #include "tools/common/verb.h"
+#include "tools/workloads/capture_files.h"
 #include "tools/workloads/grid.h"
 
 namespace rankmux::tools {
@@ -242,7 +243,21 @@ int MeasureAll(const Options& options, const Daemon& daemon) {
   return PeerVerdict(results, "operation", kPeerTolerance);
 }
 
-int BenchGrid(const Options& options) {
+// Users pass whole folders of `run --record`, which has this name for DBCSR's products.
+void LeaveOutProducts(std::vector<std::string>& files) {
+  const auto is_product = [](const std::string& file) {
+    return PlainName(file).stem().extension().string().starts_with(".dbcsr");
+  };
+  if (std::ranges::all_of(files, is_product)) return;
+  std::erase_if(files, [&](const std::string& file) {
+    if (is_product(file)) PrintError(file + " is left out: it is a sparse product");
+    return is_product(file);
+  });
+}
+
+int BenchGrid(const Options& given) {
+  Options options = given;
+  LeaveOutProducts(options.files);
   options.CheckTotal();
   return WithDaemon(options.daemon,
                     [&](const Daemon& daemon) { return MeasureAll(options, daemon); });

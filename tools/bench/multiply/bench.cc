@@ -1,5 +1,6 @@
 // Times the kernels of single batches by the device's clock, on random resident data. Then ranks
-// stream the batches of captures through the daemon, which is timed by the wall clock.
+// stream the batches of captures through the daemon, which is timed by the wall clock, as are
+// whole sparse products.
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "client/calls/multiply.h"
 #include "tools/bench/multiply/peers.h"
+#include "tools/bench/multiply/products.h"
 #include "tools/bench/multiply/workloads.h"
 #include "tools/bench/peer_verdict.h"
 #include "tools/bench/random.h"
@@ -29,11 +31,13 @@ struct Options {
   int repeats = 15;
   std::vector<std::string> files;
   int ranks = 1;
-  std::vector<std::string> workloads = {"deep", "shallow", "libsmm_acc"};
+  std::vector<std::string> workloads = {"deep", "shallow", "libsmm_acc", "products"};
   std::vector<std::string> shapes = {"4x4x4",    "5x5x5",    "13x13x13",    "23x23x23",
                                      "32x32x32", "64x64x64", "128x128x128", "5/13x5/13x5/13",
                                      "128x4x4",  "4x4x128",  "128x128x4"};
   int tasks = 30000;
+  std::vector<std::string> products = {"512x6x5", "2048x6x3", "256x23x10", "256x23x40",
+                                       "128x32x100"};
   std::string peer;
 };
 
@@ -43,20 +47,26 @@ void AddFlags(CLI::App& verb, Options& options) {
   AddNoBatchingFlag(verb, options.daemon);
   AddJsonFlag(verb, options.json);
   AddRepeatsFlag(verb, options.repeats);
-  verb.add_option("FILE", options.files, "Multiply captures, whose batches are also streamed")
+  verb.add_option("FILE", options.files,
+                  "Captures of whole products, or of batches, which are also streamed")
       ->default_str("");
   verb.add_option("--ranks", options.ranks, "Processes that stream")
       ->check(CLI::Range(1, kMaxRanks));
-  verb.add_option("--workloads", options.workloads, "The synthetic batches")
+  verb.add_option("--workloads", options.workloads, "The synthetic batches, and whole products")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->check(CLI::IsMember({"deep", "shallow", "libsmm_acc", "none"}));
+      ->check(CLI::IsMember({"deep", "shallow", "libsmm_acc", "products", "none"}));
   verb.add_option("--shapes", options.shapes, "Of the deep and shallow ones; 5/13 mixes two sizes")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("MxNxK");
   verb.add_option("--tasks", options.tasks, "In each of those")
       ->check(CLI::Range(1, int{RANKMUX_MAX_MULTIPLY_TASKS}));
+  verb.add_option("--products", options.products,
+                  "Banded matrices: their block rows, block size and fill")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("BLOCKSxSIZExPERCENT");
   verb.add_option("--peer", options.peer, "Also time this library, which exports CP2K's DBM kernel")
       ->type_name("LIB");
 }
@@ -73,17 +83,28 @@ struct Workload {
   MultiplyBatch batch;
 };
 
-std::vector<Workload> Captured(const Options& options) {
-  std::vector<Workload> workloads;
-  for (const std::string& file : options.files) {
-    try {
-      workloads.push_back({PlainName(file).stem(), AsMultiplyCapture(ReadCaptureFile(file)).batch});
-      if (workloads.back().batch.tasks.empty()) throw BadInput("it has no tasks");
-    } catch (const std::runtime_error& error) {
-      throw BadInput(file + ": " + error.what());
-    }
-  }
-  return workloads;
+struct WholeProduct {
+  std::string name;
+  std::optional<BandShape> shape;  // Empty for a capture.
+  SparseProduct captured;
+};
+
+struct Inputs {
+  std::vector<Workload> captured;  // Also the last of `batches`.
+  std::vector<Workload> batches;
+  std::vector<WholeProduct> products;
+};
+
+void AddCapture(const std::string& path, Inputs& inputs) try {
+  const CaptureFile file = ReadCaptureFile(path);
+  const std::string name = PlainName(path).stem();
+  if (file.kind() == "sparse")
+    return inputs.products.push_back({name, {}, AsSparseCapture(file).product});
+  inputs.captured.push_back({name, AsMultiplyCapture(file).batch});
+  if (inputs.captured.back().batch.tasks.empty()) throw BadInput("it has no tasks");
+  inputs.batches.push_back(inputs.captured.back());
+} catch (const std::runtime_error& error) {
+  throw BadInput(path + ": " + error.what());
 }
 
 std::vector<Workload> Synthetic(const Options& options) {
@@ -154,8 +175,19 @@ json TimeKernels(const Client& client, const MultiplyBatch& batch, const Peers& 
   return report;
 }
 
-json TimeAllKernels(const Options& options, const Daemon& daemon,
-                    std::span<const Workload> workloads) {
+json TimeWhole(const Client& client, const WholeProduct& whole, const Peers& peers, int repeats) {
+  if (!whole.shape) return TimeProduct(client, whole.captured, repeats);
+  json report = TimeProduct(client, whole.shape->MakeProduct(), repeats);
+  if (!peers.cuda) return report;
+  if (const auto seconds = CusparseSeconds(*peers.cuda, *whole.shape))
+    report["cusparse"] = *seconds;
+  if (const auto seconds = DenseCublasSeconds(*peers.cuda, *whole.shape))
+    report["dense_cublas"] = *seconds;
+  return report;
+}
+
+// A report for each batch, and then for each product.
+json TimeAll(const Options& options, const Daemon& daemon, const Inputs& inputs) {
   Peers peers;
   const bool on_nvidia = daemon.device().starts_with("NVIDIA") || daemon.backend() == "cuda";
   if (!options.peer.empty()) {
@@ -170,13 +202,18 @@ json TimeAllKernels(const Options& options, const Daemon& daemon,
   }
   const Client client = daemon.Connect(options.transport);
   json reports = json::array();
-  for (const Workload& workload : workloads) {
+  const auto add = [&](const std::string& name, auto time) {
     try {
-      reports.push_back(TimeKernels(client, workload.batch, peers, options.repeats));
+      reports.push_back(time());
     } catch (const Error& error) {
-      throw Error(error.status(), workload.name + ": " + error.what());
+      throw Error(error.status(), name + ": " + error.what());
     }
-  }
+  };
+  for (const Workload& workload : inputs.batches)
+    add(workload.name, [&] { return TimeKernels(client, workload.batch, peers, options.repeats); });
+  for (const WholeProduct& whole :
+       client.HasKind("sparse") ? std::span(inputs.products) : std::span<const WholeProduct>())
+    add(whole.name, [&] { return TimeWhole(client, whole, peers, (options.repeats + 2) / 3); });
   return reports;
 }
 
@@ -247,6 +284,19 @@ ordered_json StreamRow(const Options& options, const Workload& workload, size_t 
           {"gflops", 1e-9 * batches_per_second * FlopsOf(workload.batch)}};
 }
 
+ordered_json ProductRow(const WholeProduct& whole, const json& report, const Ceilings& ceilings) {
+  const double seconds = report["seconds"];
+  ordered_json row = {{"workload", whole.name},
+                      {"rankmux_ms", 1e3 * seconds},
+                      {"gflops", 1e-9 * report["flops"].get<double>() / seconds}};
+  for (const std::string key : {"cusparse", "dense_cublas"}) {
+    if (report.contains(key)) row[key + "_ms"] = 1e3 * report[key].get<double>();
+  }
+  if (ceilings.bus_bytes_per_second > 0)
+    row["bus_floor_ms"] = 1e3 * report["bytes"].get<double>() / ceilings.bus_bytes_per_second;
+  return row;
+}
+
 struct Column {
   const char* key;
   const char* heading;
@@ -271,22 +321,24 @@ void PrintRows(const ordered_json& rows, const std::vector<Column>& columns) {
   Print(table);
 }
 
-int MeasureAll(const Options& options, const Daemon& daemon, const std::vector<Workload>& captured,
-               const std::vector<Workload>& workloads) {
+int MeasureAll(const Options& options, const Daemon& daemon, const Inputs& inputs) {
+  const auto& [captured, workloads, wholes] = inputs;
   const json reports = Succeeded(RunRanks(
-      1, [&](int, const Barrier&) { return TimeAllKernels(options, daemon, workloads); }))[0]
+      1, [&](int, const Barrier&) { return TimeAll(options, daemon, inputs); }))[0]
                            .report;
   const std::vector<RankResult> ranks =
       Succeeded(RunRanks(options.ranks, [&](int, const Barrier& barrier) {
-        return Stream(options, daemon.Connect(options.transport), captured, barrier);
+        return Stream(options, daemon.Connect(options.transport), inputs.captured, barrier);
       }));
 
   const Ceilings ceilings = QueryCeilings(daemon.directory());
-  ordered_json kernels = json::array(), streams = json::array();
+  ordered_json kernels = json::array(), streams = json::array(), products = json::array();
   for (size_t i = 0; i < workloads.size(); ++i)
     kernels.push_back(KernelRow(workloads[i], reports[i], ceilings));
   for (size_t i = 0; i < captured.size(); ++i)
     streams.push_back(StreamRow(options, captured[i], i, ranks));
+  for (size_t i = workloads.size(); i < reports.size(); ++i)
+    products.push_back(ProductRow(wholes[i - workloads.size()], reports[i], ceilings));
   if (options.json) {
     Print(ordered_json{{"backend", daemon.backend()},
                        {"device", daemon.device()},
@@ -295,7 +347,8 @@ int MeasureAll(const Options& options, const Daemon& daemon, const std::vector<W
                        {"matrix_fmas_per_second", ceilings.matrix_fmas_per_second},
                        {"memory_bytes_per_second", ceilings.memory_bytes_per_second},
                        {"kernels", kernels},
-                       {"streams", streams}});
+                       {"streams", streams},
+                       {"products", products}});
   } else {
     absl::PrintF("%s\n", daemon.Describe(options.ranks, options.transport));
     PrintRows(kernels, {{"single_call_us", "one call us", 1},
@@ -307,23 +360,31 @@ int MeasureAll(const Options& options, const Daemon& daemon, const std::vector<W
                         {"speedup", "speed-up", 2}});
     PrintRows(streams,
               {{"million_tasks_per_second", "million tasks/s streamed", 1}, {"gflops", "GFLOP/s"}});
+    PrintRows(products, {{"rankmux_ms", "whole product ms", 2},
+                         {"gflops", "GFLOP/s"},
+                         {"bus_floor_ms", "bus floor ms", 2},
+                         {"cusparse_ms", "cuSPARSE ms", 2},
+                         {"dense_cublas_ms", "dense cuBLAS ms", 2}});
   }
   return PeerVerdict(kernels, "workload", kPeerTolerance);
 }
 
 int BenchMultiply(const Options& options) {
-  const std::vector<Workload> captured = Captured(options);
-  std::vector<Workload> workloads = Synthetic(options);
-  workloads.insert(workloads.end(), captured.begin(), captured.end());
-
-  return WithDaemon(options.daemon, [&](const Daemon& daemon) {
-    return MeasureAll(options, daemon, captured, workloads);
-  });
+  Inputs inputs = {.batches = Synthetic(options)};
+  for (const std::string& text : options.products) {
+    const BandShape shape = BandShape::Parse(text);
+    if (std::ranges::count(options.workloads, "products") > 0)
+      inputs.products.push_back({text, shape});
+  }
+  for (const std::string& file : options.files) AddCapture(file, inputs);
+  return WithDaemon(options.daemon,
+                    [&](const Daemon& daemon) { return MeasureAll(options, daemon, inputs); });
 }
 
-const VerbRegistration kVerb("bench multiply",
-                             {"Time block products: synthetic batches, and those of captures",
-                              AddFlags, BenchMultiply});
+const VerbRegistration kVerb(
+    "bench multiply",
+    {"Time batches of block products and whole sparse products, synthetic or captured", AddFlags,
+     BenchMultiply});
 
 }  // namespace
 }  // namespace rankmux::tools

@@ -1,4 +1,4 @@
-#include "client/cp2k/dbm/seam.h"
+#include "client/cp2k/dbm/batch_seam.h"
 
 #include <string>
 
@@ -13,7 +13,7 @@ DbmSettings settings;
 
 const DbmSettings& Dbm() { return settings; }
 
-void InstallDbmSeam(const Host& host) {
+void InstallDbmBatchSeam(const Host& host) {
   const Layouts* layouts = host.release.layouts();
   std::optional<Reason> reason = host.obstacle;
   if (layouts == nullptr || original::next_tick.get() == nullptr ||

@@ -1,7 +1,8 @@
-// The seam for DBM's batches of block products.
+// The seam for DBM's batches of block products. It serves each rank alone, where the whole product
+// cannot be.
 
-#ifndef RANKMUX_CLIENT_CP2K_DBM_SEAM_H_
-#define RANKMUX_CLIENT_CP2K_DBM_SEAM_H_
+#ifndef RANKMUX_CLIENT_CP2K_DBM_BATCH_SEAM_H_
+#define RANKMUX_CLIENT_CP2K_DBM_BATCH_SEAM_H_
 
 #include <cstddef>
 
@@ -22,6 +23,26 @@ inline constexpr Routine<dbm::AllocatePromised> allocate_promised(
 dbm::NextTick NextServedTick;
 dbm::ProcessBatch ProcessServedBatch;
 
+enum class Batches : uint8_t {
+  kOffered,    // They go to the daemon where that pays.
+  kKept,       // Their product has been declined and counted.
+  kUncounted,  // Their product is only repeated.
+};
+
+// Says what becomes of the batches while it lives.
+class BatchPolicy {
+ public:
+  explicit BatchPolicy(Batches batches) { current_ = batches; }
+  ~BatchPolicy() { current_ = Batches::kOffered; }
+  BatchPolicy(const BatchPolicy&) = delete;
+  BatchPolicy& operator=(const BatchPolicy&) = delete;
+
+  static Batches current() { return current_; }
+
+ private:
+  static inline Batches current_ = Batches::kOffered;
+};
+
 // What those need to know of this CP2K and this run.
 struct DbmSettings {
   dbm::ShardData& DataOf(void* shard) const {
@@ -32,12 +53,12 @@ struct DbmSettings {
   // Whether a batch is of the second pass that DBM_MULTIPLY_VERIFY asks for.
   bool Verifies(int options) const { return layouts->dbm_batch_has_options && (options & 1) != 0; }
 
-  const Layouts* layouts;
-  int (*num_threads)();  // Null without OpenMP.
+  const Layouts* layouts;  // Null if DBM is left alone.
+  int (*num_threads)();    // Null without OpenMP.
   bool offloads_all;
 };
 const DbmSettings& Dbm();
 
 }  // namespace rankmux::cp2k
 
-#endif  // RANKMUX_CLIENT_CP2K_DBM_SEAM_H_
+#endif  // RANKMUX_CLIENT_CP2K_DBM_BATCH_SEAM_H_

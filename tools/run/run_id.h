@@ -1,8 +1,7 @@
-// Which launchers belong together. They link no MPI, and go by what its starters leave in the
-// environment.
+// Which launchers belong together. See node/job_step.h.
 
-#ifndef RANKMUX_TOOLS_RUN_JOB_STEP_H_
-#define RANKMUX_TOOLS_RUN_JOB_STEP_H_
+#ifndef RANKMUX_TOOLS_RUN_RUN_ID_H_
+#define RANKMUX_TOOLS_RUN_RUN_ID_H_
 
 #include <string>
 
@@ -17,4 +16,4 @@ bool IsFirstTaskOnNode();
 
 }  // namespace rankmux::tools
 
-#endif  // RANKMUX_TOOLS_RUN_JOB_STEP_H_
+#endif  // RANKMUX_TOOLS_RUN_RUN_ID_H_

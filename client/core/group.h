@@ -1,0 +1,55 @@
+#ifndef RANKMUX_CLIENT_CORE_GROUP_H_
+#define RANKMUX_CLIENT_CORE_GROUP_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "client/core/connection.h"
+
+namespace rankmux::client {
+
+// Owns a handle that a restart of the daemon loses.
+class ScopedHandle {
+ public:
+  ScopedHandle(rankmux_client& client, uint64_t handle) : client_(client), handle_(handle) {}
+  ~ScopedHandle();
+  ScopedHandle(const ScopedHandle&) = delete;
+  ScopedHandle& operator=(const ScopedHandle&) = delete;
+
+  uint64_t get() const { return handle_; }
+
+ private:
+  rankmux_client& client_;
+  const uint64_t handle_;
+};
+
+// A client's place in a group; see proto/groups.proto. Failures are thrown. The client must share
+// memory with its daemon, and outlive this object.
+class Group {
+ public:
+  // Creates one as its leader, or joins the one with this token.
+  explicit Group(rankmux_client& client, uint64_t token = 0);
+
+  uint64_t token() const { return token_; }
+  rankmux_client& client() const { return client_; }
+
+  // How the leader names some of this client's shared memory.
+  Region Locate(std::span<const std::byte> bytes) const;
+
+  // Sends a request and waits for it. The leader's may name the regions of all members. After a
+  // restart of the daemon it fails with RANKMUX_DATA_LOST, so its outputs may overlap its inputs.
+  Reply Call(Message& message) const;
+
+ private:
+  uint64_t Enter();
+
+  rankmux_client& client_;
+  uint64_t token_;
+  uint32_t member_ = 0;
+  const ScopedHandle handle_{client_, Enter()};
+};
+
+}  // namespace rankmux::client
+
+#endif  // RANKMUX_CLIENT_CORE_GROUP_H_

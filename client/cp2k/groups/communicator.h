@@ -1,0 +1,68 @@
+#ifndef RANKMUX_CLIENT_CP2K_GROUPS_COMMUNICATOR_H_
+#define RANKMUX_CLIENT_CP2K_GROUPS_COMMUNICATOR_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+namespace rankmux::cp2k {
+
+// A communicator of CP2K's. It is reached through the Fortran bindings of the MPI that CP2K has
+// loaded, which need no header and are the same in all of them. In a build without MPI it has one
+// rank.
+class Communicator {
+ public:
+  // These send no message.
+  explicit Communicator(int fortran_handle);
+  static std::optional<Communicator> World();  // Empty before MPI_Init, and for an unknown MPI.
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  bool is_leader() const { return rank_ == 0; }
+  std::vector<int> RanksIn(const Communicator& other) const;  // Negative for those not in it.
+
+  // These are collective. A rank that waits for long leaves its core to the daemon.
+  template <class T>
+  std::vector<T> AllGather(const T& own) const {
+    std::vector<T> all(size_);
+    AllGather(&own, all.data(), WordsIn<T>());
+    return all;
+  }
+
+  template <class T>
+  void Broadcast(std::span<T> from_leader) const {
+    Broadcast(from_leader.data(), WordsIn<T>() * static_cast<int>(from_leader.size()));
+  }
+
+  // The leader gets the values of all ranks end to end. REQUIRES: they take less than 8 GiB.
+  template <class T>
+  std::vector<T> Concatenate(std::span<const T> own) const {
+    const std::vector<int> words = AllGather(WordsIn<T>() * static_cast<int>(own.size()));
+    std::vector<int> starts = {0};
+    for (const int count : words) starts.push_back(starts.back() + count);
+    std::vector<T> all(is_leader() ? starts.back() / WordsIn<T>() : 0);
+    Gather(own.data(), all.data(), words, starts);
+    return all;
+  }
+
+ private:
+  template <class T>
+  static constexpr int WordsIn() {
+    static_assert(std::is_trivially_copyable_v<T> && sizeof(T) % sizeof(int32_t) == 0);
+    return sizeof(T) / sizeof(int32_t);
+  }
+
+  void AllGather(const void* own, void* all, int words) const;
+  void Broadcast(void* data, int words) const;
+  void Gather(const void* own, void* all, const std::vector<int>& words,
+              const std::vector<int>& starts) const;
+
+  int handle_;
+  int rank_ = 0, size_ = 1;
+};
+
+}  // namespace rankmux::cp2k
+
+#endif  // RANKMUX_CLIENT_CP2K_GROUPS_COMMUNICATOR_H_

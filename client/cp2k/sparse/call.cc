@@ -1,0 +1,183 @@
+// Decides what becomes of a product: it is declined, served, or served and checked.
+
+#include "client/cp2k/sparse/call.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "client/cp2k/accounts.h"
+#include "client/cp2k/groups/roster.h"
+#include "client/cp2k/recording.h"
+#include "client/cp2k/sparse/check.h"
+#include "client/cp2k/sparse/costs.h"
+#include "client/cp2k/sparse/recorder.h"
+#include "client/cp2k/sparse/remote_product.h"
+#include "client/cp2k/threads.h"
+
+namespace rankmux::cp2k::sparse {
+namespace {
+
+// What this rank has learnt of one library.
+struct Trust {
+  static Trust& In(Kind kind) {
+    static auto* trust = new std::map<Kind, Trust>();
+    return (*trust)[kind];
+  }
+
+  std::set<uint32_t> checked;  // Configurations.
+  bool is_lost = false;
+};
+
+// What each rank tells the others before anything is staged.
+struct Profile {
+  uint64_t a_values, b_values, c_values;
+  int32_t threads, ranks_on_node;
+  int16_t is_listed, wants_check;
+  int32_t wants_recording;
+};
+
+double ElementsOf(std::span<const int32_t> sizes) {
+  return static_cast<double>(std::reduce(sizes.begin(), sizes.end(), int64_t{0}));
+}
+
+bool ListOperands(const Call& call, Operands& operands) {
+  return ListBlocks(*call.a, operands.a) && ListBlocks(*call.c, operands.c) &&
+         (call.b->native == call.a->native || ListBlocks(*call.b, operands.b));
+}
+
+bool ShapesMatch(const Call& call) {
+  const bool a_flips = call.options.a.transposed != 0, b_flips = call.options.b.transposed != 0;
+  return std::ranges::equal(a_flips ? call.a->column_sizes : call.a->row_sizes,
+                            call.c->row_sizes) &&
+         std::ranges::equal(b_flips ? call.b->row_sizes : call.b->column_sizes,
+                            call.c->column_sizes) &&
+         std::ranges::equal(b_flips ? call.b->column_sizes : call.b->row_sizes, call.inner_sizes());
+}
+
+class Product {
+ public:
+  Product(const Call& call, int leader)
+      : call_(call), group_(call.kind, call.communicator, leader) {}
+
+  Outcome Run() {
+    const std::vector<Profile> ranks =
+        group_.Survey<Profile>("sparse", [&](Profile& own) { return Describe(own); });
+    const auto any = [&](auto flag) { return std::ranges::any_of(ranks, flag); };
+    const ProductCosts costs = CostsOf(ranks);
+    std::optional<Reason> reason = group_.failure();
+    if (!reason && ModeOf(call_.kind) == "auto" && !costs.Pays()) reason = Reason::kTooSmall;
+
+    std::optional<Recorder> recorder;
+    if (ranks[0].wants_recording != 0 && std::ranges::all_of(ranks, &Profile::is_listed))
+      recorder.emplace(call_, operands_);
+
+    bool repeats = IsVerifying() || recorder;
+    if (!reason && !repeats && any(&Profile::wants_check)) {
+      repeats = !costs.IsTooSlowToRepeat();
+      if (!repeats) reason = CheckMadeUpCall();
+    }
+    Outcome outcome = reason ? Outcome{reason} : Serve(repeats);
+    if (recorder) {
+      if (outcome.declined)
+        outcome = {.declined = outcome.declined,
+                   .is_done = true,
+                   .flops = call_.run_original(*call_.a, *call_.b, *call_.c)};
+      recorder->Finish(label_.value_or(""));
+    }
+    return outcome;
+  }
+
+ private:
+  std::optional<Reason> Describe(Profile& own) {
+    if (call_.communicator.is_leader()) label_ = LabelOfNextProduct(call_.kind);
+    own.wants_recording = label_.has_value();
+    if (trust_.is_lost) return Reason::kDiffers;
+    if (!ListOperands(call_, operands_)) return Reason::kUnsupported;
+    own = {
+        .a_values = operands_.a.num_values(),
+        .b_values = (call_.b->native == call_.a->native ? operands_.a : operands_.b).num_values(),
+        .c_values = operands_.c.num_values(),
+        .threads = NumThreads(),
+        .ranks_on_node = RanksOnNode(),
+        .is_listed = 1,
+        .wants_check = !trust_.checked.contains(ConfigurationOf(call_)),
+        .wants_recording = own.wants_recording};
+    return std::nullopt;
+  }
+
+  ProductCosts CostsOf(const std::vector<Profile>& ranks) const {
+    const auto total = [&](uint64_t Profile::* values, const Matrix& matrix) {
+      double sum = 0;
+      for (const Profile& rank : ranks) sum += static_cast<double>(rank.*values);
+      return matrix.symmetry != RANKMUX_GENERAL ? 2 * sum : sum;
+    };
+    return {total(&Profile::a_values, *call_.a),        total(&Profile::b_values, *call_.b),
+            total(&Profile::c_values, *call_.c),        ElementsOf(call_.inner_sizes()),
+            static_cast<double>(ranks.size()),          static_cast<double>(ranks[0].threads),
+            static_cast<double>(ranks[0].ranks_on_node)};
+  }
+
+  // Returns the library's flop count.
+  int64_t Repeat(const Call& call, const Operands& operands, const RemoteResult& ours) {
+    int64_t flops = 0;
+    const Comparison comparison = RepeatAndCompare(call, operands, ours, flops);
+    Report(call.kind, comparison, "CP2K does all such calls itself");
+    trust_.checked.insert(ConfigurationOf(call));
+    trust_.is_lost |= comparison.is_wrong;
+    return flops;
+  }
+
+  std::optional<Reason> CheckMadeUpCall() {
+    const MadeUpCall made_up(call_);
+    Operands operands;
+    ListOperands(made_up.call(), operands);
+    const RemoteResult ours = MultiplyInDaemon(made_up.call(), operands, group_);
+    if (group_.failure()) return group_.failure();
+    Repeat(made_up.call(), operands, ours);
+    return trust_.is_lost ? std::optional(Reason::kDiffers) : std::nullopt;
+  }
+
+  // If it `repeats` the call, CP2K gets the library's own result.
+  Outcome Serve(bool repeats) {
+    RemoteResult result = MultiplyInDaemon(call_, operands_, group_);
+    if (group_.failure()) return {group_.failure()};
+    if (repeats) {
+      result.flops = Repeat(call_, operands_, result);
+    } else {
+      result.blocks.WriteTo(*call_.c, operands_.c);
+    }
+    return {.is_done = true, .flops = result.flops, .own_flops = result.own_flops};
+  }
+
+  const Call& call_;
+  GroupCall group_;
+  Trust& trust_ = Trust::In(call_.kind);
+  Operands operands_;
+  std::optional<std::string> label_;  // If this rank leads, and wants to record the call.
+};
+
+}  // namespace
+
+Outcome TryProduct(const Call& call) {
+  const auto start = std::chrono::steady_clock::now();
+  if (ModeOf(call.kind) == "auto" && !IsRecording() &&
+      IsTiny(ElementsOf(call.c->row_sizes), ElementsOf(call.inner_sizes()),
+             ElementsOf(call.c->column_sizes))) {
+    return {Reason::kTooSmall};
+  }
+  if (!ShapesMatch(call) || !std::isfinite(call.options.filter_eps) || call.options.filter_eps < 0)
+    return {Reason::kUnsupported};
+  const std::optional<int> leader = LeaderOf(call.communicator);
+  if (!leader) return {Reason::kOtherRanks};
+
+  const Outcome outcome = Product(call, *leader).Run();
+  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+  if (!outcome.declined) CountServed(call.kind, 1, seconds.count());
+  return outcome;
+}
+
+}  // namespace rankmux::cp2k::sparse

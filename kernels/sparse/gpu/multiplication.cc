@@ -1,0 +1,311 @@
+// Allocates and queues the steps of records.h.
+
+#include "kernels/sparse/gpu/multiplication.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "base/status.h"
+#include "kernels/gpu/packed_arrays.h"
+#include "kernels/sparse/gpu/records.h"
+#include "kernels/sparse/gpu/tuning.h"
+
+namespace rankmux::sparse::gpu {
+namespace {
+
+// Past these, counts would overflow. No device has the memory anyway.
+constexpr uint64_t kMaxResultBlocks = uint64_t{1} << 30, kMaxResultValues = uint64_t{1} << 40;
+
+bool HasSameValues(const Matrix& a, const Matrix& b) {
+  return std::ranges::equal(a.parts, b.parts, [](const Part& one, const Part& other) {
+    return one.values.data() == other.values.data() && one.values.size() == other.values.size();
+  });
+}
+
+int32_t ElementsOf(const Axis& axis) { return std::reduce(axis.sizes.begin(), axis.sizes.end()); }
+
+void Request(PackedArrays& packed, WideKeys& pairs, size_t count) {
+  packed.Request(pairs.keys, count);
+  packed.Request(pairs.values, count);
+}
+
+class Multiplication {
+ public:
+  Multiplication(const Slab& slab, Resources& resources)
+      : product_(slab.product),
+        row_counts_(slab.row_counts),
+        resources_(resources),
+        index_{.rules = slab.rules} {}
+  Multiplication(const Multiplication&) = delete;
+  Multiplication& operator=(const Multiplication&) = delete;
+
+  // After a failure, work may still be using this object's memory.
+  ~Multiplication() {
+    stream_.Join(resources_.bus);
+    resources_.bus.Synchronize().IgnoreError();
+    stream_.Synchronize().IgnoreError();
+  }
+
+  absl::StatusOr<std::unique_ptr<DeviceResult>> Run() {
+    UploadAxes();
+    UploadBlocks();
+    UploadValues();
+    SortBlocks();
+    if (index_.rules.skips) ArrangeValues();
+    LaunchEntries(stream_, index_);
+    LaunchCounting(stream_, index_, pattern_);
+    RETURN_IF_ERROR(AwaitTotals());
+    if (totals_.refused != 0) return Invalid("a block is bad");
+    if (totals_.blocks > kMaxResultBlocks)
+      return NoRoomFor(totals_.blocks * sizeof(multiply::gpu::Item));
+    result_->shares.resize(product_.owners.num_shares());
+    if (totals_.blocks == 0) return std::move(result_);
+
+    ListBlocks();
+    RETURN_IF_ERROR(AwaitTotals());
+    if (totals_.values > kMaxResultValues) return NoRoomFor(kMaxResultValues * sizeof(double));
+    if (!index_.rules.skips) ArrangeValues();
+    pattern_.values = memory_.Allocate<double>(stream_, totals_.values);
+    LaunchStart(stream_, memory_, index_, pattern_);
+    if (totals_.terms > 0) IsFasterDense() ? MultiplyDense() : MultiplySparse();
+    PackResult();
+    RETURN_IF_ERROR(stream_.Synchronize());
+    return std::move(result_);
+  }
+
+ private:
+  absl::Status AwaitTotals() {
+    stream_.Download(&totals_, index_.totals, 1);
+    resources_.heartbeat.Beat();
+    return stream_.Synchronize();
+  }
+
+  // Uploads some lists with one copy, and sets a pointer to each that is not empty.
+  void UploadTogether(
+      std::initializer_list<std::pair<std::span<const int32_t>, const int32_t**>> lists) {
+    std::vector<int32_t>& joined = uploads_.emplace_back();
+    for (const auto& [list, pointer] : lists) joined.insert(joined.end(), list.begin(), list.end());
+    const int32_t* next = memory_.Upload(stream_, joined);
+    for (const auto& [list, pointer] : lists) {
+      if (next != nullptr && !list.empty()) *pointer = std::exchange(next, next + list.size());
+    }
+  }
+
+  void UploadAxes() {
+    UploadTogether({{product_.rows.sizes, &index_.rows.sizes},
+                    {product_.inner.sizes, &index_.inner.sizes},
+                    {product_.columns.sizes, &index_.columns.sizes},
+                    {product_.owners.of_row, &index_.rows.owners},
+                    {product_.owners.of_column, &index_.columns.owners},
+                    {row_counts_, &index_.row_counts}});
+    index_.rows.count = static_cast<int32_t>(product_.rows.sizes.size());
+    index_.inner.count = static_cast<int32_t>(product_.inner.sizes.size());
+    index_.columns.count = static_cast<int32_t>(product_.columns.sizes.size());
+  }
+
+  void UploadBlocks() {
+    const Matrix none, &old_c = index_.rules.keeps_old_c ? product_.c : none;
+    auto* blocks = memory_.Allocate<Block>(
+        stream_, product_.a.num_blocks() + product_.b.num_blocks() + old_c.num_blocks());
+    const auto add = [&](const Matrix& matrix, DeviceAxis rows, DeviceAxis columns,
+                         bool has_values) {
+      if (matrix.transposed) std::swap(rows, columns);
+      DeviceMatrix described = {rows, columns, matrix.symmetry, index_.num_blocks};
+      for (const Part& part : matrix.parts) {
+        const int32_t first = index_.num_blocks;
+        index_.num_blocks += static_cast<int32_t>(part.blocks.size());
+        if (blocks != nullptr)
+          block_copies_.Add(blocks + first, part.blocks.data(), part.blocks.size());
+        if (!has_values) continue;
+        parts_.push_back({first, index_.num_blocks, part.values.size()});
+        described.num_values += part.values.size();
+      }
+      return described;
+    };
+    index_.a = add(product_.a, index_.rows, index_.inner, true);
+    index_.b = add(product_.b, index_.inner, index_.columns, true);
+    index_.c = add(old_c, index_.rows, index_.columns, index_.rules.reads_old_c);
+    index_.blocks = blocks;
+    index_.parts = memory_.Upload(stream_, parts_);
+    index_.num_parts = static_cast<int32_t>(parts_.size());
+    stream_.Upload(block_copies_);
+  }
+
+  void UploadValues() {
+    const auto add = [&](const Matrix& matrix, DeviceMatrix& described) {
+      double* next = memory_.Allocate<double>(stream_, described.num_values);
+      described.values = next;
+      if (next == nullptr) return;
+      for (const Part& part : matrix.parts)
+        value_copies_.Add(std::exchange(next, next + part.values.size()), part.values.data(),
+                          part.values.size());
+    };
+    add(product_.a, index_.a);
+    if (HasSameValues(product_.a, product_.b)) {
+      index_.b.values = index_.a.values;
+    } else {
+      add(product_.b, index_.b);
+    }
+    add(product_.c, index_.c);
+    resources_.bus.Follow(stream_);
+    resources_.bus.Upload(value_copies_);
+  }
+
+  void SortBlocks() {
+    const auto images = [](const DeviceMatrix& matrix) {
+      return matrix.symmetry != Symmetry::kNone ? 2 : 1;
+    };
+    const int32_t of_a = index_.b.first_block * images(index_.a);
+    const int32_t of_b = (index_.c.first_block - index_.b.first_block) * images(index_.b);
+    const std::array slots = {of_a, of_b, of_b, index_.num_blocks - index_.c.first_block};
+    const std::array lines = {index_.rows.count, index_.inner.count, index_.columns.count,
+                              index_.rows.count};
+    std::partial_sum(slots.begin(), slots.end(), index_.first_slot.begin() + 1);
+    std::partial_sum(lines.begin(), lines.end(), index_.first_line.begin() + 1);
+    index_.index_bits = KeyBits(std::max({1, index_.inner.count, index_.columns.count}));
+
+    PackedArrays& packed = packed_[0];
+    packed.Request(index_.totals, 1);
+    packed.Request(index_.offsets, index_.num_blocks + 1);
+    packed.Request(index_.norms, 2 * index_.c.first_block);
+    Request(packed, index_.unsorted, index_.first_slot.back());
+    Request(packed, index_.sorted, index_.first_slot.back());
+    packed.Request(index_.lines, index_.first_line.back());
+    packed.Request(index_.entries, index_.first_slot.back());
+    packed.Request(index_.values, index_.first_slot.back());
+    packed.Request(pattern_.row_starts, index_.rows.count);
+    for (DeviceMatrix* operand : {&index_.a, &index_.b})
+      packed.Request(operand->arranged, operand->num_values * images(*operand));
+    packed.Allocate(stream_);
+    stream_.Zero(index_.totals, 1);
+    LaunchSorting(stream_, memory_, index_);
+  }
+
+  void ArrangeValues() {
+    stream_.Join(resources_.bus);
+    LaunchArranging(stream_, index_);
+  }
+
+  void ListBlocks() {
+    pattern_.count = static_cast<int32_t>(totals_.blocks);
+    PackedArrays& packed = packed_[1];
+    packed.Request(pattern_.places, totals_.blocks);
+    packed.Request(pattern_.old, totals_.blocks);
+    packed.Request(pattern_.columns, totals_.blocks);
+    packed.Request(pattern_.term_starts, totals_.blocks + 1);
+    packed.Request(pattern_.value_starts, totals_.blocks + 1);
+    packed.Allocate(stream_);
+    LaunchListing(stream_, memory_, index_, pattern_);
+  }
+
+  // Allocates what the kernel of the products needs, for so many blocks of C and terms.
+  multiply::gpu::Term* MakeWorkspace(int32_t blocks, uint64_t num_terms) {
+    workspace_ = {.item_capacity = multiply::gpu::kParts + blocks + multiply::gpu::kTileItems,
+                  .num_batches = 1,
+                  .heartbeat = resources_.heartbeat.counter()};
+    PackedArrays& packed = packed_[2];
+    packed.Request(workspace_.counters, 1);
+    packed.Request(workspace_.items, workspace_.item_capacity);
+    packed.Request(workspace_.arrivals, multiply::gpu::kParts);
+    packed.Request(workspace_.partials, multiply::gpu::kPartialDoubles);
+    packed.Allocate(stream_);
+    return memory_.Allocate<multiply::gpu::Term>(stream_, num_terms);
+  }
+
+  bool IsFasterDense() const {
+    const double m = ElementsOf(product_.rows), k = ElementsOf(product_.inner),
+                 n = ElementsOf(product_.columns);
+    if (totals_.skipped != 0 || std::max(m, n) > multiply::kMaxSize) return false;
+    const double dense =
+        2 * m * n * k / kDenseFlopsPerSecond + (m * k + n * k + m * n) * kSecondsPerDenseValue;
+    return dense < static_cast<double>(totals_.work) * kSecondsPerWork +
+                       static_cast<double>(totals_.terms) * kSecondsPerTerm;
+  }
+
+  // Terms can far outweigh the matrices, so they are listed and multiplied in slabs.
+  void MultiplySparse() {
+    const uint64_t values = index_.a.num_values + index_.b.num_values + totals_.values;
+    const uint64_t each = std::clamp(values / 4, kLeastSlabTerms, kMostSlabTerms);
+    TermSlab slab = {
+        .total_work = totals_.work,
+        .terms = MakeWorkspace(pattern_.count, std::min(totals_.terms, each + index_.inner.count))};
+    ExclusiveSum(stream_, memory_, pattern_.term_starts, pattern_.count + 1);
+    while (slab.end_term < totals_.terms) {
+      slab.first_term = std::exchange(slab.end_term, slab.end_term + each);
+      LaunchSlab(stream_, index_, pattern_, slab, workspace_, resources_.multiprocessors);
+    }
+  }
+
+  void MultiplyDense() {
+    const auto starts_of = [](const Axis& axis) {
+      std::vector<int32_t> starts(axis.sizes.size());
+      std::exclusive_scan(axis.sizes.begin(), axis.sizes.end(), starts.begin(), 0);
+      return starts;
+    };
+    DenseProduct dense = {.rows = ElementsOf(product_.rows),
+                          .inner = ElementsOf(product_.inner),
+                          .columns = ElementsOf(product_.columns)};
+    UploadTogether({{starts_of(product_.rows), &dense.row_starts},
+                    {starts_of(product_.inner), &dense.inner_starts},
+                    {starts_of(product_.columns), &dense.column_starts}});
+    const auto zeros = [&](size_t rows, size_t columns) {
+      double* values = memory_.Allocate<double>(stream_, rows * columns);
+      stream_.Zero(values, rows * columns);
+      return values;
+    };
+    dense.a = zeros(dense.rows, dense.inner);
+    dense.b = zeros(dense.columns, dense.inner);
+    dense.c = zeros(dense.rows, dense.columns);
+    multiply::gpu::Term* term = MakeWorkspace(1, 1);
+    LaunchDense(stream_, index_, pattern_, dense, workspace_, term, resources_.multiprocessors);
+  }
+
+  void PackResult() {
+    Output output = {
+        .num_shares = product_.owners.num_shares(),
+        .owner_columns = product_.owners.columns,
+        .place_bits = index_.rules.c_symmetry != Symmetry::kNone ? KeyBits(index_.rows.count) : 0,
+        .blocks = result_->memory.Allocate<Block>(stream_, totals_.blocks),
+        .values = result_->memory.Allocate<double>(stream_, totals_.values)};
+    PackedArrays& packed = packed_[3];
+    Request(packed, output.unsorted, totals_.blocks);
+    Request(packed, output.sorted, totals_.blocks);
+    packed.Request(output.offsets, totals_.blocks);
+    packed.Request(output.shares, output.num_shares);
+    packed.Allocate(stream_);
+    LaunchOutput(stream_, memory_, index_, pattern_, output);
+    stream_.Download(result_->shares.data(), output.shares, output.num_shares);
+    result_->row_sizes.assign(product_.rows.sizes.begin(), product_.rows.sizes.end());
+    result_->column_sizes.assign(product_.columns.sizes.begin(), product_.columns.sizes.end());
+    result_->blocks = output.blocks;
+    result_->values = output.values;
+  }
+
+  const Product& product_;
+  const std::span<const int32_t> row_counts_;
+  Resources& resources_;
+  Stream& stream_ = resources_.kernels;
+
+  // On the host, while copies read or write them.
+  std::vector<std::vector<int32_t>> uploads_;
+  std::vector<DevicePart> parts_;
+  Copies block_copies_, value_copies_;
+  Totals totals_ = {};
+
+  Arena memory_;
+  std::array<PackedArrays, 4> packed_;  // One for each step.
+  Index index_;
+  Pattern pattern_ = {};
+  multiply::gpu::Workspace workspace_ = {};
+  std::unique_ptr<DeviceResult> result_ = std::make_unique<DeviceResult>();
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<DeviceResult>> MultiplyOnDevice(const Slab& slab,
+                                                               Resources& resources) {
+  return Multiplication(slab, resources).Run();
+}
+
+}  // namespace rankmux::sparse::gpu

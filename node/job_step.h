@@ -1,0 +1,18 @@
+// Which processes belong together. They link no MPI, and go by what its starters leave in the
+// environment.
+
+#ifndef RANKMUX_NODE_JOB_STEP_H_
+#define RANKMUX_NODE_JOB_STEP_H_
+
+#include <optional>
+#include <string>
+
+namespace rankmux::node {
+
+// The same on a node for all processes that one mpirun or srun has started, and for no others.
+// Empty for a process that is no task of such a step, or its only one.
+std::optional<std::string> JobStep();
+
+}  // namespace rankmux::node
+
+#endif  // RANKMUX_NODE_JOB_STEP_H_
