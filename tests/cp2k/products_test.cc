@@ -112,6 +112,11 @@ TEST_F(ProductsTest, RandomProductsAreThoseOfTheLibraries) {
   }
 }
 
+TEST_F(ProductsTest, ResultsOfAnySizeOutgrowTheBuffer) {
+  const Products products = {.library = "dbcsr", .ranks = 1, .shape = "wide", .count = 4};
+  EXPECT_EQ(RunRightly(products, {"--strict"})["served"], 8);
+}
+
 TEST_F(ProductsTest, VerifyRepeatsEveryCall) {
   const json summary = RunRightly({.library = "dbcsr", .ranks = 1}, {"--verify"});
   EXPECT_GT(summary["largest_difference"], 0);

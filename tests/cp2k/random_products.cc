@@ -116,7 +116,7 @@ class Maker {
   }
 
   Product Wide(int number) {
-    const Sizes side(40 + 30 * number, 30), k = {1, 2};
+    const Sizes side(41 + 30 * number, 30), k = {1, 2};
     return {.a = Make(side, k, 'N', 1), .b = Make(k, side, 'N', 1), .c = Make(side, side, 'N', 0)};
   }
 

@@ -6,6 +6,7 @@
 #include <new>
 #include <string>
 
+#include "base/rounding.h"
 #include "client/cp2k/accounts.h"
 
 namespace rankmux::cp2k {
@@ -82,13 +83,14 @@ void GroupCall::Note(Verdict verdict, bool has_led) {
 std::span<std::byte> GroupCall::Buffer(size_t bytes) const {
   std::span<std::byte>& buffer = Kept::OfThisRank().buffers[client_];
   if (buffer.size() >= bytes) return buffer;
-  client::Heap& heap = client_->get()->heap;
-  if (!buffer.empty()) heap.Free(std::exchange(buffer, {}).data());
 
   // Matrices tend to fill up, and new shared memory is slow to get and to pin.
   const size_t roomy =
-      std::max(bytes, std::min(bytes + bytes / 2, client::Heap::LargestAllocation()));
-  return buffer = {heap.Allocate(roomy), roomy};
+      RoundUp(std::max(bytes + bytes / 16, buffer.size() + buffer.size() / 2), 256);
+  const size_t size = std::max(bytes, std::min(roomy, client::Heap::LargestAllocation()));
+  client::Heap& heap = client_->get()->heap;
+  if (!buffer.empty()) heap.Free(std::exchange(buffer, {}).data());
+  return buffer = {heap.Allocate(size), size};
 }
 
 }  // namespace rankmux::cp2k

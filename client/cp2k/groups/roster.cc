@@ -12,7 +12,7 @@
 #include "client/cp2k/verification.h"
 #include "node/job_step.h"
 #include "node/rank_table.h"
-#include "proto/version.h"
+#include "rankmux/rankmux.h"
 
 namespace rankmux::cp2k {
 namespace {
@@ -22,7 +22,7 @@ constexpr int kMaxGroupSize = 256;
 
 // All that decides which exchanges a rank takes part in, and what they look like.
 uint64_t Settings() {
-  std::string text = std::string(wire::kVersion) + " exchanges 1";
+  std::string text = std::string(rankmux_version()) + " exchanges 1";
   for (size_t kind = 0; kind < node::kKindNames.size(); ++kind) {
     if (static_cast<Kind>(kind) != Kind::kGrid) text += " " + ModeOf(static_cast<Kind>(kind));
   }

@@ -2,8 +2,8 @@
 //
 // A prefix sum over the blocks' sizes gives their offsets. Each block then makes one key for each
 // list that it is in, and another for its mirror image. One radix sort orders all lists, after
-// which a block that comes twice lies beside itself. Only Arrange reads values: a warp for each
-// block writes it in the form that the products take, and adds up its norm. That is bound by the
+// which a block that comes twice lies beside itself. Only Arrange reads values: it writes each
+// block in the form that the products take, and adds up its norm. That is bound by the
 // device's memory, and all else by the latency of the launches.
 
 #include <bit>
@@ -110,6 +110,11 @@ __global__ void FindLines(const RANKMUX_GRID_CONSTANT Index index) {
   }
 }
 
+// A norm is the sum of one warp.
+RANKMUX_HOST_DEVICE int ArrangingPieces(const Index& index) {
+  return index.rules.skips ? 1 : index.pieces;
+}
+
 __global__ void Arrange(const RANKMUX_GRID_CONSTANT Index index) {
   const int block = GlobalWarp();
   if (block >= index.c.first_block || index.totals->refused != 0) return;
@@ -124,7 +129,7 @@ __global__ void Arrange(const RANKMUX_GRID_CONSTANT Index index) {
     double* to = ArrangedAt(index, 2 * block + image);
     double squares = 0;
     ForEachElement(
-        at.transposes ? columns : rows, at.transposes ? rows : columns,
+        at.transposes ? columns : rows, at.transposes ? rows : columns, ArrangingPieces(index),
         [&](uint32_t i, int x, int l) {
           const bool is_inside =
               operand.lines.Contains(at.line, x) && index.rules.inner.Contains(at.inner, l);
@@ -174,7 +179,7 @@ void LaunchSorting(Stream& stream, Arena& scratch, const Index& index) {
 }
 
 void LaunchArranging(Stream& stream, const Index& index) {
-  LaunchWarps(stream, Arrange, index.c.first_block, index);
+  LaunchPieces(stream, Arrange, index.c.first_block, ArrangingPieces(index), index);
 }
 
 void LaunchEntries(Stream& stream, const Index& index) {

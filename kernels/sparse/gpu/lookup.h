@@ -24,6 +24,13 @@ void LaunchWarps(Stream& stream, Kernel* kernel, int count, const Arguments&... 
   Launch(stream, kernel, {DivideRoundingUp(count, kWarps)}, kThreads, arguments...);
 }
 
+// As LaunchWarps, with several warps for each block; see ForEachElement.
+template <class Kernel, class... Arguments>
+void LaunchPieces(Stream& stream, Kernel* kernel, int count, int pieces,
+                  const Arguments&... arguments) {
+  Launch(stream, kernel, {DivideRoundingUp(count, kWarps), pieces}, kThreads, arguments...);
+}
+
 __device__ inline int GlobalWarp() { return BlockX() * kWarps + Warp(); }
 
 __device__ inline void AddTo(uint64_t* sum, uint64_t value) {
@@ -31,11 +38,15 @@ __device__ inline void AddTo(uint64_t* sum, uint64_t value) {
   if (value != 0) atomicAdd(reinterpret_cast<Wide*>(sum), Wide{value});
 }
 
-// Calls f(i, x, y) for this lane's elements of a block that is stored column by column.
+// Calls f(i, x, y) for this lane's elements of a block that is stored column by column. The block
+// is cut into `pieces`, one for each warp, so that a few large blocks also fill the device.
 template <class F>
-__device__ void ForEachElement(uint32_t rows, uint32_t columns, F f) {
+__device__ void ForEachElement(uint32_t rows, uint32_t columns, int pieces, F f) {
+  const uint32_t each =
+      RoundUp(DivideRoundingUp(static_cast<int>(rows * columns), pieces), kWarpSize);
+  const uint32_t begin = BlockY() * each, end = std::min(begin + each, rows * columns);
 #pragma unroll 4
-  for (uint32_t i = Lane(); i < rows * columns; i += kWarpSize)
+  for (uint32_t i = begin + Lane(); i < end; i += kWarpSize)
     f(i, static_cast<int>(i % rows), static_cast<int>(i / rows));
 }
 

@@ -25,6 +25,11 @@ bool HasSameValues(const Matrix& a, const Matrix& b) {
 
 int32_t ElementsOf(const Axis& axis) { return std::reduce(axis.sizes.begin(), axis.sizes.end()); }
 
+int32_t PiecesFor(uint64_t values, uint64_t blocks) {
+  return static_cast<int32_t>(std::clamp<uint64_t>(
+      values / std::max<uint64_t>(blocks, 1) / kValuesPerPiece, 1, kMostPieces));
+}
+
 void Request(PackedArrays& packed, WideKeys& pairs, size_t count) {
   packed.Request(pairs.keys, count);
   packed.Request(pairs.values, count);
@@ -66,6 +71,7 @@ class Multiplication {
     RETURN_IF_ERROR(AwaitTotals());
     if (totals_.values > kMaxResultValues) return NoRoomFor(kMaxResultValues * sizeof(double));
     if (!index_.rules.skips) ArrangeValues();
+    pattern_.pieces = PiecesFor(totals_.values, totals_.blocks);
     pattern_.values = memory_.Allocate<double>(stream_, totals_.values);
     LaunchStart(stream_, memory_, index_, pattern_);
     if (totals_.terms > 0) IsFasterDense() ? MultiplyDense() : MultiplySparse();
@@ -127,6 +133,7 @@ class Multiplication {
     index_.b = add(product_.b, index_.inner, index_.columns, true);
     index_.c = add(old_c, index_.rows, index_.columns, index_.rules.reads_old_c);
     index_.blocks = blocks;
+    index_.pieces = PiecesFor(index_.a.num_values + index_.b.num_values, index_.c.first_block);
     index_.parts = memory_.Upload(stream_, parts_);
     index_.num_parts = static_cast<int32_t>(parts_.size());
     stream_.Upload(block_copies_);
@@ -249,14 +256,12 @@ class Multiplication {
     UploadTogether({{starts_of(product_.rows), &dense.row_starts},
                     {starts_of(product_.inner), &dense.inner_starts},
                     {starts_of(product_.columns), &dense.column_starts}});
-    const auto zeros = [&](size_t rows, size_t columns) {
-      double* values = memory_.Allocate<double>(stream_, rows * columns);
-      stream_.Zero(values, rows * columns);
-      return values;
-    };
-    dense.a = zeros(dense.rows, dense.inner);
-    dense.b = zeros(dense.columns, dense.inner);
-    dense.c = zeros(dense.rows, dense.columns);
+    const size_t m = dense.rows, k = dense.inner, n = dense.columns;
+    dense.a = memory_.Allocate<double>(stream_, m * k + n * k + m * n);
+    if (dense.a == nullptr) return;
+    dense.b = dense.a + m * k;
+    dense.c = dense.b + n * k;
+    stream_.Zero(dense.a, m * k + n * k + m * n);
     multiply::gpu::Term* term = MakeWorkspace(1, 1);
     LaunchDense(stream_, index_, pattern_, dense, workspace_, term, resources_.multiprocessors);
   }

@@ -1,7 +1,7 @@
 // Applies the final filter, and packs what is left so that each owner's blocks are one copy.
 //
 // A warp takes the norm of a block, and gives it a key: its share, or the one past the last if it
-// is dropped. After a stable sort and a prefix sum, another warp moves it. That is bound by the
+// is dropped. After a stable sort and a prefix sum, other warps move it. That is bound by the
 // device's memory.
 
 #include "kernels/sparse/gpu/lookup.h"
@@ -75,11 +75,10 @@ __global__ void Pack(const RANKMUX_GRID_CONSTANT Index index, const Pattern patt
   const int rank = GlobalWarp();
   if (rank >= pattern.count || !IsKept(output, rank)) return;
   const uint32_t block = output.sorted.values[rank], size = SizeOf(pattern, block);
-  if (Lane() == 0) output.blocks[rank] = index.rules.Stored(pattern.places[block]);
+  if (Lane() == 0 && BlockY() == 0) output.blocks[rank] = index.rules.Stored(pattern.places[block]);
   const double* from = pattern.values + pattern.value_starts[block];
   double* to = output.values + output.offsets[rank];
-#pragma unroll 4
-  for (uint32_t i = Lane(); i < size; i += kWarpSize) to[i] = Load(from + i);
+  ForEachElement(size, 1, pattern.pieces, [&](uint32_t i, int, int) { to[i] = Load(from + i); });
 }
 
 }  // namespace
@@ -92,7 +91,7 @@ void LaunchOutput(Stream& stream, Arena& scratch, const Index& index, const Patt
             KeyBits(output.num_shares + 1) + 2 * output.place_bits);
   LaunchThreads(stream, MeasureShares, pattern.count, index, pattern, output);
   ExclusiveSum(stream, scratch, output.offsets, pattern.count);
-  LaunchWarps(stream, Pack, pattern.count, index, pattern, output);
+  LaunchPieces(stream, Pack, pattern.count, pattern.pieces, index, pattern, output);
 }
 
 }  // namespace rankmux::sparse::gpu

@@ -33,7 +33,7 @@ __global__ void Start(const RANKMUX_GRID_CONSTANT Index index, const Pattern pat
   if (block >= pattern.count) return;
   const Target target(index, pattern, block);
   const double* old = pattern.old[block];
-  ForEachElement(target.rows, target.columns, [&](uint32_t i, int x, int y) {
+  ForEachElement(target.rows, target.columns, pattern.pieces, [&](uint32_t i, int x, int y) {
     target.values[i] = old != nullptr ? index.rules.Scaled(Load(old + i), target.stored, x, y) : 0;
   });
 }
@@ -93,7 +93,7 @@ __global__ void MakeItems(const RANKMUX_GRID_CONSTANT Index index, const Pattern
   Emit(workspace, item);
 }
 
-// A warp for each entry of all lists, of which those of A by row and of B by column have work.
+// Runs for each entry of all lists, of which those of A by row and of B by column have work.
 __global__ void Spread(const RANKMUX_GRID_CONSTANT Index index, const DenseProduct dense) {
   const int entry = GlobalWarp();
   if (entry >= index.first_slot[kOldCByRow]) return;
@@ -109,6 +109,7 @@ __global__ void Spread(const RANKMUX_GRID_CONSTANT Index index, const DenseProdu
                dense.inner_starts[inner] * pitch;
   const double* from = index.values[entry];
   ForEachElement((is_a ? index.rows : index.columns).sizes[line], index.inner.sizes[inner],
+                 index.pieces,
                  [&](uint32_t i, int x, int l) { to[l * pitch + x] = Load(from + i); });
 }
 
@@ -137,7 +138,7 @@ __global__ void Collect(const RANKMUX_GRID_CONSTANT Index index, const Pattern p
   const double* from = dense.c + dense.row_starts[target.computed.row] +
                        dense.column_starts[target.computed.column] * pitch;
   const double alpha = index.rules.AlphaFor(target.computed);
-  ForEachElement(target.rows, target.columns, [&](uint32_t i, int x, int y) {
+  ForEachElement(target.rows, target.columns, pattern.pieces, [&](uint32_t i, int x, int y) {
     target.values[i] += alpha * Load(from + (transposes ? x * pitch + y : y * pitch + x));
   });
 }
@@ -146,7 +147,7 @@ __global__ void Collect(const RANKMUX_GRID_CONSTANT Index index, const Pattern p
 
 void LaunchStart(Stream& stream, Arena& scratch, const Index& index, const Pattern& pattern) {
   ExclusiveSum(stream, scratch, pattern.value_starts, pattern.count + 1);
-  LaunchWarps(stream, Start, pattern.count, index, pattern);
+  LaunchPieces(stream, Start, pattern.count, pattern.pieces, index, pattern);
 }
 
 void LaunchSlab(Stream& stream, const Index& index, const Pattern& pattern, const TermSlab& slab,
@@ -161,10 +162,10 @@ void LaunchDense(Stream& stream, const Index& index, const Pattern& pattern,
                  const DenseProduct& dense, const Workspace& workspace, Term* term,
                  int multiprocessors) {
   stream.Zero(workspace.counters, 1);
-  LaunchWarps(stream, Spread, index.first_slot[kOldCByRow], index, dense);
+  LaunchPieces(stream, Spread, index.first_slot[kOldCByRow], index.pieces, index, dense);
   Launch(stream, MakeDenseItems, {1}, kWarpSize, dense, term, workspace);
   LaunchProducts(stream, workspace, multiprocessors);
-  LaunchWarps(stream, Collect, pattern.count, index, pattern, dense);
+  LaunchPieces(stream, Collect, pattern.count, pattern.pieces, index, pattern, dense);
 }
 
 }  // namespace rankmux::sparse::gpu

@@ -78,6 +78,7 @@ struct Index {
   Totals* totals;
 
   int32_t num_blocks, num_parts;
+  int32_t pieces;       // Warps that move a block of A or B.
   const Block* blocks;  // Those of A, B and C, end to end.
   const DevicePart* parts;
   uint64_t* offsets;  // The values of all blocks before each.
@@ -99,6 +100,7 @@ struct Index {
 // values as it will be stored.
 struct Pattern {
   int32_t count;
+  int32_t pieces;  // Warps that move a block.
   uint64_t* row_starts;
   Block* places;
   const double** old;  // Null for a block that starts with zeros.

@@ -13,6 +13,9 @@ inline constexpr double kSecondsPerDenseValue = 12e-12;  // To zero it, and to s
 inline constexpr double kSecondsPerWork = 7e-12;         // For one column of 8 x 8 elements of C.
 inline constexpr double kSecondsPerTerm = 100e-12;
 
+// A block is moved by a warp for about this many of its values.
+inline constexpr uint64_t kValuesPerPiece = 512, kMostPieces = 1024;
+
 // Terms are listed in slabs that take about as much memory as the matrices, within these bounds.
 inline constexpr uint64_t kLeastSlabTerms = 1 << 12, kMostSlabTerms = 1 << 25;
 
