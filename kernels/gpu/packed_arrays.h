@@ -28,8 +28,6 @@ class PackedArrays {
   }
 
  private:
-  static constexpr size_t kAlignment = 256;
-
   std::vector<std::function<void(std::byte*)>> setters_;
   size_t bytes_ = 0;
   Arena arena_;

@@ -161,6 +161,10 @@ TEST_P(EngineTest, FarMoreProductsThanValues) {
   ExpectLikeReference(random.Fill().product);
 }
 
+TEST_P(EngineTest, MoreBlocksThanGoWithTheOtherLists) {
+  ExpectLikeReference(RandomProduct({2, 9000, 2, {1}, 1, 3}, 1).Fill().product);
+}
+
 TEST_P(EngineTest, LongAndNearlyEmptyDimensions) {
   RandomProduct random({3, 4, 300'000, {1, 2}, 3e-4}, 2);
   Product& product = random.Fill().product;

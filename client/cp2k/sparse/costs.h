@@ -5,7 +5,7 @@
 #define RANKMUX_CLIENT_CP2K_SPARSE_COSTS_H_
 
 #include <algorithm>
-#include <cstdint>
+#include <cmath>
 
 namespace rankmux::cp2k::sparse {
 
@@ -20,9 +20,10 @@ struct ProductCosts {
   double flops() const { return 2 * a_values * b_values / std::max(1.0, inner); }
   double bytes() const { return 8 * (a_values + b_values + c_values); }
 
-  // What DBCSR or DBM take at least.
+  // What DBCSR or DBM take at least. Their ranks pass the operands round a square grid.
   double LibrarySeconds() const {
-    return 100e-6 + 25e-6 * ranks + (bytes() / 1.5e9 + flops() / 30e9) / (ranks * threads);
+    const double passes = (1 + std::sqrt(ranks)) / 2;
+    return 100e-6 + 25e-6 * ranks + (passes * bytes() / 1.5e9 + flops() / 30e9) / (ranks * threads);
   }
 
   // The other groups of the node want the daemon and the bus at the same time.

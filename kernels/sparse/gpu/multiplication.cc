@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/status.h"
-#include "kernels/gpu/packed_arrays.h"
+#include "kernels/gpu/packed_upload.h"
 #include "kernels/sparse/gpu/records.h"
 #include "kernels/sparse/gpu/tuning.h"
 
@@ -30,9 +30,12 @@ int32_t PiecesFor(uint64_t values, uint64_t blocks) {
       values / std::max<uint64_t>(blocks, 1) / kValuesPerPiece, 1, kMostPieces));
 }
 
-void Request(PackedArrays& packed, WideKeys& pairs, size_t count) {
-  packed.Request(pairs.keys, count);
-  packed.Request(pairs.values, count);
+size_t ChunkBytesFor(const Product& product) {
+  uint64_t bytes = 0;
+  for (const Matrix* operand : {&product.a, &product.b}) {
+    for (const Part& part : operand->parts) bytes += part.values.size_bytes();
+  }
+  return std::clamp(4 * bytes, kLeastChunkBytes, kMostChunkBytes);
 }
 
 class Multiplication {
@@ -41,6 +44,7 @@ class Multiplication {
       : product_(slab.product),
         row_counts_(slab.row_counts),
         resources_(resources),
+        memory_(ChunkBytesFor(product_)),
         index_{.rules = slab.rules} {}
   Multiplication(const Multiplication&) = delete;
   Multiplication& operator=(const Multiplication&) = delete;
@@ -53,8 +57,7 @@ class Multiplication {
   }
 
   absl::StatusOr<std::unique_ptr<DeviceResult>> Run() {
-    UploadAxes();
-    UploadBlocks();
+    UploadLists();
     UploadValues();
     SortBlocks();
     if (index_.rules.skips) ArrangeValues();
@@ -72,7 +75,7 @@ class Multiplication {
     if (totals_.values > kMaxResultValues) return NoRoomFor(kMaxResultValues * sizeof(double));
     if (!index_.rules.skips) ArrangeValues();
     pattern_.pieces = PiecesFor(totals_.values, totals_.blocks);
-    pattern_.values = memory_.Allocate<double>(stream_, totals_.values);
+    Allocate(pattern_.values, totals_.values);
     LaunchStart(stream_, memory_, index_, pattern_);
     if (totals_.terms > 0) IsFasterDense() ? MultiplyDense() : MultiplySparse();
     PackResult();
@@ -87,75 +90,96 @@ class Multiplication {
     return stream_.Synchronize();
   }
 
-  // Uploads some lists with one copy, and sets a pointer to each that is not empty.
-  void UploadTogether(
-      std::initializer_list<std::pair<std::span<const int32_t>, const int32_t**>> lists) {
-    std::vector<int32_t>& joined = uploads_.emplace_back();
-    for (const auto& [list, pointer] : lists) joined.insert(joined.end(), list.begin(), list.end());
-    const int32_t* next = memory_.Upload(stream_, joined);
-    for (const auto& [list, pointer] : lists) {
-      if (next != nullptr && !list.empty()) *pointer = std::exchange(next, next + list.size());
-    }
+  template <class T>
+  void Allocate(T*& array, size_t count) {
+    array = memory_.Allocate<T>(stream_, count);
+  }
+  void Allocate(WideKeys& pairs, size_t count) {
+    Allocate(pairs.keys, count);
+    Allocate(pairs.values, count);
   }
 
-  void UploadAxes() {
-    UploadTogether({{product_.rows.sizes, &index_.rows.sizes},
-                    {product_.inner.sizes, &index_.inner.sizes},
-                    {product_.columns.sizes, &index_.columns.sizes},
-                    {product_.owners.of_row, &index_.rows.owners},
-                    {product_.owners.of_column, &index_.columns.owners},
-                    {row_counts_, &index_.row_counts}});
-    index_.rows.count = static_cast<int32_t>(product_.rows.sizes.size());
-    index_.inner.count = static_cast<int32_t>(product_.inner.sizes.size());
-    index_.columns.count = static_cast<int32_t>(product_.columns.sizes.size());
-  }
-
-  void UploadBlocks() {
+  // All of the product but its values.
+  void UploadLists() {
     const Matrix none, &old_c = index_.rules.keeps_old_c ? product_.c : none;
-    auto* blocks = memory_.Allocate<Block>(
-        stream_, product_.a.num_blocks() + product_.b.num_blocks() + old_c.num_blocks());
-    const auto add = [&](const Matrix& matrix, DeviceAxis rows, DeviceAxis columns,
-                         bool has_values) {
-      if (matrix.transposed) std::swap(rows, columns);
-      DeviceMatrix described = {rows, columns, matrix.symmetry, index_.num_blocks};
+    std::vector<std::span<const Block>> blocks;
+    std::vector<DevicePart> parts;
+    const auto add = [&](const Matrix& matrix, bool has_values) {
+      DeviceMatrix described = {.symmetry = matrix.symmetry, .first_block = index_.num_blocks};
       for (const Part& part : matrix.parts) {
         const int32_t first = index_.num_blocks;
         index_.num_blocks += static_cast<int32_t>(part.blocks.size());
-        if (blocks != nullptr)
-          block_copies_.Add(blocks + first, part.blocks.data(), part.blocks.size());
+        blocks.push_back(part.blocks);
         if (!has_values) continue;
-        parts_.push_back({first, index_.num_blocks, part.values.size()});
+        parts.push_back({first, index_.num_blocks, part.values.size()});
         described.num_values += part.values.size();
       }
       return described;
     };
-    index_.a = add(product_.a, index_.rows, index_.inner, true);
-    index_.b = add(product_.b, index_.inner, index_.columns, true);
-    index_.c = add(old_c, index_.rows, index_.columns, index_.rules.reads_old_c);
-    index_.blocks = blocks;
+    index_.a = add(product_.a, true);
+    index_.b = add(product_.b, true);
+    index_.c = add(old_c, index_.rules.reads_old_c);
+    index_.num_parts = static_cast<int32_t>(parts.size());
     index_.pieces = PiecesFor(index_.a.num_values + index_.b.num_values, index_.c.first_block);
-    index_.parts = memory_.Upload(stream_, parts_);
-    index_.num_parts = static_cast<int32_t>(parts_.size());
+
+    UploadBlocks(blocks);
+    lists_.Add<DevicePart>(index_.parts, parts);
+    lists_.Add(index_.row_counts, row_counts_);
+    AddAxis(index_.rows, product_.rows, product_.owners.of_row);
+    AddAxis(index_.inner, product_.inner, {});
+    AddAxis(index_.columns, product_.columns, product_.owners.of_column);
+    lists_.Send(stream_, memory_);
+    SetAxes(index_.a, product_.a, index_.rows, index_.inner);
+    SetAxes(index_.b, product_.b, index_.inner, index_.columns);
+    SetAxes(index_.c, product_.c, index_.rows, index_.columns);
+  }
+
+  void AddAxis(DeviceAxis& described, const Axis& axis, std::span<const int32_t> owners) {
+    lists_.Add(described.sizes, axis.sizes);
+    lists_.Add(described.owners, owners);
+    described.count = static_cast<int32_t>(axis.sizes.size());
+  }
+
+  static void SetAxes(DeviceMatrix& described, const Matrix& matrix, const DeviceAxis& rows,
+                      const DeviceAxis& columns) {
+    described.rows = matrix.transposed ? columns : rows;
+    described.columns = matrix.transposed ? rows : columns;
+  }
+
+  void UploadBlocks(std::span<const std::span<const Block>> parts) {
+    if (index_.num_blocks <= kMostPackedBlocks) {
+      std::vector<Block> all;
+      for (const auto& part : parts) all.insert(all.end(), part.begin(), part.end());
+      return lists_.Add<Block>(index_.blocks, all);
+    }
+    auto* next = memory_.Allocate<Block>(stream_, index_.num_blocks);
+    index_.blocks = next;
+    if (next == nullptr) return;
+    for (const auto& part : parts)
+      block_copies_.Add(std::exchange(next, next + part.size()), part.data(), part.size());
     stream_.Upload(block_copies_);
   }
 
   void UploadValues() {
+    const bool is_b_a = HasSameValues(product_.a, product_.b);
+    auto* next = values_.Allocate<double>(
+        resources_.bus,
+        index_.a.num_values + (is_b_a ? 0 : index_.b.num_values) + index_.c.num_values);
+    if (next == nullptr) return;
     const auto add = [&](const Matrix& matrix, DeviceMatrix& described) {
-      double* next = memory_.Allocate<double>(stream_, described.num_values);
+      if (described.num_values == 0) return;
       described.values = next;
-      if (next == nullptr) return;
       for (const Part& part : matrix.parts)
         value_copies_.Add(std::exchange(next, next + part.values.size()), part.values.data(),
                           part.values.size());
     };
     add(product_.a, index_.a);
-    if (HasSameValues(product_.a, product_.b)) {
+    if (is_b_a) {
       index_.b.values = index_.a.values;
     } else {
       add(product_.b, index_.b);
     }
     add(product_.c, index_.c);
-    resources_.bus.Follow(stream_);
     resources_.bus.Upload(value_copies_);
   }
 
@@ -172,19 +196,17 @@ class Multiplication {
     std::partial_sum(lines.begin(), lines.end(), index_.first_line.begin() + 1);
     index_.index_bits = KeyBits(std::max({1, index_.inner.count, index_.columns.count}));
 
-    PackedArrays& packed = packed_[0];
-    packed.Request(index_.totals, 1);
-    packed.Request(index_.offsets, index_.num_blocks + 1);
-    packed.Request(index_.norms, 2 * index_.c.first_block);
-    Request(packed, index_.unsorted, index_.first_slot.back());
-    Request(packed, index_.sorted, index_.first_slot.back());
-    packed.Request(index_.lines, index_.first_line.back());
-    packed.Request(index_.entries, index_.first_slot.back());
-    packed.Request(index_.values, index_.first_slot.back());
-    packed.Request(pattern_.row_starts, index_.rows.count);
+    Allocate(index_.totals, 1);
+    Allocate(index_.offsets, index_.num_blocks + 1);
+    Allocate(index_.norms, 2 * index_.c.first_block);
+    Allocate(index_.unsorted, index_.first_slot.back());
+    Allocate(index_.sorted, index_.first_slot.back());
+    Allocate(index_.lines, index_.first_line.back());
+    Allocate(index_.entries, index_.first_slot.back());
+    Allocate(index_.values, index_.first_slot.back());
+    Allocate(pattern_.row_starts, index_.rows.count);
     for (DeviceMatrix* operand : {&index_.a, &index_.b})
-      packed.Request(operand->arranged, operand->num_values * images(*operand));
-    packed.Allocate(stream_);
+      Allocate(operand->arranged, operand->num_values * images(*operand));
     stream_.Zero(index_.totals, 1);
     LaunchSorting(stream_, memory_, index_);
   }
@@ -196,13 +218,11 @@ class Multiplication {
 
   void ListBlocks() {
     pattern_.count = static_cast<int32_t>(totals_.blocks);
-    PackedArrays& packed = packed_[1];
-    packed.Request(pattern_.places, totals_.blocks);
-    packed.Request(pattern_.old, totals_.blocks);
-    packed.Request(pattern_.columns, totals_.blocks);
-    packed.Request(pattern_.term_starts, totals_.blocks + 1);
-    packed.Request(pattern_.value_starts, totals_.blocks + 1);
-    packed.Allocate(stream_);
+    Allocate(pattern_.places, totals_.blocks);
+    Allocate(pattern_.old, totals_.blocks);
+    Allocate(pattern_.columns, totals_.blocks);
+    Allocate(pattern_.term_starts, totals_.blocks + 1);
+    Allocate(pattern_.value_starts, totals_.blocks + 1);
     LaunchListing(stream_, memory_, index_, pattern_);
   }
 
@@ -211,12 +231,10 @@ class Multiplication {
     workspace_ = {.item_capacity = multiply::gpu::kParts + blocks + multiply::gpu::kTileItems,
                   .num_batches = 1,
                   .heartbeat = resources_.heartbeat.counter()};
-    PackedArrays& packed = packed_[2];
-    packed.Request(workspace_.counters, 1);
-    packed.Request(workspace_.items, workspace_.item_capacity);
-    packed.Request(workspace_.arrivals, multiply::gpu::kParts);
-    packed.Request(workspace_.partials, multiply::gpu::kPartialDoubles);
-    packed.Allocate(stream_);
+    Allocate(workspace_.counters, 1);
+    Allocate(workspace_.items, workspace_.item_capacity);
+    Allocate(workspace_.arrivals, multiply::gpu::kParts);
+    Allocate(workspace_.partials, multiply::gpu::kPartialDoubles);
     return memory_.Allocate<multiply::gpu::Term>(stream_, num_terms);
   }
 
@@ -253,11 +271,12 @@ class Multiplication {
     DenseProduct dense = {.rows = ElementsOf(product_.rows),
                           .inner = ElementsOf(product_.inner),
                           .columns = ElementsOf(product_.columns)};
-    UploadTogether({{starts_of(product_.rows), &dense.row_starts},
-                    {starts_of(product_.inner), &dense.inner_starts},
-                    {starts_of(product_.columns), &dense.column_starts}});
+    starts_.Add<int32_t>(dense.row_starts, starts_of(product_.rows));
+    starts_.Add<int32_t>(dense.inner_starts, starts_of(product_.inner));
+    starts_.Add<int32_t>(dense.column_starts, starts_of(product_.columns));
+    starts_.Send(stream_, memory_);
     const size_t m = dense.rows, k = dense.inner, n = dense.columns;
-    dense.a = memory_.Allocate<double>(stream_, m * k + n * k + m * n);
+    Allocate(dense.a, m * k + n * k + m * n);
     if (dense.a == nullptr) return;
     dense.b = dense.a + m * k;
     dense.c = dense.b + n * k;
@@ -273,12 +292,10 @@ class Multiplication {
         .place_bits = index_.rules.c_symmetry != Symmetry::kNone ? KeyBits(index_.rows.count) : 0,
         .blocks = result_->memory.Allocate<Block>(stream_, totals_.blocks),
         .values = result_->memory.Allocate<double>(stream_, totals_.values)};
-    PackedArrays& packed = packed_[3];
-    Request(packed, output.unsorted, totals_.blocks);
-    Request(packed, output.sorted, totals_.blocks);
-    packed.Request(output.offsets, totals_.blocks);
-    packed.Request(output.shares, output.num_shares);
-    packed.Allocate(stream_);
+    Allocate(output.unsorted, totals_.blocks);
+    Allocate(output.sorted, totals_.blocks);
+    Allocate(output.offsets, totals_.blocks);
+    Allocate(output.shares, output.num_shares);
     LaunchOutput(stream_, memory_, index_, pattern_, output);
     stream_.Download(result_->shares.data(), output.shares, output.num_shares);
     result_->row_sizes.assign(product_.rows.sizes.begin(), product_.rows.sizes.end());
@@ -293,13 +310,11 @@ class Multiplication {
   Stream& stream_ = resources_.kernels;
 
   // On the host, while copies read or write them.
-  std::vector<std::vector<int32_t>> uploads_;
-  std::vector<DevicePart> parts_;
+  PackedUpload lists_, starts_;
   Copies block_copies_, value_copies_;
   Totals totals_ = {};
 
-  Arena memory_;
-  std::array<PackedArrays, 4> packed_;  // One for each step.
+  Arena memory_, values_;  // For each of the two streams.
   Index index_;
   Pattern pattern_ = {};
   multiply::gpu::Workspace workspace_ = {};
