@@ -86,7 +86,7 @@ std::span<std::byte> GroupCall::Buffer(size_t bytes) const {
 
   // Matrices tend to fill up, and new shared memory is slow to get and to pin.
   const size_t roomy =
-      RoundUp(std::max(bytes + bytes / 16, buffer.size() + buffer.size() / 2), 256);
+      RoundUp(std::max(bytes + bytes / 16, buffer.size() + buffer.size() / 4), 256);
   const size_t size = std::max(bytes, std::min(roomy, client::Heap::LargestAllocation()));
   client::Heap& heap = client_->get()->heap;
   if (!buffer.empty()) heap.Free(std::exchange(buffer, {}).data());
