@@ -58,8 +58,9 @@ rankmux_sparse_result MultiplyAndFetch(rankmux_client& client, const rankmux_spa
   const size_t nblocks = rankmux_v1_SparseShare_blocks(*shares),
                nvalues = rankmux_v1_SparseShare_values(*shares);
 
-  auto blocks = Allocate<rankmux_block>(client, nblocks);
+  // The larger comes first, so that the other cannot take the room that it had in the last call.
   auto values = Allocate<double>(client, nvalues);
+  auto blocks = Allocate<rankmux_block>(client, nblocks);
   if (kept.get() != 0) {
     Call(&client, rankmux_v1_Request_mutable_fetch_share, [&](rankmux_request& request, auto* out) {
       upb_Arena* arena = request.message().arena.get();

@@ -52,7 +52,7 @@ void Heap::Unmap::operator()(std::byte* data) const { munmap(data, bytes); }
 
 size_t Heap::LargestAllocation() { return LimitOf(RLIMIT_FSIZE) / kAlignment * kAlignment; }
 
-std::byte* Heap::Allocate(size_t bytes) {
+std::byte* Heap::Allocate(size_t bytes, Growth growth) {
   static const size_t node_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   if (bytes > node_bytes) ThrowNoMemory(bytes, "the node has " + std::to_string(node_bytes));
   bytes = RoundUp(bytes, kAlignment);
@@ -64,10 +64,11 @@ std::byte* Heap::Allocate(size_t bytes) {
   if (hole == free_.end()) {
     // Under `ulimit -v`, what lies unused here could be what the program lacks.
     const size_t doubling = std::min({total_bytes_, kMostGrowth, LimitOf(RLIMIT_AS) / 256});
-    const size_t growth = RoundUp(std::max(bytes, doubling), kLeastGrowth);
+    const size_t size =
+        RoundUp(growth == Growth::kExact ? bytes : std::max(bytes, doubling), kLeastGrowth);
     if (bytes > LargestAllocation()) ThrowNoMemory(bytes, DescribeError(EFBIG));
     ReleaseEmptySegments();
-    Grow(std::min(growth, LargestAllocation()));
+    Grow(std::min(size, LargestAllocation()));
     hole = std::ranges::find_if(free_, fits);
   }
   const auto [data, size] = *hole;

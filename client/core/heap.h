@@ -35,8 +35,11 @@ class Heap {
   // The most that one allocation can have. `ulimit -f` applies to shared memory too.
   static size_t LargestAllocation();
 
+  // Whether a new segment has room for later allocations too.
+  enum class Growth : uint8_t { kDoubling, kExact };
+
   // `bytes` must not be zero.
-  std::byte* Allocate(size_t bytes);
+  std::byte* Allocate(size_t bytes, Growth growth = Growth::kDoubling);
   void Free(void* data);
 
   // Empty unless all the bytes lie in one segment.

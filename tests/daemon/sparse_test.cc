@@ -4,6 +4,8 @@
 #include <thread>
 #include <vector>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "tests/support/faulty_daemon.h"
 
 namespace rankmux::testing {
@@ -78,6 +80,31 @@ TEST_P(SparseTest, AFilterCanLeaveNothing) {
   desc.filter_eps = 1e-6;
   const SparseResult result = client_.SparseMultiply(desc);
   EXPECT_EQ(result.blocks.size() + result.values.size() + result.flops, 0);
+}
+
+TEST_P(SparseTest, ARepeatedProductNeedsNoNewSharedMemory) {
+  const std::vector<int32_t> sizes(800, 2), one = {1};
+  std::vector<rankmux_block> column(sizes.size());
+  for (int i = 0; i < std::ssize(column); ++i) column[i].row = i;
+  const std::vector<double> values(2 * sizes.size(), 1);
+  const rankmux_sparse_axis side = {sizes.size(), sizes.data()};
+  const auto segments_after_a_call = [&] {
+    const SparseResult result = client_.SparseMultiply(
+        {.rows = side,
+         .inner = {1, one.data()},
+         .columns = side,
+         .a = {column.size(), column.data(), values.size(), values.data()},
+         .b = {column.size(), column.data(), values.size(), values.data(), RANKMUX_GENERAL, 1},
+         .alpha = 1});
+    EXPECT_EQ(result.values.size(), values.size() * values.size());
+    std::string segments;
+    for (const std::string_view line : absl::StrSplit(ReadFile("/proc/self/maps"), '\n')) {
+      if (absl::StrContains(line, "memfd:rankmux")) segments += line;
+    }
+    return segments;
+  };
+  const std::string first = segments_after_a_call();
+  EXPECT_EQ(segments_after_a_call(), first);
 }
 
 TEST_P(SparseTest, ManyRanksAtOnceAndNoHandleIsLeft) {

@@ -90,7 +90,7 @@ std::span<std::byte> GroupCall::Buffer(size_t bytes) const {
   const size_t size = std::max(bytes, std::min(roomy, client::Heap::LargestAllocation()));
   client::Heap& heap = client_->get()->heap;
   if (!buffer.empty()) heap.Free(std::exchange(buffer, {}).data());
-  return buffer = {heap.Allocate(size), size};
+  return buffer = {heap.Allocate(size, client::Heap::Growth::kExact), size};
 }
 
 }  // namespace rankmux::cp2k

@@ -5,7 +5,7 @@
 //   products.cu   lists those products for the kernel of kernels/multiply, or goes dense
 //   output.cu     filters C, and packs it by owner
 //
-// The host reads no block. It waits only to learn how much memory the next step needs.
+// The host checks no block. It waits only to learn how much memory the next step needs.
 
 #ifndef RANKMUX_KERNELS_SPARSE_GPU_RECORDS_H_
 #define RANKMUX_KERNELS_SPARSE_GPU_RECORDS_H_
