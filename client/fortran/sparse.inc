@@ -1,7 +1,7 @@
   ! Sparse products.
 
-  ! C = alpha op(A) op(B) + beta C. A C without sizes gets them. rows, inner and columns are the first
-  ! and the last element that the product takes. After a failure C is as it was.
+  ! C = alpha op(A) op(B) + beta C. A C without sizes gets them. rows, inner and columns are the
+  ! first and the last element that the product takes. After a failure C is as it was.
   subroutine rankmux_sparse_multiply(client, alpha, a, b, beta, c, transpose_a, transpose_b, &
                                      filter_eps, retain_sparsity, rules, rows, inner, columns, &
                                      flops, status)

@@ -141,7 +141,8 @@ contains
     type(rankmux_status) :: status
     integer(int64) :: flops
 
-    a = rankmux_sparse_matrix([2, 1], [2, 1], reshape([1, 2, 1, 1], [2, 2]), symmetry=rankmux_symmetric)
+    a = rankmux_sparse_matrix([2, 1], [2, 1], reshape([1, 2, 1, 1], [2, 2]), &
+                              symmetry=rankmux_symmetric)
     b = rankmux_sparse_matrix([1], [2, 1], reshape([1, 1, 1, 2], [2, 2]))
     call get(a%values)
     call get(b%values)

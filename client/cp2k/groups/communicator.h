@@ -50,8 +50,9 @@ class Communicator {
  private:
   template <class T>
   static constexpr int WordsIn() {
-    static_assert(std::is_trivially_copyable_v<T> && sizeof(T) % sizeof(int32_t) == 0);
-    return sizeof(T) / sizeof(int32_t);
+    constexpr size_t kWordBytes = sizeof(int32_t);
+    static_assert(std::is_trivially_copyable_v<T> && sizeof(T) % kWordBytes == 0);
+    return sizeof(T) / kWordBytes;
   }
 
   void AllGather(const void* own, void* all, int words) const;
