@@ -1,0 +1,57 @@
+// The table of functionals. To add one, give it a row here, and define its type in a header that
+// evaluate.h includes. The type has two static functions, each for one and for two spins:
+//
+//   bool Screen(Point<kSpins>&, const Mixture&)  Whether the point counts. Applies any floors.
+//   auto Energy(const Point<kSpins>&)            The energy per volume, as a dual number.
+
+#ifndef RANKMUX_KERNELS_XC_FUNCTIONALS_TABLE_H_
+#define RANKMUX_KERNELS_XC_FUNCTIONALS_TABLE_H_
+
+#include <cstdint>
+#include <string_view>
+#include <tuple>
+
+namespace rankmux::xc {
+
+// Each rung reads the variables of those before it.
+enum class Rung : uint8_t { kLda, kGga, kMetaGga };
+
+template <typename Definition>
+struct Functional {
+  using Type = Definition;
+  std::string_view name;
+  Rung rung;
+};
+
+inline constexpr std::tuple kFunctionals{
+    Functional<struct Pade>{"pade", Rung::kLda},
+    Functional<struct PbeExchange>{"pbe_x", Rung::kGga},
+    Functional<struct RevPbeExchange>{"revpbe_x", Rung::kGga},
+    Functional<struct PbeSolExchange>{"pbesol_x", Rung::kGga},
+    Functional<struct PbeCorrelation>{"pbe_c", Rung::kGga},
+    Functional<struct PbeSolCorrelation>{"pbesol_c", Rung::kGga},
+    Functional<struct Becke88>{"becke88", Rung::kGga},
+    Functional<struct Lyp>{"lyp", Rung::kGga},
+    Functional<struct R2ScanExchange>{"r2scan_x", Rung::kMetaGga},
+    Functional<struct R2ScanCorrelation>{"r2scan_c", Rung::kMetaGga},
+};
+
+inline constexpr int32_t kNumFunctionals = std::tuple_size_v<decltype(kFunctionals)>;
+
+template <int32_t kIndex>
+using FunctionalAt = typename std::tuple_element_t<kIndex, decltype(kFunctionals)>::Type;
+
+// Bit i tells whether functional i is on this rung or a higher one.
+template <Rung kRung>
+inline constexpr uint64_t kFunctionalsFrom = std::apply(
+    [](auto... rows) {
+      uint64_t bits = 0;
+      int index = 0;
+      ((bits |= uint64_t{rows.rung >= kRung} << index++), ...);
+      return bits;
+    },
+    kFunctionals);
+
+}  // namespace rankmux::xc
+
+#endif  // RANKMUX_KERNELS_XC_FUNCTIONALS_TABLE_H_
