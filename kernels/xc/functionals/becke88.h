@@ -8,9 +8,9 @@
 #include "kernels/xc/functionals/mixture.h"
 #include "kernels/xc/functionals/point.h"
 
-namespace rankmux::xc {
+namespace rankmux::xc::formulas {
 
-struct Becke88 : SpinScaled<Becke88> {
+struct Becke88 {
   // CP2K tests each spin by itself, against half the cut-off.
   template <int kSpins>
   static RANKMUX_HOST_DEVICE bool Screen(Point<kSpins>& point, const Mixture& mixture) {
@@ -21,6 +21,11 @@ struct Becke88 : SpinScaled<Becke88> {
       point.down.has_exchange = point.down.rho.value > mixture.density_cutoff / 2;
       return true;
     }
+  }
+
+  template <int kSpins>
+  static RANKMUX_HOST_DEVICE auto Energy(const Point<kSpins>& point) {
+    return SpinScaled<Becke88>(point);
   }
 
   template <typename Rho, typename Sigma, typename Tau>
@@ -37,6 +42,6 @@ struct Becke88 : SpinScaled<Becke88> {
   }
 };
 
-}  // namespace rankmux::xc
+}  // namespace rankmux::xc::formulas
 
 #endif  // RANKMUX_KERNELS_XC_FUNCTIONALS_BECKE88_H_

@@ -10,7 +10,7 @@
 
 #include "kernels/backend/host_device.h"
 
-namespace rankmux::xc {
+namespace rankmux::xc::formulas {
 
 // kSet has one bit for each variable.
 template <unsigned kSet>
@@ -190,6 +190,6 @@ RANKMUX_HOST_DEVICE void Lower(Dual<kSet>& x, double ceiling) {
   if (x.value > ceiling) x.value = ceiling;
 }
 
-}  // namespace rankmux::xc
+}  // namespace rankmux::xc::formulas
 
 #endif  // RANKMUX_KERNELS_XC_FUNCTIONALS_DUAL_H_

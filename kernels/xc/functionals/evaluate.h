@@ -19,7 +19,7 @@
 #include "kernels/xc/functionals/table.h"
 
 namespace rankmux::xc {
-namespace internal {
+namespace formulas {
 
 template <int kSpin, unsigned kItsNorm>
 RANKMUX_HOST_DEVICE Channel<kSpin, kItsNorm> ChannelOf(double rho, double norm, double tau) {
@@ -64,16 +64,17 @@ RANKMUX_HOST_DEVICE void AddTerm(const Mixture& mixture, Term term, const Variab
   }
 }
 
-}  // namespace internal
+}  // namespace formulas
 
 // Densities and tau may be negative, and norms zero. Variables that the mixture does not need have
-// no effect, and their slopes are zero. REQUIRES: the cut-offs are not negative.
+// no effect, and their slopes are zero. The cut-offs must not be negative, and one below 1e-30
+// admits densities whose powers can overflow.
 template <int kSpins>
 RANKMUX_HOST_DEVICE Evaluation<kSpins> Evaluate(const Mixture& mixture,
                                                 const Variables<kSpins>& at) {
   Evaluation<kSpins> sum{};
   for (int i = 0; i < mixture.num_terms; ++i)
-    internal::AddTerm<0>(mixture, mixture.terms[i], at, sum);
+    formulas::AddTerm<0>(mixture, mixture.terms[i], at, sum);
   return sum;
 }
 

@@ -10,7 +10,7 @@
 #include "kernels/xc/functionals/point.h"
 #include "kernels/xc/functionals/screening.h"
 
-namespace rankmux::xc {
+namespace rankmux::xc::formulas {
 
 struct Lyp {
   template <int kSpins>
@@ -56,6 +56,6 @@ struct Lyp {
   }
 };
 
-}  // namespace rankmux::xc
+}  // namespace rankmux::xc::formulas
 
 #endif  // RANKMUX_KERNELS_XC_FUNCTIONALS_LYP_H_

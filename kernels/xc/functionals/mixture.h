@@ -24,8 +24,8 @@ struct Mixture {
   static constexpr int kMaxTerms = 8;
 
   // REQUIRES: num_terms and the terms' indices are in range.
-  RANKMUX_HOST_DEVICE bool needs_gradient() const { return HasAnyOf(kFunctionalsFrom<Rung::kGga>); }
-  RANKMUX_HOST_DEVICE bool needs_tau() const { return HasAnyOf(kFunctionalsFrom<Rung::kMetaGga>); }
+  RANKMUX_HOST_DEVICE bool needs_gradient() const { return HasAnyOf(kGradientReaders); }
+  RANKMUX_HOST_DEVICE bool needs_tau() const { return HasAnyOf(kTauReaders); }
 
   std::array<Term, kMaxTerms> terms;
   int num_terms;

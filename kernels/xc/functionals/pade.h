@@ -9,7 +9,7 @@
 #include "kernels/xc/functionals/mixture.h"
 #include "kernels/xc/functionals/point.h"
 
-namespace rankmux::xc {
+namespace rankmux::xc::formulas {
 
 struct Pade {
   // CP2K tests only the sum of the spins' densities here, and leaves a negative one as it is.
@@ -34,6 +34,6 @@ struct Pade {
   }
 };
 
-}  // namespace rankmux::xc
+}  // namespace rankmux::xc::formulas
 
 #endif  // RANKMUX_KERNELS_XC_FUNCTIONALS_PADE_H_

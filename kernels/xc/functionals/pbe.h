@@ -13,7 +13,7 @@
 #include "kernels/xc/functionals/pw92.h"
 #include "kernels/xc/functionals/screening.h"
 
-namespace rankmux::xc {
+namespace rankmux::xc::formulas {
 
 struct PbeParameters {
   static constexpr double kKappa = 0.804;
@@ -38,7 +38,12 @@ struct PbeScreening {
 };
 
 template <typename Parameters>
-struct PbeFamilyExchange : PbeScreening, SpinScaled<PbeFamilyExchange<Parameters>> {
+struct PbeFamilyExchange : PbeScreening {
+  template <int kSpins>
+  static RANKMUX_HOST_DEVICE auto Energy(const Point<kSpins>& point) {
+    return SpinScaled<PbeFamilyExchange>(point);
+  }
+
   // Equations 10 and 14.
   template <typename Rho, typename Sigma, typename Tau>
   static RANKMUX_HOST_DEVICE auto Unpolarized(const Rho& rho, const Sigma& sigma,
@@ -78,6 +83,6 @@ struct PbeSolExchange : PbeFamilyExchange<PbeSolParameters> {};
 struct PbeCorrelation : PbeFamilyCorrelation<PbeParameters> {};
 struct PbeSolCorrelation : PbeFamilyCorrelation<PbeSolParameters> {};
 
-}  // namespace rankmux::xc
+}  // namespace rankmux::xc::formulas
 
 #endif  // RANKMUX_KERNELS_XC_FUNCTIONALS_PBE_H_

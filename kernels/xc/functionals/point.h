@@ -9,7 +9,7 @@
 #include "kernels/backend/host_device.h"
 #include "kernels/xc/functionals/dual.h"
 
-namespace rankmux::xc {
+namespace rankmux::xc::formulas {
 
 inline constexpr double kPi = std::numbers::pi;
 inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
@@ -120,29 +120,27 @@ RANKMUX_HOST_DEVICE Rho UniformExchange(const Rho& rho, const Rho& cbrt_rho) {
   return -3 * kFermi / (4 * kPi) * cbrt_rho * rho;
 }
 
-// Gives an exchange functional its Energy, from its Unpolarized(rho, sigma, tau), by the relation
+// The exchange energy of n times these electrons, without polarization.
+template <typename Exchange, typename Electrons>
+RANKMUX_HOST_DEVICE auto ExchangeOfMultiple(const Electrons& channel, double n) {
+  using Number = decltype(Exchange::Unpolarized(channel.rho, channel.sigma, channel.tau));
+  if (!channel.has_exchange) return Number{};
+  return Exchange::Unpolarized(n * channel.rho, n * n * channel.sigma, n * channel.tau);
+}
+
+// The energy of an exchange functional, from its Unpolarized(rho, sigma, tau), by the relation
 // E[up, down] = (E[2 up] + E[2 down]) / 2 of Oliver and Perdew, Phys. Rev. A 20, 397 (1979).
-template <typename Exchange>
-class SpinScaled {
- public:
-  template <int kSpins>
-  static RANKMUX_HOST_DEVICE auto Energy(const Point<kSpins>& point) {
-    if constexpr (kSpins == 1) {
-      return Multiplied(point, 1);
-    } else {
-      return (Multiplied(point.up, 2) + Multiplied(point.down, 2)) / 2;
-    }
+template <typename Exchange, int kSpins>
+RANKMUX_HOST_DEVICE auto SpinScaled(const Point<kSpins>& point) {
+  if constexpr (kSpins == 1) {
+    return ExchangeOfMultiple<Exchange>(point, 1);
+  } else {
+    return (ExchangeOfMultiple<Exchange>(point.up, 2) +
+            ExchangeOfMultiple<Exchange>(point.down, 2)) /
+           2;
   }
+}
 
- private:
-  template <typename Electrons>
-  static RANKMUX_HOST_DEVICE auto Multiplied(const Electrons& channel, double n) {
-    using Number = decltype(Exchange::Unpolarized(channel.rho, channel.sigma, channel.tau));
-    if (!channel.has_exchange) return Number{};
-    return Exchange::Unpolarized(n * channel.rho, n * n * channel.sigma, n * channel.tau);
-  }
-};
-
-}  // namespace rankmux::xc
+}  // namespace rankmux::xc::formulas
 
 #endif  // RANKMUX_KERNELS_XC_FUNCTIONALS_POINT_H_

@@ -10,7 +10,7 @@
 #include "kernels/xc/functionals/dual.h"
 #include "kernels/xc/functionals/point.h"
 
-namespace rankmux::xc {
+namespace rankmux::xc::formulas {
 
 // gamma of the gradient corrections: at high density, a spin's energy goes as gamma ln r_s.
 inline constexpr double kGamma = (1 - std::numbers::ln2) / (kPi * kPi);
@@ -59,6 +59,6 @@ RANKMUX_HOST_DEVICE Pw92Energy<Number> Pw92(const Number& rs,
   }
 }
 
-}  // namespace rankmux::xc
+}  // namespace rankmux::xc::formulas
 
 #endif  // RANKMUX_KERNELS_XC_FUNCTIONALS_PW92_H_

@@ -11,7 +11,7 @@
 #include "kernels/xc/functionals/pw92.h"
 #include "kernels/xc/functionals/screening.h"
 
-namespace rankmux::xc {
+namespace rankmux::xc::formulas {
 namespace r2scan {
 
 inline constexpr double kEta = 0.001;
@@ -54,23 +54,28 @@ RANKMUX_HOST_DEVICE auto G(const auto& y) { return 1 / Sqrt(Sqrt(1 + 4 * y)); }
 
 }  // namespace r2scan
 
-struct R2ScanExchange : SpinScaled<R2ScanExchange> {
+struct R2ScanExchange {
   template <int kSpins>
   static RANKMUX_HOST_DEVICE bool Screen(Point<kSpins>& point, const Mixture& mixture) {
     return ScreenLibxcMetaGga(point, mixture, {.rho = 1e-11, .sigma = 4.641588833612779e-30});
   }
 
+  template <int kSpins>
+  static RANKMUX_HOST_DEVICE auto Energy(const Point<kSpins>& point) {
+    return SpinScaled<R2ScanExchange>(point);
+  }
+
   template <typename Rho, typename Sigma, typename Tau>
   static RANKMUX_HOST_DEVICE auto Unpolarized(const Rho& rho, const Sigma& sigma, const Tau& tau) {
-    constexpr r2scan::Switch kSwitch{0.667,
-                                     0.8,
-                                     1.24,
-                                     -0.4445555,
-                                     -0.663086601049,
-                                     1.451297044490,
-                                     -0.887998041597,
-                                     0.234528941479,
-                                     -0.023185843322};
+    constexpr r2scan::Switch kSwitch{.c1 = 0.667,
+                                     .c2 = 0.8,
+                                     .d = 1.24,
+                                     .k2 = -0.4445555,
+                                     .k3 = -0.663086601049,
+                                     .k4 = 1.451297044490,
+                                     .k5 = -0.887998041597,
+                                     .k6 = 0.234528941479,
+                                     .k7 = -0.023185843322};
     constexpr double kH0 = 1.174, kK1 = 0.065, kA1 = 4.9479, kMu = 10.0 / 81;
     constexpr double kCEta = 20.0 / 27 + 5 * r2scan::kEta / 3;
     // libxc's sum includes the value at 1, which the coefficients' rounding leaves at 1e-12.
@@ -94,15 +99,15 @@ struct R2ScanCorrelation {
 
   template <int kSpins>
   static RANKMUX_HOST_DEVICE auto Energy(const Point<kSpins>& point) {
-    constexpr r2scan::Switch kSwitch{0.64,
-                                     1.5,
-                                     0.7,
-                                     -0.4352,
-                                     -1.535685604549,
-                                     3.061560252336,
-                                     -1.915710236206,
-                                     0.516884468372,
-                                     -0.051848879792};
+    constexpr r2scan::Switch kSwitch{.c1 = 0.64,
+                                     .c2 = 1.5,
+                                     .d = 0.7,
+                                     .k2 = -0.4352,
+                                     .k3 = -1.535685604549,
+                                     .k4 = 3.061560252175,
+                                     .k5 = -1.915710236206,
+                                     .k6 = 0.516884468372,
+                                     .k7 = -0.051848879792};
     constexpr double kB1 = 0.0285764, kB2 = 0.0889, kB3 = 0.125541;
     constexpr double kChi = 0.12802585262625815, kBeta = 0.06672455060314922;
 
@@ -116,7 +121,7 @@ struct R2ScanCorrelation {
     const auto sqrt_rs = Sqrt(rs);
     const auto p = ReducedSigma(rho, cbrt_rho, point.sigma);
 
-    // The energy per electron at alpha = 0.
+    // The energy per electron at alpha = 0. The SCAN paper has 2.3631 for libxc's 2.363.
     const auto gc = (1 - 2.363 * (dx - 1)) * (1 - Pow<12>(polarization.zeta()));
     const auto lda0 = -kB1 / (1 + kB2 * sqrt_rs + kB3 * rs);
     const auto lda0_rs_slope = lda0 * lda0 / kB1 * (kB2 / 2 / sqrt_rs + kB3);
@@ -141,6 +146,6 @@ struct R2ScanCorrelation {
   }
 };
 
-}  // namespace rankmux::xc
+}  // namespace rankmux::xc::formulas
 
 #endif  // RANKMUX_KERNELS_XC_FUNCTIONALS_R2SCAN_H_

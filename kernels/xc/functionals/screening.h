@@ -11,7 +11,7 @@
 #include "kernels/xc/functionals/mixture.h"
 #include "kernels/xc/functionals/point.h"
 
-namespace rankmux::xc {
+namespace rankmux::xc::formulas {
 
 // CP2K's floor under the variables of a point with two spins.
 inline constexpr double kSpinFloor = 1e4 * kEpsilon;
@@ -91,6 +91,6 @@ RANKMUX_HOST_DEVICE bool ScreenLibxcMetaGga(Point<2>& point, const Mixture& mixt
   return true;
 }
 
-}  // namespace rankmux::xc
+}  // namespace rankmux::xc::formulas
 
 #endif  // RANKMUX_KERNELS_XC_FUNCTIONALS_SCREENING_H_

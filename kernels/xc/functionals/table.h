@@ -16,6 +16,8 @@ namespace rankmux::xc {
 // Each rung reads the variables of those before it.
 enum class Rung : uint8_t { kLda, kGga, kMetaGga };
 
+namespace formulas {
+
 template <typename Definition>
 struct Functional {
   using Type = Definition;
@@ -36,21 +38,24 @@ inline constexpr std::tuple kFunctionals{
     Functional<struct R2ScanCorrelation>{"r2scan_c", Rung::kMetaGga},
 };
 
-inline constexpr int32_t kNumFunctionals = std::tuple_size_v<decltype(kFunctionals)>;
+}  // namespace formulas
+
+inline constexpr int32_t kNumFunctionals = std::tuple_size_v<decltype(formulas::kFunctionals)>;
 
 template <int32_t kIndex>
-using FunctionalAt = typename std::tuple_element_t<kIndex, decltype(kFunctionals)>::Type;
+using FunctionalAt = typename std::tuple_element_t<kIndex, decltype(formulas::kFunctionals)>::Type;
 
 // Bit i tells whether functional i is on this rung or a higher one.
-template <Rung kRung>
-inline constexpr uint64_t kFunctionalsFrom = std::apply(
-    [](auto... rows) {
-      uint64_t bits = 0;
-      int index = 0;
-      ((bits |= uint64_t{rows.rung >= kRung} << index++), ...);
-      return bits;
-    },
-    kFunctionals);
+constexpr uint64_t FunctionalsFrom(Rung rung) {
+  uint64_t bits = 0;
+  int index = 0;
+  std::apply([&](auto... rows) { ((bits |= uint64_t{rows.rung >= rung} << index++), ...); },
+             formulas::kFunctionals);
+  return bits;
+}
+
+inline constexpr uint64_t kGradientReaders = FunctionalsFrom(Rung::kGga);
+inline constexpr uint64_t kTauReaders = FunctionalsFrom(Rung::kMetaGga);
 
 }  // namespace rankmux::xc
 
