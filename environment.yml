@@ -17,6 +17,7 @@ dependencies:
   - libabseil=20260107.1
   - zlib=1.3.2
   # Libraries
+  - armadillo=15.6.0  # Only its headers, for the FFT.
   - cli11=2.7.2
   - gmock=1.17.0
   - gtest=1.17.0
@@ -28,9 +29,9 @@ dependencies:
   - xxhash=0.8.3
   - yaml-cpp=0.8.0
   # CUDA
-  - cuda-cccl=13.0.85
-  - cuda-cudart-static=13.0.96
-  - cuda-nvcc-impl=13.0.88
+  - cuda-cccl=12.9.27
+  - cuda-cudart-static=12.9.79
+  - cuda-nvcc-impl=12.9.86
   # OpenCL. PoCL is the device of the tests.
   - ocl-icd=2.3.4
   - opencl-headers=2025.06.13

@@ -4,6 +4,7 @@
 _LIBRARIES = {
     "absl": (["absl"], ["absl_log_initialize", "absl_statusor", "absl_str_format", "absl_strings"], [], []),
     "absl_macros": (["absl"], [], [], []),  # For ranks, which link none of Abseil.
+    "armadillo": (["armadillo", "armadillo_bits"], [], [], []),
     "cli11": (["CLI"], [], [], []),
     "grpc": (["grpc", "grpcpp"], ["grpc++"], ["-lgrpc++_reflection"], ["protobuf"]),
     "gtest": (["gmock", "gtest"], [], ["-lgtest_main", "-lgmock", "-lgtest"], []),
@@ -40,7 +41,7 @@ cc_library(
 
 cc_library(
     name = "cudart",
-    hdrs = glob(["cuda/**"], exclude = ["cuda/cccl/**"]),
+    hdrs = glob(["cuda/*.h*", "cuda/crt/**"]),
     includes = ["cuda"],
     linkopts = ["{prefix}/targets/x86_64-linux/lib/libcudart_static.a", "-ldl", "-lrt", "-pthread"],
 )
@@ -84,7 +85,7 @@ def _prefix_repository(ctx):
         search = ["-L" + prefix + "/lib", "-Wl,-rpath," + prefix + "/lib"]
         build += _LIBRARY.format(
             name = name,
-            headers = ["include/" + h + ("" if h.endswith(".h") else "/**") for h in headers],
+            headers = ["include/" + h + ("/**" if ctx.path(prefix + "/include/" + h).is_dir else "") for h in headers],
             defines = [f[2:] for f in _pkg_config(ctx, prefix, "--cflags", modules) if f[:2] == "-D"],
             linkopts = search + ["-pthread", "-Wl,--as-needed"] + libraries if libraries else [],
             deps = deps,

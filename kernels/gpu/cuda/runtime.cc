@@ -29,6 +29,13 @@ std::string IdOf(const cudaDeviceProp& properties) {
   return (absl::StrContains(properties.name, " MIG ") ? "MIG-" : "GPU-") + uuid;
 }
 
+// Such as 12080 for CUDA 12.8. Zero without a driver.
+int DriverVersion() {
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  return version;
+}
+
 int Attribute(cudaDeviceAttr attribute, int device) {
   int value = 0;
   cudaDeviceGetAttribute(&value, attribute, device);
@@ -38,12 +45,11 @@ int Attribute(cudaDeviceAttr attribute, int device) {
 }  // namespace
 
 absl::StatusOr<std::vector<Device>> ListDevices() {
-  int driver = 0, count = 0;
-  if (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0) {
-    return absl::UnavailableError("no NVIDIA driver is installed");
-  }
+  const int driver = DriverVersion();
+  if (driver == 0) return absl::UnavailableError("no NVIDIA driver is installed");
+  int count = 0;
   std::string failure = cudaGetErrorString(cudaGetDeviceCount(&count));
-  if (driver < CUDART_VERSION) {
+  if (driver / 1000 < CUDART_VERSION / 1000) {
     failure += absl::StrFormat(" (the driver has CUDA %d, and rankmux needs %d)", driver / 1000,
                                CUDART_VERSION / 1000);
   }
@@ -103,12 +109,15 @@ uint64_t FreeBytes() {
 
 void Stream::Transfer(const Copies& copies, Route route) {
   const size_t count = copies.bytes.size();
-  if (!ok() || count < 2) return TransferEach(copies, route);
+  static const bool has_batches = DriverVersion() >= 12080;
+  if (!ok() || count < 2 || !has_batches) return TransferEach(copies, route);
   cudaMemcpyAttributes in_order = {.srcAccessOrder = cudaMemcpySrcAccessOrderStream};
-  size_t first = 0;
+  size_t first = 0, failed = 0;
   Check(*this,
-        cudaMemcpyBatchAsync(copies.targets.data(), copies.sources.data(), copies.bytes.data(),
-                             count, &in_order, &first, 1, Native(*this)),
+        cudaMemcpyBatchAsync(const_cast<void**>(copies.targets.data()),
+                             const_cast<void**>(copies.sources.data()),
+                             const_cast<size_t*>(copies.bytes.data()), count, &in_order, &first, 1,
+                             &failed, Native(*this)),
         "a batch of copies");
 }
 

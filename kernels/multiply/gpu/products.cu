@@ -183,6 +183,7 @@ __device__ __forceinline__ void ComputeTile(const Item& item, const TileContext&
     case TileCode(2, 1): return DirectTile<2, 1>(site);
     case TileCode(3, 1): return DirectTile<3, 1>(site);
     case TileCode(4, 1): return DirectTile<4, 1>(site);
+    case TileCode(8, 1): return DirectTile<8, 1>(site);
     case TileCode(2, 2): return DirectTile<2, 2>(site);
     case TileCode(3, 2): return DirectTile<3, 2>(site);
     case TileCode(4, 2): return DirectTile<4, 2>(site);

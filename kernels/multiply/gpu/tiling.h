@@ -18,6 +18,9 @@ struct Sides {
 inline constexpr int kDirectSide = 4;
 inline constexpr Sides kSquare = {8, 8}, kTall = {12, 6};
 
+// A block that is one fragment wide has little work in a tile, and so gets direct tiles this tall.
+inline constexpr int kThinHeight = 2 * kDirectSide;
+
 // DivideRoundingUp without signs, which takes fewer instructions.
 __device__ __forceinline__ int CeilDiv(uint32_t size, uint32_t unit) {
   return static_cast<int>((size + unit - 1) / unit);
@@ -26,7 +29,7 @@ __device__ __forceinline__ int CeilDiv(uint32_t size, uint32_t unit) {
 // How many columns a warp loads at once, in one "trip" to memory: as many as fit its registers
 // beside the sums of the tile.
 __device__ constexpr int ColumnsPerTrip(int tile_m, int tile_n) {
-  return tile_m + tile_n <= 3 ? 32 : tile_m * tile_n < 12 ? 16 : 8;
+  return tile_m + tile_n <= 3 ? 32 : tile_m * tile_n < 12 && tile_m != kThinHeight ? 16 : 8;
 }
 
 // How many parts of a split sum a warp loads at once when it adds them up.
@@ -53,6 +56,13 @@ __device__ inline void ChooseTiles(Item& item) {
   const auto loads = [&](int m, int n) {
     return int64_t{rows} * CeilDiv(columns, n) + int64_t{columns} * CeilDiv(rows, m);
   };
+  if (columns == 1 && CeilDiv(rows, kDirectSide) % 2 == 0 && rows > kThinHeight - 2) {
+    item.executor = Executor::kWarp;
+    item.tiles = CeilDiv(rows, kThinHeight);
+    item.tile_m = kThinHeight;
+    item.tile_n = 1;
+    return;
+  }
   const bool staged = std::min(rows, columns) > kDirectSide;
   const bool tall = loads(kTall.m, kTall.n) < loads(kSquare.m, kSquare.n);
   const int down = CeilDiv(rows, !staged ? kDirectSide : tall ? kTall.m : kSquare.m);
