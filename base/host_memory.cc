@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 
 namespace rankmux {
@@ -59,6 +60,15 @@ uint64_t AvailableHostBytes(const Path& root) {
     }
   }
   return left;
+}
+
+absl::Status CheckHostRoom(std::string_view what, double bytes) {
+  constexpr double kNotWorthAsking = 8 << 20;
+  if (bytes < kNotWorthAsking) return absl::OkStatus();
+  const uint64_t available = AvailableHostBytes();
+  if (bytes <= static_cast<double>(available)) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "%s needs %.0f bytes of host memory, and %d are available", what, bytes, available));
 }
 
 }  // namespace rankmux

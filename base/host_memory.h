@@ -3,12 +3,18 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string_view>
+
+#include "absl/status/status.h"
 
 namespace rankmux {
 
 // What this process can still take without being killed: the least that the node and its control
 // groups, such as a Slurm job's, have left. Caches of files count as free. Tests give a `root`.
 uint64_t AvailableHostBytes(const std::filesystem::path& root = "/");
+
+// Fails with kResourceExhausted if that is less than `bytes`, which `what` needs.
+absl::Status CheckHostRoom(std::string_view what, double bytes);
 
 }  // namespace rankmux
 

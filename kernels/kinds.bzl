@@ -4,8 +4,10 @@
 KINDS = [
     "grid",
     "multiply",
+    "pw",
     "sparse",
     "triples",
+    "xc",
 ]
 
 # OpenCL has these, and gets no new ones.

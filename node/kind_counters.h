@@ -38,11 +38,13 @@ enum class Reason : uint8_t {
   kCpuBackend,
   kUnsupported,
   kDiffers,
+  kNoLibrary,
 };
 inline constexpr std::array kReasonNames = {
-    "switched off",  "too small",          "no GPU",          "no daemon",   "refused",
-    "no memory",     "data lost",          "unknown release", "GPU build",   "BACKEND REFERENCE",
-    "BACKEND DGEMM", "ranks out of reach", "CPU back end",    "unsupported", "results differ"};
+    "switched off", "too small",         "no GPU",         "no daemon",
+    "refused",      "no memory",         "data lost",      "unknown release",
+    "GPU build",    "BACKEND REFERENCE", "BACKEND DGEMM",  "ranks out of reach",
+    "CPU back end", "unsupported",       "results differ", "no library"};
 
 // What the CP2K ranks of one run on a node have done, by kind; see shared_counters.h. The file lies
 // beside that of RunCounters, and its suffix has the version of this layout.

@@ -39,7 +39,8 @@ struct RunCounters {
     kNotRecorded,
     kBypassed,
     kLacksFlag,
-    kDiffers
+    kDiffers,
+    kNoLibrary
   };
 
   // True for the first caller on the node.

@@ -32,7 +32,10 @@ inline constexpr int kRestartSeconds = 60;
 // A client gives up a daemon whose heartbeat it has missed for so long.
 inline constexpr int kStoppedSeconds = 10;
 
-inline constexpr size_t kMaxPacketBytes = size_t{64} << 10;
+inline constexpr size_t kMaxPacketBytes = size_t{128} << 10;
+
+// Of the data in one WriteSegment or ReadSegment: over the socket, and over gRPC.
+inline constexpr size_t kMaxPacketChunkBytes = size_t{32} << 10;
 inline constexpr size_t kMaxChunkBytes = size_t{1} << 20;
 
 // The records that CreateTaskList points to.

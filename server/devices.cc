@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "base/system_limits.h"
@@ -53,6 +54,19 @@ std::string AsJson(const Survey& survey) {
                                {"fp32_per_fp64", device.fp32_per_fp64}});
   }
   return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+absl::Status PrintLibraries(const std::string& backend) {
+  ASSIGN_OR_RETURN(const Plugin* plugin, InstalledPlugin(backend));
+  auto json = nlohmann::ordered_json::array();
+  if (plugin->find_libraries != nullptr) {
+    for (const auto& [name, path] : plugin->find_libraries()) {
+      json.push_back(
+          {{"name", name}, {"path", path.value_or("")}, {"problem", path.status().message()}});
+    }
+  }
+  absl::PrintF("%s\n", json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+  return absl::OkStatus();
 }
 
 }  // namespace rankmux::server

@@ -26,6 +26,9 @@ absl::StatusOr<Survey> SurveyDevices(const std::string& backend);
 // What --list-devices prints.
 std::string AsJson(const Survey& survey);
 
+// Does --list-libraries.
+absl::Status PrintLibraries(const std::string& backend);
+
 }  // namespace rankmux::server
 
 #endif  // RANKMUX_SERVER_DEVICES_H_

@@ -21,6 +21,9 @@ std::optional<int> ParseFlags(int argc, char** argv, Flags& flags) {
       });
   app.add_flag("--list-devices", flags.list_devices, "Print the visible devices as JSON, and exit")
       ->excludes("--device");
+  app.add_flag("--list-libraries", flags.list_libraries,
+               "Print where the libraries of the GPU's vendor are found as JSON, and exit")
+      ->excludes("--list-devices");
   app.add_flag("--self-test", flags.self_test,
                "Check the device against the reference, print each case that passes, and exit")
       ->excludes("--list-devices");

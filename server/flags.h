@@ -16,6 +16,7 @@ struct Flags {
   std::string backend = "auto";
   std::string device;
   bool list_devices = false;
+  bool list_libraries = false;
   bool self_test = false;
   bool until_unused = false;
   bool no_batching = false;

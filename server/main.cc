@@ -178,8 +178,10 @@ absl::Status Serve(Flags flags) {
   KeepFreedMemory();
   GatherDriverCaches();
 
-  RETURN_IF_ERROR(ChooseDevice(flags));
+  // A named back end has its libraries even where it has no device.
+  if (!flags.list_libraries || flags.backend == "auto") RETURN_IF_ERROR(ChooseDevice(flags));
   if (flags.list_devices && !(flags.until_unused && LauncherWantsDaemon())) return absl::OkStatus();
+  if (flags.list_libraries) return PrintLibraries(flags.backend);
   if (flags.self_test) return OpenAndTest(flags).status();
   std::optional<node::DeviceDirectory> directory(flags.device);
   const std::string path = directory->path();

@@ -1,5 +1,7 @@
 // The C functions for grid work. They only encode: the daemon validates.
 
+#include "client/calls/grid.h"
+
 #include <algorithm>
 #include <span>
 #include <string>
@@ -123,6 +125,23 @@ void Encode(const rankmux_integrate_desc& desc, rankmux_request& request) {
 constexpr auto kEncode = [](const auto& desc, rankmux_request& request) { Encode(desc, request); };
 
 }  // namespace
+
+void CollocateInto(rankmux_client* client, const rankmux_collocate_desc& desc,
+                   rankmux_array grids) {
+  Call(client, rankmux_v1_Request_mutable_collocate, [&](rankmux_request& request, auto* out) {
+    Encode(desc, request);
+    rankmux_v1_Collocate_set_grid_array(out, grids);
+  });
+}
+
+void IntegrateFrom(rankmux_client* client, const rankmux_integrate_desc& desc,
+                   rankmux_array grids) {
+  Call(client, rankmux_v1_Request_mutable_integrate, [&](rankmux_request& request, auto* out) {
+    Encode(desc, request);
+    rankmux_v1_Integrate_set_grid_array(out, grids);
+  });
+}
+
 }  // namespace rankmux::client
 
 using rankmux::client::Guarded;

@@ -38,4 +38,13 @@ Reply Group::Call(Message& message) const {
       [&](const SharedChannel& channel) { return channel->Call(message); });
 }
 
+uint64_t Group::Create(Message& message) const {
+  if (member_ == 0) rankmux_v1_Request_set_group(message.request, handle_.get());
+  return client_.session.WithRetries([&](const SharedChannel& channel) {
+    const uint64_t handle = rankmux_v1_Reply_handle(channel->Call(message).get());
+    client_.session.AddObject(handle, {}, channel);
+    return handle;
+  });
+}
+
 }  // namespace rankmux::client

@@ -37,9 +37,17 @@ class Group {
   // How the leader names some of this client's shared memory.
   Region Locate(std::span<const std::byte> bytes) const;
 
+  // The same for `count` doubles of one of its arrays.
+  Region Locate(uint64_t array, size_t first, size_t count) const {
+    return {array, first * sizeof(double), count * sizeof(double), member_, /*is_array=*/1};
+  }
+
   // Sends a request and waits for it. The leader's may name the regions of all members. After a
   // restart of the daemon it fails with RANKMUX_DATA_LOST, so its outputs may overlap its inputs.
   Reply Call(Message& message) const;
+
+  // The same for a request that makes an object. Returns its handle, which a restart loses.
+  uint64_t Create(Message& message) const;
 
  private:
   uint64_t Enter();

@@ -42,7 +42,9 @@ uint64_t Announce(const FileDescriptor& memfd, size_t bytes, Channel& channel) {
 }  // namespace
 
 void EncodeRegion(const Region& region, rankmux_v1_Region* message) {
-  rankmux_v1_Region_set_segment(Allocated(message), region.segment);
+  const auto set_handle =
+      region.is_array != 0 ? rankmux_v1_Region_set_array : rankmux_v1_Region_set_segment;
+  set_handle(Allocated(message), region.segment);
   rankmux_v1_Region_set_offset(message, region.offset);
   rankmux_v1_Region_set_bytes(message, region.bytes);
   rankmux_v1_Region_set_member(message, region.member);

@@ -18,8 +18,8 @@ struct Region {
   uint64_t segment = 0;
   uint64_t offset = 0;
   uint64_t bytes = 0;
-  uint32_t member = 0;  // Of a group, if the segment is not the leader's.
-  uint32_t unused = 0;
+  uint32_t member = 0;    // Of a group, if the segment is not the leader's.
+  uint32_t is_array = 0;  // If not zero, `segment` is the handle of an array.
 };
 
 void EncodeRegion(const Region& region, rankmux_v1_Region* message);

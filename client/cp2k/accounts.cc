@@ -20,6 +20,15 @@ void CountDeclined(Kind kind, Reason reason) {
     ++RunCounters::OfThisProcess().left_to_cpu;
 }
 
+void CountDeclinedOrStop(Kind kind, Reason reason) {
+  CountDeclined(kind, reason);
+  if (IsByChoice(reason) || !IsStrict(kind)) return;
+  WarnOnce(RunCounters::Warning::kRefused,
+           std::string("a call of the kind ") + node::kKindNames[static_cast<size_t>(kind)] +
+               " is declined (" + node::kReasonNames[static_cast<size_t>(reason)] + ")",
+           "", kind);
+}
+
 bool IsByChoice(Reason reason) {
   return reason == Reason::kTooSmall || reason == Reason::kSwitchedOff ||
          reason == Reason::kCpuBackend;

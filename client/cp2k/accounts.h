@@ -18,6 +18,9 @@ std::string ModeOf(Kind kind);
 void CountServed(Kind kind, uint64_t calls, double seconds);
 void CountDeclined(Kind kind, Reason reason);
 
+// The same for a group call, which under --strict ends the rank unless it is by choice.
+void CountDeclinedOrStop(Kind kind, Reason reason);
+
 // Whether a call is left to CP2K by choice, which is no fallback.
 bool IsByChoice(Reason reason);
 

@@ -61,6 +61,8 @@ class Routine {
  public:
   constexpr explicit Routine(Symbol symbol) : symbol_(symbol) {}
 
+  Symbol symbol() const { return symbol_; }
+
   // CP2K's own. Null if this CP2K lacks it, or hides it.
   Signature* get() const { return reinterpret_cast<Signature*>(OriginalOf(symbol_)); }
 

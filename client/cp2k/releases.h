@@ -4,6 +4,7 @@
 #define RANKMUX_CLIENT_CP2K_RELEASES_H_
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <string>
@@ -14,6 +15,21 @@ namespace rankmux::cp2k {
 
 using ReleaseNumber = std::pair<int64_t, int64_t>;  // 2024.2 is {2024, 2}.
 
+// Where the shim reads the plane-wave types that have no accessor, in bytes.
+struct PwOffsets {
+  size_t grid_bytes;  // pw_grid_type
+  int grid_npts, grid_steps, grid_inverse_steps, grid_point_volume, grid_communicator;
+  size_t level_bytes;  // realspace_grid_type
+  int level_layout, level_values;
+  int layout_grid;    // realspace_grid_desc_type
+  size_t pool_bytes;  // pw_pool_type
+  int pool_grid;
+  int poisson_must_rebuild, poisson_solver;  // pw_poisson_type
+};
+
+inline constexpr PwOffsets kPwOffsets = {1888, 40,  120, 192, 272, 960, 448,
+                                         0,    336, 0,   48,  8,   12,  32};
+
 // One row holds from its release up to that of the next row.
 struct Layouts {
   ReleaseNumber first_release;
@@ -23,13 +39,17 @@ struct Layouts {
   bool dbm_batch_has_options;  // If not, that argument holds garbage.
   bool dbm_filters_by_float;   // It compares a norm that is rounded to float with eps.
   bool dbm_counts_own_flops;   // If not, it tells the mean of all ranks.
+
+  const PwOffsets* pw;  // Null for the releases that have one type for all plane-wave arrays.
+  bool xc_has_weights;  // The functional's routines have that argument.
 };
 
 inline constexpr std::array kLayouts = {
-    Layouts{{2023, 2}, 40, 10000, false, true, false},
-    Layouts{{2024, 2}, 40, 10000, false, false, false},
-    Layouts{{2025, 2}, 32, 30000, false, false, true},
-    Layouts{{2026, 1}, 32, 30000, true, false, true},
+    Layouts{{2023, 2}, 40, 10000, false, true, false, nullptr, false},
+    Layouts{{2024, 2}, 40, 10000, false, false, false, &kPwOffsets, false},
+    Layouts{{2025, 2}, 32, 30000, false, false, true, &kPwOffsets, false},
+    Layouts{{2026, 1}, 32, 30000, true, false, true, &kPwOffsets, false},
+    Layouts{{2026, 2}, 32, 30000, true, false, true, &kPwOffsets, true},
 };
 inline constexpr ReleaseNumber kLastKnownRelease = {2026, 2};
 

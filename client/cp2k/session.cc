@@ -82,6 +82,10 @@ Reason Explain(Kind kind, const std::exception& failure, bool is_connected) {
     WarnOfNoDaemon(kind, CauseOf(failure));
     return WhyNoDaemon();
   }
+  if (status == RANKMUX_UNIMPLEMENTED && kind != Kind::kGrid && kind != Kind::kDbm) {
+    WarnOnce(Warning::kNoLibrary, failure.what(), "until then CP2K does that work itself", kind);
+    return Reason::kNoLibrary;
+  }
   if (status == RANKMUX_DATA_LOST) {
     WarnOnce(Warning::kDataLost, failure.what(), "CP2K redoes that work itself", kind);
     return Reason::kDataLost;
@@ -110,6 +114,8 @@ void WarnOnce(Warning warning, const std::string& cause, const char* consequence
 Reason WhyNoDaemon() {
   return node::KindCounters::OfThisProcess().has_no_gpu ? Reason::kNoGpu : Reason::kNoDaemon;
 }
+
+const Client& OwnClient() { return *Connections::OfThisRank().Open({}).client; }
 
 Attempt TryDaemon(Kind kind, const std::function<void(const Client&)>& work,
                   const std::string& device) {

@@ -42,6 +42,9 @@ struct Attempt {
 Attempt TryDaemon(Kind kind, const std::function<void(const Client&)>& work,
                   const std::string& device = {});
 
+// The rank's own connection. REQUIRES: TryDaemon has succeeded for it.
+const Client& OwnClient();
+
 }  // namespace rankmux::cp2k
 
 #endif  // RANKMUX_CLIENT_CP2K_SESSION_H_

@@ -11,6 +11,7 @@ from typing import Any
 
 # These are compiled into our own binaries, so no shared library betrays them.
 LINKED_STATICALLY = (
+    "armadillo",
     "cli11",
     "cuda-cccl_linux-64",
     "cuda-cudart-static_linux-64",
@@ -28,6 +29,16 @@ def folders_of(package: dict[str, Any]) -> list[Path]:
     return [*unpacked.glob("info/licenses"), *unpacked.glob("share/licenses/*")]
 
 
+def copy_licence(package: dict[str, Any], destination: Path) -> str:
+    """Returns the package's line of the index."""
+    name = package["name"]
+    if not folders_of(package):
+        sys.exit(f"licences.py: no licence of {name} is in {package['extracted_package_dir']}")
+    for folder in folders_of(package):
+        shutil.copytree(folder, destination / name, dirs_exist_ok=True)
+    return f"{name:28} {package['version']:12} {package['license']}"
+
+
 def main(toolchain: Path, libraries: Path, destination: Path) -> None:
     records = (json.loads(path.read_bytes()) for path in toolchain.glob("conda-meta/*.json"))
     packages = {record["name"]: record for record in records}
@@ -42,14 +53,10 @@ def main(toolchain: Path, libraries: Path, destination: Path) -> None:
     index = ["rankmux comes with these libraries, as built by conda-forge.", ""]
     for name in sorted(bundled.union(LINKED_STATICALLY)):
         package = packages[name]
-        if not folders_of(package):
-            sys.exit(f"licences.py: no licence of {name} is in {package['extracted_package_dir']}")
-        for folder in folders_of(package):
-            shutil.copytree(folder, destination / name, dirs_exist_ok=True)
+        index.append(copy_licence(package, destination))
         if package["license"].startswith("GPL"):
             for text in GNU_TEXTS:
                 shutil.copy(binutils / text, destination / name)
-        index.append(f"{name:28} {package['version']:12} {package['license']}")
     (destination / "README").write_text("\n".join(index) + "\n")
 
 

@@ -20,6 +20,7 @@ class InstallationHook(BuildHookInterface[Any]):
 
         # pip's own variables would mislead the toolchain's Python.
         environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTHON")}
+        environment["RANKMUX_NVIDIA_LIBRARIES"] = "no"  # The extra `cuda` brings them.
         dev = os.path.join(self.root, "dev")
         subprocess.run([dev, "install", self._folder.name], env=environment, check=True)
 

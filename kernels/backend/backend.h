@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -60,7 +61,7 @@ class Backend {
 
 // Raised with every change to this folder's interfaces or to that of an existing engine. A new kind
 // of work is no such change.
-inline constexpr int kPluginVersion = 7;
+inline constexpr int kPluginVersion = 8;
 
 struct Plugin {
   int version = kPluginVersion;
@@ -70,6 +71,10 @@ struct Plugin {
 
   // Takes a Device::id. Call it before the process starts a thread.
   absl::StatusOr<std::unique_ptr<Backend>> (*open)(const std::string& id) = nullptr;
+
+  // Loads each library of the vendor's that it uses, and returns its path by its name. Null if it
+  // uses none.
+  std::map<std::string, absl::StatusOr<std::string>> (*find_libraries)() = nullptr;
 };
 
 }  // namespace rankmux

@@ -44,7 +44,9 @@ absl::Status RunSelfTest(SelfTest test, Backend& tested, Backend& reference,
                          const std::function<void(std::string_view)>& passed) {
   Worker tested_worker = tested.NewWorker(), reference_worker = reference.NewWorker();
   for (const SelfTestCase& each : CasesOf(test, tested)) {
-    if (const absl::Status status = Check(each, tested_worker, reference_worker); !status.ok()) {
+    const absl::Status status = Check(each, tested_worker, reference_worker);
+    if (absl::IsUnimplemented(status)) continue;
+    if (!status.ok()) {
       return absl::InternalError(absl::StrFormat(
           "%s fails its self-test of %s: %s", tested.device_name(), each.name, status.message()));
     }

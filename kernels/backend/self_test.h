@@ -35,6 +35,7 @@ struct SelfTestCase {
 using SelfTestRegistration = Registration<std::vector<SelfTestCase>>;
 
 // Calls passed(name) for each case, and stops with an error that names the first one that fails.
+// Cases that need a library which is not installed are left out.
 absl::Status RunSelfTest(SelfTest test, Backend& tested, Backend& reference,
                          const std::function<void(std::string_view)>& passed);
 

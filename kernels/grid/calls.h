@@ -18,6 +18,9 @@ struct CollocateCall {
   int func = kFuncDensity;
   std::span<const double> pab;
   std::vector<std::span<double>> grids;
+
+  // If so, the grids are DeviceSpans that lie end to end, with just the points of their levels.
+  bool grids_on_device = false;
 };
 
 struct IntegrateCall {
@@ -27,6 +30,7 @@ struct IntegrateCall {
   std::span<const double> pab;  // Read only for forces and virial.
   std::optional<std::span<double>> forces;
   std::optional<std::span<double>> virial;
+  bool grids_on_device = false;  // As in CollocateCall.
 
   int func() const { return compute_tau ? kFuncTau : kFuncDensity; }
 

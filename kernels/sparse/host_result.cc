@@ -3,20 +3,13 @@
 #include <algorithm>
 #include <iterator>
 
-#include "absl/strings/str_format.h"
 #include "base/host_memory.h"
 #include "base/status.h"
 
 namespace rankmux::sparse {
 
 absl::Status CheckHostRoom(uint64_t doubles) {
-  constexpr uint64_t kNotWorthAsking = 1 << 20;
-  if (doubles < kNotWorthAsking) return absl::OkStatus();
-  const uint64_t available = AvailableHostBytes();
-  if (doubles <= available / sizeof(double)) return absl::OkStatus();
-  return absl::ResourceExhaustedError(
-      absl::StrFormat("the product needs %.0f bytes of host memory, and %d are available",
-                      static_cast<double>(doubles) * sizeof(double), available));
+  return rankmux::CheckHostRoom("the product", static_cast<double>(doubles) * sizeof(double));
 }
 
 absl::StatusOr<std::span<double>> HostResult::Allocate(uint64_t count) {

@@ -77,7 +77,7 @@ void ShmFrontEnd::Start(FileDescriptor& connection) {
 }
 
 void ShmFrontEnd::Serve(const FileDescriptor& connection) {
-  Session session(service_, wire::kMaxPacketBytes / 2, [&](const v1::Reply& reply) {
+  Session session(service_, wire::kMaxPacketChunkBytes, [&](const v1::Reply& reply) {
     // The socket is full only if the client has gone past its limit of requests in flight.
     if (!wire::SendPacket(connection, reply.SerializeAsString(), -1, MSG_DONTWAIT)) {
       shutdown(connection.get(), SHUT_RD);

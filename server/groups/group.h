@@ -13,15 +13,15 @@
 
 namespace rankmux::server {
 
-// Sessions that let their leader name their segments; see proto/groups.proto. Only the leader holds
-// this by handle. Thread-safe.
+// Sessions that let their leader name their segments and arrays; see proto/groups.proto. Only the
+// leader holds this by handle. Thread-safe.
 class Group final : public SessionObject {
  public:
   static constexpr size_t kMaxMembers = 4096;
 
   using Found = absl::StatusOr<std::shared_ptr<SessionObject>>;
 
-  // Looks up a segment of one member. `field` names it in an error.
+  // Looks up an object of one member. `field` names it in an error.
   using Finder = std::function<Found(std::string_view field, uint64_t handle)>;
 
   // What a member holds by handle. Destroying it ends the group, after which its Finder is not

@@ -66,8 +66,13 @@ class PrepareJob final : public RequestJob {
 template <class Call>
 class CallJob final : public RequestJob {
  public:
-  CallJob(Operands operands, std::shared_ptr<ResidentTaskList> resident, Call call)
-      : RequestJob(std::move(operands)), resident_(std::move(resident)), call_(std::move(call)) {
+  // `grid_array` is null unless the call's grids are on the device.
+  CallJob(Operands operands, std::shared_ptr<ResidentTaskList> resident, Call call,
+          const Operand* grid_array)
+      : RequestJob(std::move(operands)),
+        resident_(std::move(resident)),
+        call_(std::move(call)),
+        grid_array_(grid_array) {
     Needs(*resident_);
   }
 
@@ -85,9 +90,10 @@ class CallJob final : public RequestJob {
 
   absl::Status Compute(Worker& worker, std::span<Job* const> batch) override {
     std::vector<grid::Work<Call>> works;
-    for (const Job* job : batch) {
-      const auto& self = static_cast<const CallJob&>(*job);
-      if (self.list().num_tasks() == 0) continue;
+    for (Job* job : batch) {
+      auto& self = static_cast<CallJob&>(*job);
+      if (self.grid_array_ != nullptr) self.own_status_ = self.PlaceGrids();
+      if (self.list().num_tasks() == 0 || !self.own_status_.ok()) continue;
       RETURN_IF_ERROR(self.resident_->Fetch(worker));
       works.push_back({self.list(), self.resident_->plan(), self.call_});
     }
@@ -98,27 +104,54 @@ class CallJob final : public RequestJob {
     }
     for (const Job* job : batch) {
       const auto& self = static_cast<const CallJob&>(*job);
-      grid::ZeroUnreached(self.list(), self.call_);
+      if (self.own_status_.ok()) grid::ZeroUnreached(self.list(), self.call_);
     }
+    return absl::OkStatus();
+  }
+
+  absl::Status PlaceGrids() {
+    const DeviceSpan array = grid_array_->on_device();
+    if (array.length < list().grid_points()) {
+      return Invalid("grid_array holds %d doubles, but the task list needs %d", array.length,
+                     list().grid_points());
+    }
+    for (size_t level = 0; level < call_.grids.size(); ++level)
+      call_.grids[level] = {array.data + list().lattices()[level].first_point,
+                            call_.grids[level].size()};
     return absl::OkStatus();
   }
 
   const grid::TaskList& list() const { return resident_->list(); }
 
   const std::shared_ptr<ResidentTaskList> resident_;
-  const Call call_;
+  Call call_;
+  const Operand* const grid_array_;
 };
 
-template <class Call>
-ReplyOrJob StartCall(uint64_t task_list, Call call, Operands operands, const HandleTable& handles) {
-  ASSIGN_OR_RETURN(auto resident, handles.Find<ResidentTaskList>("task_list", task_list));
+// Adds the grids to a call that has all else.
+template <class Request, class Call>
+ReplyOrJob StartCall(const Request& request, Call call, Access to_grids, Operands operands,
+                     const HandleTable& handles) {
+  ASSIGN_OR_RETURN(auto resident, handles.Find<ResidentTaskList>("task_list", request.task_list()));
+  for (const v1::Region& grid : request.grids())
+    call.grids.emplace_back(operands.OnHost("grids", grid, to_grids));
+  const Operand* grid_array = nullptr;
+  if (request.grid_array() != 0) {
+    if (!call.grids.empty() || resident->list().num_tasks() == 0)
+      return Invalid("grid_array takes the place of grids, and needs a list that has tasks");
+    grid_array = &operands.OnDevice("grid_array", request.grid_array(), to_grids);
+    call.grids_on_device = true;
+    for (const grid::Lattice& level : resident->list().lattices())
+      call.grids.emplace_back(static_cast<double*>(nullptr), level.points());
+  }
   RETURN_IF_ERROR(operands.status());
   RETURN_IF_ERROR(grid::Check(resident->list(), call));
   if (resident->list().num_tasks() == 0 && operands.on_device().empty()) {  // No need to queue.
     grid::ZeroUnreached(resident->list(), call);
     return v1::Reply();
   }
-  return std::make_unique<CallJob<Call>>(std::move(operands), std::move(resident), std::move(call));
+  return std::make_unique<CallJob<Call>>(std::move(operands), std::move(resident), std::move(call),
+                                         grid_array);
 }
 
 absl::StatusOr<grid::Level> Decode(const v1::Level& message) {
@@ -184,25 +217,20 @@ ReplyOrJob Collocate(const v1::Collocate& request, const RequestContext& context
   Operands operands(context.handles, context.group);
   grid::CollocateCall call = {.func = request.func(),
                               .pab = operands.OnHost("pab", request.pab(), Access::kRead)};
-  for (const v1::Region& grid : request.grids()) {
-    call.grids.push_back(operands.OnHost("grids", grid, Access::kOverwrite));
-  }
-  return StartCall(request.task_list(), std::move(call), std::move(operands), context.handles);
+  return StartCall(request, std::move(call), Access::kOverwrite, std::move(operands),
+                   context.handles);
 }
 
 ReplyOrJob Integrate(const v1::Integrate& request, const RequestContext& context) {
   Operands operands(context.handles, context.group);
   grid::IntegrateCall call = {.compute_tau = request.compute_tau(),
                               .hab = operands.OnHost("hab", request.hab(), Access::kOverwrite)};
-  for (const v1::Region& grid : request.grids()) {
-    call.grids.emplace_back(operands.OnHost("grids", grid, Access::kRead));
-  }
   if (request.has_forces())
     call.forces = operands.OnHost("forces", request.forces(), Access::kOverwrite);
   if (request.has_virial())
     call.virial = operands.OnHost("virial", request.virial(), Access::kOverwrite);
   if (call.gradient_degree() > 0) call.pab = operands.OnHost("pab", request.pab(), Access::kRead);
-  return StartCall(request.task_list(), std::move(call), std::move(operands), context.handles);
+  return StartCall(request, std::move(call), Access::kRead, std::move(operands), context.handles);
 }
 
 const Handlers kHandlers(grid::Engine::kKind, CreateTaskList, Collocate, Integrate);

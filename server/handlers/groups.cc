@@ -21,7 +21,7 @@ ReplyOrJob JoinGroup(const v1::JoinGroup& request, const RequestContext& context
   if (group == nullptr) return Group::Ended();
   const auto find = [&handles = context.handles](std::string_view field,
                                                  uint64_t handle) -> Group::Found {
-    return handles.Find<Segment>(field, handle);
+    return handles.Find<SessionObject>(field, handle);
   };
   ASSIGN_OR_RETURN(const auto membership, Group::Join(group, find));
   ASSIGN_OR_RETURN(v1::Reply reply, ReplyWithHandle(context.handles, membership));

@@ -1,14 +1,12 @@
 // Groups, and sparse products over the segments of several sessions.
 
-#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "kernels/backend/reference_backend.h"
-#include "server/session/test_client.h"
+#include "server/handlers/test_member.h"
 
 namespace rankmux::server {
 namespace {
@@ -20,50 +18,10 @@ using Integers = std::vector<int32_t>;
 using Values = std::vector<double>;
 using ::testing::ElementsAre;
 
-// A session in a group. Its regions are in text format.
-class Member {
- public:
-  explicit Member(Service& service) : client(service) {}
-
-  v1::Reply Join(uint64_t grant) {
-    v1::Reply reply = client.Ask(StrFormat("join_group { grant: %d }", grant));
-    number_ = reply.member();
-    return reply;
-  }
-
-  template <class T>
-  std::string Put(const std::vector<T>& values) {
-    const std::string_view bytes(reinterpret_cast<const char*>(values.data()),
-                                 values.size() * sizeof(T));
-    segment_ = client.Make(StrFormat("create_segment { bytes: %d }", bytes.size()));
-    client.Make(
-        StrFormat("write_segment { segment: %d data: '%s' }", segment_, absl::CEscape(bytes)));
-    return StrFormat("{ segment: %d bytes: %d member: %d }", segment_, bytes.size(), number_);
-  }
-
-  // From the segment of the last Put.
-  template <class T>
-  std::vector<T> Get(size_t offset, size_t count) {
-    const std::string request =
-        StrFormat("read_segment { region { segment: %d offset: %d bytes: %d } }", segment_, offset,
-                  count * sizeof(T));
-    const std::string bytes = client.Ask(request).data();
-    std::vector<T> values(count);
-    std::memcpy(values.data(), bytes.data(), bytes.size());
-    return values;
-  }
-
-  std::string Part(const Integers& blocks, const Values& values) {
-    const std::string index = Put(blocks);
-    return StrCat("{ blocks ", index, " values ", Put(values), " }");
-  }
-
-  TestClient client;
-
- private:
-  uint32_t number_ = 0;
-  uint64_t segment_ = 0;
-};
+std::string Part(Member& member, const Integers& blocks, const Values& values) {
+  const std::string index = member.Put(blocks);
+  return StrCat("{ blocks ", index, " values ", member.Put(values), " }");
+}
 
 class SparseTest : public testing::Test {
  protected:
@@ -72,8 +30,8 @@ class SparseTest : public testing::Test {
   // Squares {{1, 2}, {3, 4}}, in blocks of one element. Each session has a row, and gets one.
   std::string Square(const std::string& more = "") {
     const std::string sizes = leader_.Put(Integers{1, 1});
-    const std::string matrix = StrCat("{ parts ", leader_.Part({0, 1, 0, 0}, {2, 1}), " parts ",
-                                      other_->Part({1, 0, 1, 1}, {3, 4}), " }");
+    const std::string matrix = StrCat("{ parts ", Part(leader_, {0, 1, 0, 0}, {2, 1}), " parts ",
+                                      Part(*other_, {1, 0, 1, 1}, {3, 4}), " }");
     return StrFormat(
         "group: %d sparse_multiply { rows { sizes %s owners %s num_owners: 2 } inner { sizes %s } "
         "columns { sizes %s } a %s b %s alpha: 1 %s }",
@@ -163,9 +121,9 @@ TEST_F(SparseTest, BadRequestsNameTheirCause) {
   const auto with_c = [&](const std::string& parts) {
     return leader_.client.Ask(Square("beta: 1 c { " + parts + " }"));
   };
-  const std::string corner = "parts " + other_->Part({0, 0}, {1});
+  const std::string corner = "parts " + Part(*other_, {0, 0}, {1});
   EXPECT_THAT(with_c(corner + corner), invalid("c: the block at (0, 0) comes twice"));
-  EXPECT_THAT(with_c("parts " + other_->Part({0, 2}, {1})),
+  EXPECT_THAT(with_c("parts " + Part(*other_, {0, 2}, {1})),
               invalid("c: block 0 is at (0, 2), outside"));
   EXPECT_THAT(with_c("symmetry: 3"), invalid("c: symmetry is 3"));
   EXPECT_THAT(leader_.client.Ask(Square("rules: 3")), invalid("rules is 3"));

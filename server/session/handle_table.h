@@ -45,8 +45,10 @@ class HandleTable {
 
   MemoryUse memory_use() const;
 
- private:
+  // The error of a handle that stands for nothing, or for an object of another type.
   static absl::Status Stale(std::string_view field, uint64_t handle);
+
+ private:
   absl::StatusOr<std::shared_ptr<SessionObject>> FindAny(std::string_view field,
                                                          uint64_t handle) const;
   absl::Status CheckRoom() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

@@ -98,23 +98,25 @@ void Operands::FreeDeviceCopies() {
   for (Operand& operand : on_device_) operand.device_copy_ = nullptr;
 }
 
+template <class T>
+absl::StatusOr<std::shared_ptr<T>> Operands::Find(std::string_view field, uint32_t member,
+                                                  uint64_t handle) const {
+  if (member == 0) return handles_.Find<T>(field, handle);
+  if (group_ == nullptr) return Invalid("%s names a member, and the request has no group", field);
+  ASSIGN_OR_RETURN(auto any, group_->Find(field, member, handle));
+  if (auto object = std::dynamic_pointer_cast<T>(std::move(any))) return object;
+  return HandleTable::Stale(field, handle);
+}
+
 const Segment* Operands::FindSegment(std::string_view field, const v1::Region& region) {
   if (!status_.ok() || region.bytes() == 0) return nullptr;
   if (region.array() != 0) {
     status_ = Invalid("%s names an array, and must lie in a segment", field);
     return nullptr;
   }
-  auto found = region.member() != 0 ? FindOfMember(field, region)
-                                    : handles_.Find<Segment>(field, region.segment());
+  auto found = Find<Segment>(field, region.member(), region.segment());
   status_ = found.status();
   return found.ok() ? segments_.emplace_back(*std::move(found)).get() : nullptr;
-}
-
-absl::StatusOr<std::shared_ptr<Segment>> Operands::FindOfMember(std::string_view field,
-                                                                const v1::Region& region) const {
-  if (group_ == nullptr) return Invalid("%s names a member, and the request has no group", field);
-  ASSIGN_OR_RETURN(auto segment, group_->Find(field, region.member(), region.segment()));
-  return std::static_pointer_cast<Segment>(std::move(segment));
 }
 
 Operand& Operands::Add(std::string_view field, Access access) {
@@ -128,15 +130,14 @@ absl::Status Operands::FindSlice(const v1::Region& region, Operand& operand) con
   constexpr uint64_t kMaxBytes = DeviceArray::kMaxLength * sizeof(double);
   const uint64_t offset = region.offset(), bytes = region.bytes();
   if (region.segment() != 0) return Invalid("%s names both a segment and an array", operand.field_);
-  if (region.member() != 0)
-    return Invalid("%s names an array of a member, and must lie in a segment", operand.field_);
   if (offset % sizeof(double) != 0 || bytes % sizeof(double) != 0 || bytes > kMaxBytes) {
     return Invalid("%s: %d bytes at offset %d are not whole doubles, or exceed the limit of %d",
                    operand.field_, bytes, offset, kMaxBytes);
   }
   operand.offset_ = offset / sizeof(double);
   operand.length_ = bytes / sizeof(double);
-  ASSIGN_OR_RETURN(operand.array_, handles_.Find<ResidentArray>(operand.field_, region.array()));
+  ASSIGN_OR_RETURN(operand.array_,
+                   Find<ResidentArray>(operand.field_, region.member(), region.array()));
   return absl::OkStatus();
 }
 

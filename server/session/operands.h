@@ -123,8 +123,10 @@ class Operands {
   // Null for an empty region, and after an error.
   const Segment* FindSegment(std::string_view field, const v1::Region& region);
 
-  absl::StatusOr<std::shared_ptr<Segment>> FindOfMember(std::string_view field,
-                                                        const v1::Region& region) const;
+  // Looks up a handle of this session, or of a member of the group.
+  template <class T>
+  absl::StatusOr<std::shared_ptr<T>> Find(std::string_view field, uint32_t member,
+                                          uint64_t handle) const;
 
   Operand& Add(std::string_view field, Access access);
   absl::Status FindSlice(const v1::Region& region, Operand& operand) const;

@@ -6,8 +6,11 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
@@ -24,6 +27,7 @@ struct Cp2kRun {
   int threads = 1;
   bool wraps_each_rank = false;
   std::string grid_section = "VALIDATE T";
+  std::vector<std::pair<std::string, std::string>> edits;  // Replacements in the input.
 };
 
 class Cp2kTest : public ::testing::Test {
@@ -48,15 +52,19 @@ class Cp2kTest : public ::testing::Test {
     return Words{node_.rankmux(), "run", "--cp2k", "--backend", backend_} + flags + Words{"--"};
   }
 
+  std::string InputOf(const Cp2kRun& run) const {
+    return absl::StrReplaceAll(ReadFile(inputs_ / (run.input + ".inp")), run.edits);
+  }
+
   // Without a launcher it is the plain run. Output goes to the file `out`.
   std::unique_ptr<Process> Start(const Cp2kRun& run, const Words& launcher, fs::path& out) const {
     const std::string grid = "&GRID\n" + run.grid_section + "\n&END GRID\n&END GLOBAL";
     // TPSS magnifies rounding: CP2K's own back ends differ by 5e-7 Ha with it, and by 1e-14 with
     // r2SCAN.
     const fs::path input = WriteFile(
-        "job.inp", absl::StrReplaceAll(ReadFile(inputs_ / (run.input + ".inp")),
-                                       {{"&END GLOBAL", launcher.empty() ? "&END GLOBAL" : grid},
-                                        {"_TPSS", "_R2SCAN"}}));
+        "job.inp",
+        absl::StrReplaceAll(InputOf(run), {{"&END GLOBAL", launcher.empty() ? "&END GLOBAL" : grid},
+                                           {"_TPSS", "_R2SCAN"}}));
     out = input.parent_path() / "job.out";
     const Words mpirun = Ranks(run.ranks);
     return std::make_unique<Process>(
@@ -68,11 +76,16 @@ class Cp2kTest : public ::testing::Test {
             LocalMpi(input.parent_path()));
   }
 
+  const std::string& PlainOutput(const Cp2kRun& run) const {
+    std::string& output = plain_outputs_[{InputOf(run), run.ranks}];
+    if (!output.empty()) return output;
+    fs::path out;
+    EXPECT_THAT(Start(run, {}, out)->Wait(), Succeeds());
+    return output = ReadFile(out);
+  }
+
   void ExpectLikePlain(const Cp2kRun& run, const fs::path& served) const {
-    fs::path plain;
-    ASSERT_THAT(Start(run, {}, plain)->Wait(), Succeeds());
-    const std::string given = ReadFile(served), wanted = ReadFile(plain);
-    const std::string input = ReadFile(plain.parent_path() / "job.inp");
+    const std::string given = ReadFile(served), wanted = PlainOutput(run), input = InputOf(run);
     EXPECT_TRUE(Agree(given, wanted, kEnergyLines, 1e-9));
 
     EXPECT_EQ(NumbersOn(given, kScfStepLines), NumbersOn(wanted, kScfStepLines));
@@ -95,8 +108,8 @@ class Cp2kTest : public ::testing::Test {
     const Outcome outcome = Start(run, Launcher({"--strict"}), out)->Wait();
     ASSERT_THAT(outcome, Exits(0, "; 0 left to the CPU")) << ReadFile(out);
     EXPECT_THAT(outcome.err, ::testing::ContainsRegex("rankmux: served [1-9]"));
-    EXPECT_EQ(Occurrences(outcome.err, "rankmux: "), 3)
-        << "it has a line for dbcsr too" << outcome.err;
+    EXPECT_EQ(Occurrences(outcome.err, "rankmux: "), 5)
+        << "it has lines for dbcsr, pw and xc too" << outcome.err;
     EXPECT_THAT(outcome.err, ::testing::ContainsRegex("grid: [1-9][0-9]* served in .* 0 declined"));
     EXPECT_THAT(outcome.out, HasSubstr("Validated grid"));
     EXPECT_TRUE(fs::is_empty(sockets_));
@@ -125,6 +138,9 @@ class Cp2kTest : public ::testing::Test {
   fs::path inputs_ = "tests/cp2k/inputs";
   fs::path prefix_;
   std::string backend_;
+
+ private:
+  mutable std::map<std::pair<std::string, int>, std::string> plain_outputs_;  // By input and ranks.
 };
 
 }  // namespace rankmux::testing

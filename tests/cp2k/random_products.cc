@@ -26,7 +26,7 @@
 
 namespace {
 
-using rankmux::cp2k::dbcsr::Descriptor;
+using rankmux::cp2k::Descriptor;
 using rankmux::cp2k::dbcsr::Integers;
 using rankmux::cp2k::dbcsr::Opaque;
 using Sizes = std::vector<int>;

@@ -157,6 +157,9 @@ TEST_F(ShimTest, DoctorGivesRemedies) {
   EXPECT_THAT(Doctor({"--cp2k", "tests/mocks/mock_cp2k"}, {"MOCK_VERSION=2023.1"}).out,
               HasSubstr("remedy: use a release"));
   EXPECT_THAT(Doctor({}, {"CUDA_VISIBLE_DEVICES=weak"}).out, HasSubstr("FP64 is weak"));
+  EXPECT_THAT(Doctor({}, {"CUDA_VISIBLE_DEVICES=0"}).out, HasSubstr("mockFFT is libmockfft.so"));
+  EXPECT_THAT(Doctor({}, {"CUDA_VISIBLE_DEVICES=bare"}).out,
+              HasSubstr("remedy: mockFFT is not installed"));
   EXPECT_THAT(Doctor({}, {"CUDA_VISIBLE_DEVICES="}).out, HasSubstr("there is no GPU"));
   EXPECT_THAT(Process({"sh", "-c", R"(ulimit -l 64; exec "$0" doctor)", node_.rankmux()},
                       {"TMPDIR=" + node_.temporary().string()})

@@ -16,6 +16,7 @@
 #include "kernels/backend/cpu_engines.h"
 #include "kernels/backend/host_arrays.h"
 #include "kernels/grid/engine.h"
+#include "kernels/pw/field.h"
 #include "kernels/sparse/engine.h"
 #include "kernels/triples/engine.h"
 #include "proto/wire.h"
@@ -97,13 +98,35 @@ class QuickBackend final : public Backend {
   hwy::ThreadPool pool_{0};
 };
 
+// Whether a message has a grid that is valid but large, anywhere.
+bool HasLargeGrid(const google::protobuf::Message& message) {
+  const auto* reflection = message.GetReflection();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  reflection->ListFields(message, &fields);
+  return std::ranges::any_of(fields, [&](const auto* field) {
+    if (field->name() == "npts") {
+      double points = 1;
+      for (const int32_t each : reflection->GetRepeatedFieldRef<int32_t>(message, field))
+        points *= each;
+      return points > 1000 && points <= pw::kMaxPoints;
+    }
+    if (field->message_type() == nullptr) return false;
+    if (!field->is_repeated()) return HasLargeGrid(reflection->GetMessage(message, field));
+    for (int i = 0; i < reflection->FieldSize(message, field); ++i) {
+      if (HasLargeGrid(reflection->GetRepeatedMessage(message, field, i))) return true;
+    }
+    return false;
+  });
+}
+
 // Likewise for the other kinds. What lies far past a limit is let through.
 bool TakesLong(const v1::Request& request) {
   const auto large = [](auto value, auto small, auto limit) {
     return value > small && value <= limit;
   };
   const uint64_t length = std::max(request.create_array().length(), request.grow_array().length());
-  return large(request.create_segment().bytes(), kSegmentBytes, uint64_t{1} << 50) ||
+  return HasLargeGrid(request) ||
+         large(request.create_segment().bytes(), kSegmentBytes, uint64_t{1} << 50) ||
          large(length, kSegmentBytes, uint64_t{DeviceArray::kMaxLength}) ||
          large(request.multiply().extra_repeats(), 3U, 1000U) ||
          large(request.create_tensors().no(), 8, triples::kMaxOccupied) ||

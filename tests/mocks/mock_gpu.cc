@@ -1,7 +1,8 @@
 // Stands in for the CUDA plug-in in tests of what depends on a node's GPUs. Each name in
 // CUDA_VISIBLE_DEVICES is a device, which the reference computes for. One named "busy" cannot be
 // opened, and one named "weak" has little FP64. One named "wrong" is untested hardware that
-// miscounts integrals, and one named "gridless" lacks that kind of work. Grid calls and
+// miscounts integrals, and one named "gridless" lacks that kind of work. One named "bare" has no
+// library for FFTs, and one named "skewed" gets transforms slightly wrong. Grid calls and
 // sparse products obey the commands of fault_file.h.
 
 #include <atomic>
@@ -14,7 +15,9 @@
 #include "base/status.h"
 #include "kernels/backend/reference_backend.h"
 #include "kernels/grid/engine.h"
+#include "kernels/pw/engine.h"
 #include "kernels/sparse/engine.h"
+#include "kernels/xc/engine.h"
 #include "tests/mocks/fault_file.h"
 
 namespace rankmux {
@@ -83,6 +86,30 @@ class FaultySparse final : public sparse::Engine {
   Heartbeat& heartbeat_;
 };
 
+absl::Status NoLibrary() { return absl::UnimplementedError("mockFFT is not installed"); }
+
+class BareTransforms final : public pw::Engine {
+  absl::Status Run(const pw::Transform& /*transform*/) override { return NoLibrary(); }
+};
+
+class BareFunctionals final : public xc::Engine {
+  absl::StatusOr<xc::Result> Run(const xc::Call& /*call*/) override { return NoLibrary(); }
+};
+
+class SkewedTransforms final : public pw::Engine {
+ public:
+  explicit SkewedTransforms(Worker sound) : sound_(std::move(sound)) {}
+
+ private:
+  absl::Status Run(const pw::Transform& transform) override {
+    pw::Transform skewed = transform;
+    skewed.inputs[0].scale *= 1 + 1e-7;
+    return sound_.engine<pw::Engine>().Run(skewed);
+  }
+
+  const Worker sound_;
+};
+
 class MockBackend final : public ReferenceBackend {
  public:
   explicit MockBackend(std::string id) : id_(std::move(id)) {}
@@ -105,6 +132,13 @@ class MockBackend final : public ReferenceBackend {
     worker.engines[sparse::Engine::kKind] =
         std::make_unique<FaultySparse>(ReferenceBackend::NewWorker(), *worker.heartbeat);
     if (id_ == "GPU-gridless") worker.engines.erase(grid::Engine::kKind);
+    if (id_ == "GPU-skewed")
+      worker.engines[pw::Engine::kKind] =
+          std::make_unique<SkewedTransforms>(ReferenceBackend::NewWorker());
+    if (id_ == "GPU-bare") {
+      worker.engines[pw::Engine::kKind] = std::make_unique<BareTransforms>();
+      worker.engines[xc::Engine::kKind] = std::make_unique<BareFunctionals>();
+    }
     return worker;
   }
 
@@ -129,7 +163,13 @@ absl::StatusOr<std::unique_ptr<Backend>> Open(const std::string& id) {
   return std::make_unique<MockBackend>(id);
 }
 
+std::map<std::string, absl::StatusOr<std::string>> FindLibraries() {
+  if (List()->front().id == "GPU-bare") return {{"mockFFT", NoLibrary()}};
+  return {{"mockFFT", "libmockfft.so"}};
+}
+
 }  // namespace
 }  // namespace rankmux
 
-const rankmux::Plugin rankmux_plugin = {.list_devices = rankmux::List, .open = rankmux::Open};
+const rankmux::Plugin rankmux_plugin = {
+    .list_devices = rankmux::List, .open = rankmux::Open, .find_libraries = rankmux::FindLibraries};

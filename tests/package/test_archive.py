@@ -1,5 +1,7 @@
 """The archive, and the other ways to the same installation."""
 
+import importlib.metadata
+import json
 import os
 import re
 import shutil
@@ -32,6 +34,52 @@ def contents(prefix):
 def assert_same(installation, prefix):
     ours, theirs = contents(installation), contents(prefix)
     assert [path for path in ours | theirs if ours.get(path) != theirs.get(path)] == []
+
+
+def cufft_of(prefix):
+    (library,) = json.loads(
+        run(prefix / "bin/rankmuxd", "--list-libraries", "--backend=cuda").stdout
+    )
+    assert library["name"] == "cuFFT"
+    return library["path"]
+
+
+@pytest.fixture(scope="module")
+def full_prefix(prefix, tmp_path_factory):
+    """The archive with NVIDIA's libraries, or the small one if they were left out."""
+    if os.environ.get("RANKMUX_NVIDIA_LIBRARIES") == "no":
+        return prefix
+    folder = tmp_path_factory.mktemp("full")
+    run(
+        "tar",
+        "-xf",
+        str(ARCHIVE).replace(".tar", "-cuda.tar"),
+        "-C",
+        folder,
+        "--strip-components=1",
+    )
+    return folder
+
+
+def test_the_second_archive_adds_cufft(prefix, full_prefix):
+    if full_prefix == prefix:
+        pytest.skip("RANKMUX_NVIDIA_LIBRARIES is no")
+    assert cufft_of(full_prefix) == f"{full_prefix}/lib/rankmux/libcufft.so.11"
+    assert contents(prefix).keys() < contents(full_prefix).keys()
+    run("grep", "-r", "NVIDIA", full_prefix / "share/rankmux/licences/libcufft")
+
+
+def test_the_wheel_finds_the_cufft_of_its_extra(prefix, tmp_path):
+    (version,) = re.findall(r"libcufft=(\S+)", (CHECKOUT / "deploy/package/nvidia.yml").read_text())
+    assert f"nvidia-cufft-cu12=={version}; extra == 'cuda'" in importlib.metadata.requires(
+        "rankmux"
+    )
+
+    shutil.copytree(rankmux.PREFIX.parent, tmp_path / "rankmux")
+    stand_in = tmp_path / "nvidia/cufft/lib/libcufft.so.11"
+    stand_in.parent.mkdir(parents=True)
+    shutil.copy(prefix / "lib/rankmux/libz.so.1", stand_in)
+    assert cufft_of(tmp_path / "rankmux/_installation") == str(stand_in)
 
 
 def test_it_is_under_60_mb():
@@ -106,7 +154,7 @@ def test_it_has_the_licences_and_the_site_files(prefix):
         ("rankmux triples --checkpoint-p", "--checkpoint-path"),
         ("rankmux run --cp2k --backend c", "cpu cuda"),
         ("rankmux run -- cp2k --str", ""),
-        ("rankmuxd --li", "--list-devices"),
+        ("rankmuxd --li", "--list-devices --list-libraries"),
     ],
 )
 def test_bash_completes(user, line, expected):
@@ -131,7 +179,7 @@ def repository(tmp_path_factory):
     return folder.as_uri()
 
 
-def test_a_clone_installs_the_same(repository, prefix, tmp_path):
+def test_a_clone_installs_the_same(repository, full_prefix, tmp_path):
     run("git", "clone", repository, tmp_path / "clone")
     (tmp_path / "my prefix/bin").mkdir(parents=True)
     (tmp_path / "my prefix/bin/other").touch()
@@ -140,7 +188,7 @@ def test_a_clone_installs_the_same(repository, prefix, tmp_path):
     finally:
         run("clone/dev", "bazel", "clean", "--expunge", cwd=tmp_path)
     (tmp_path / "my prefix/bin/other").unlink()
-    assert_same(tmp_path / "my prefix", prefix)
+    assert_same(tmp_path / "my prefix", full_prefix)
 
 
 def test_install_refuses_what_is_no_folder():

@@ -13,7 +13,7 @@ import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 CHECKOUT = Path(__file__).parents[2]
-(ARCHIVE,) = CHECKOUT.glob("packages/*.tar.xz")
+(ARCHIVE,) = CHECKOUT.glob("packages/*-x86_64.tar.xz")
 TOOLCHAIN = Path(os.environ["RANKMUX_PREFIX"])
 TOOLS = Path(os.environ["RANKMUX_TEST_TOOLS"])  # The prefix of tests/environment.yml.
 PYTHON = sys.executable

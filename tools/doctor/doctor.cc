@@ -149,6 +149,19 @@ void SelfTest(const std::string& backend, const std::string& id, Report& report)
   }
 }
 
+void CheckLibraries(const std::string& backend, Report& report) {
+  const DaemonRun run = RunDaemon({"--list-libraries", "--backend", backend}, kSurveySeconds);
+  if (!run.ok) return report.Fail(run.cause, "install the libraries of the GPU's vendor again");
+  for (const nlohmann::json& library : nlohmann::json::parse(run.out)) {
+    const std::string name = library["name"], path = library["path"], problem = library["problem"];
+    if (problem.empty()) {
+      Report::Fine(absl::StrFormat("%s is %s", name, path));
+    } else {
+      Report::Warn("CP2K will keep the work that needs " + name, problem);
+    }
+  }
+}
+
 void CheckDevices(const Options& options, Report& report) {
   const DaemonRun run = RunDaemon({"--list-devices", "--backend", options.backend}, kSurveySeconds);
   if (!run.ok) return report.Fail(run.cause, "install its driver, or take another --backend");
@@ -164,6 +177,7 @@ void CheckDevices(const Options& options, Report& report) {
     if (backend == "cuda") CheckCudaGpu(device, report);
     if (options.self_test) SelfTest(backend, device["id"], report);
   }
+  CheckLibraries(backend, report);
 }
 
 void CheckMemlock() {

@@ -72,6 +72,14 @@ void Summary::Print() const {
       left_alone.empty() ? std::to_string(counts.left_to_cpu) : "all", dbm));
   for (size_t i = 0; i < node::kKindNames.size(); ++i)
     PrintKind(node::kKindNames[i], kinds.kinds[i], verified);
+  if (std::ranges::any_of(kinds.kinds, [](const auto& kind) {
+        return kind.declined[static_cast<size_t>(node::Reason::kNoLibrary)] > 0;
+      })) {
+    PrintError(
+        "  to serve more, install the archive whose name ends in -cuda, or rankmux[cuda], or "
+        "ROCm's "
+        "hipfft");
+  }
 }
 
 bool Summary::HasWrongResults() const {

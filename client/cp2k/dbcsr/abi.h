@@ -1,6 +1,5 @@
-// What the shim knows of DBCSR 2.6 to 2.10: the routines of its module dbcsr_api, as gfortran 8 and
-// later call them. Every argument is a pointer, which is null if it is absent, and the lengths of
-// strings come last. Indices count from one.
+// What the shim knows of DBCSR 2.6 to 2.10: the routines of its module dbcsr_api. gfortran.h has
+// their conventions. Indices count from one.
 
 #ifndef RANKMUX_CLIENT_CP2K_DBCSR_ABI_H_
 #define RANKMUX_CLIENT_CP2K_DBCSR_ABI_H_
@@ -8,40 +7,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
+
+#include "client/cp2k/gfortran.h"
 
 namespace rankmux::cp2k::dbcsr {
 
-// The descriptor that stands for an array of assumed shape, or for a pointer to one.
-template <class T, int kRank>
-struct Descriptor {
-  struct Dimension {
-    ptrdiff_t stride, lower, upper;
-  };
-
-  static Descriptor Of(std::span<T> list) {
-    static_assert(kRank == 1 && sizeof(T) == sizeof(int32_t));
-    constexpr int8_t kInteger = 1;
-    return {list.data(), -1, sizeof(T), 0, 1, kInteger, 0, sizeof(T), {{{1, 1, std::ssize(list)}}}};
-  }
-
-  std::span<T> AsSpan() const {
-    const ptrdiff_t count = dimensions[0].upper - dimensions[0].lower + 1;
-    return {data, data != nullptr && count > 0 ? static_cast<size_t>(count) : 0};
-  }
-
-  T* data;
-  ptrdiff_t offset;
-  size_t element_bytes;
-  int32_t version;
-  int8_t rank, type;
-  int16_t attribute;
-  ptrdiff_t span;
-  std::array<Dimension, kRank> dimensions;
-};
-
 using Integers = Descriptor<const int32_t, 1>;
-using Logical = int32_t;
 
 // Room for an object of DBCSR's. A matrix of zeros is one that has not been created yet.
 struct alignas(16) Opaque {
@@ -49,9 +20,6 @@ struct alignas(16) Opaque {
 };
 
 inline constexpr int kRealDouble = 3;  // A data type.
-
-// An optional argument that the shim always leaves out.
-using Absent = const void*;
 
 using Multiply = void(const char* transa, const char* transb, const double* alpha, const void* a,
                       const void* b, const double* beta, void* c, const int* first_row,

@@ -1,7 +1,7 @@
 // The seam for DBCSR's products.
 
 #include <numeric>
-#include <string>
+#include <string_view>
 
 #include "client/cp2k/accounts.h"
 #include "client/cp2k/dbcsr/matrix.h"
@@ -12,19 +12,11 @@
 namespace rankmux::cp2k {
 namespace {
 
-using dbcsr::Logical;
 using dbcsr::Matrix;
 
 constexpr Routine<dbcsr::Multiply> kMultiply(Symbol::__dbcsr_api_MOD_dbcsr_multiply_d);
 
-void Decline(Reason reason) {
-  CountDeclined(Kind::kDbcsr, reason);
-  if (IsByChoice(reason) || !IsStrict(Kind::kDbcsr)) return;
-  WarnOnce(RunCounters::Warning::kRefused,
-           std::string("a product of DBCSR's is declined (") +
-               node::kReasonNames[static_cast<size_t>(reason)] + ")",
-           "");
-}
+void Decline(Reason reason) { CountDeclinedOrStop(Kind::kDbcsr, reason); }
 
 // False for a letter that DBCSR refuses.
 bool ReadOperation(char letter, int& transposed) {
@@ -121,8 +113,7 @@ void InstallDbcsrSeam(const Host& host) {
     return Observe(Symbol::__dbcsr_api_MOD_dbcsr_multiply_d, [reason] { Decline(*reason); });
 
   kMultiply.RedirectTo(ServeMultiply);
-  Observe(Symbol::grid_library_init, EnterRoster);
-  Observe(Symbol::__dbcsr_api_MOD_dbcsr_distribution_new, EnterRoster);
+  EnterRosterEarly();
 }
 
 }  // namespace rankmux::cp2k

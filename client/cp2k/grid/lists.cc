@@ -9,7 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "client/calls/grid.h"
 #include "client/cp2k/accounts.h"
+#include "client/cp2k/grid/device_levels.h"
 #include "client/cp2k/grid/list_arguments.h"
 #include "client/cp2k/grid/recorder.h"
 #include "client/cp2k/grid/seam.h"
@@ -40,6 +42,34 @@ class ServedList {
     return Count(Kind::kGrid, resident_
                                   ? TryDaemon(Kind::kGrid, [&](const Client&) { call(*resident_); })
                                   : creation_);
+  }
+
+  // The same for a call whose levels are on the device. Its failure counts for nothing, since it is
+  // then done again with CP2K's buffers.
+  bool TryWithDeviceLevels(const std::function<void(rankmux_client*, uint64_t list)>& call) const {
+    if (!resident_) {
+      DeviceLevels::OfThisRank().Allow(false);  // Or every step would try in vain.
+      return false;
+    }
+    const Attempt attempt = TryDaemon(
+        Kind::kPw, [&](const Client& client) { call(client.get(), resident_->handle()); });
+    return attempt && Count(Kind::kGrid, attempt);
+  }
+
+  bool has_tasks() const { return arguments_.ntasks() > 0; }
+
+  DeviceLevels::Size finest_size() const {
+    return {arguments_.npts_global[0], arguments_.npts_global[1], arguments_.npts_global[2]};
+  }
+
+  // REQUIRES: has_tasks().
+  DeviceLevels::Grids LevelsIn(Buffer* const* grids) const {
+    DeviceLevels::Grids levels;
+    for (size_t level = 0; std::cmp_less(level, arguments_.nlevels); ++level) {
+      const int* npts = &arguments_.npts_local[3 * level];
+      levels.emplace_back(grids[level]->host, int64_t{npts[0]} * npts[1] * npts[2]);
+    }
+    return levels;
   }
 
  private:
@@ -78,6 +108,32 @@ void Complete(bool is_served, const std::vector<std::span<double>>& outputs,
         difference, LargestDifference(ours[i], outputs[i]) / std::max(1.0, LargestOf(outputs[i])));
   }
   Report(Kind::kGrid, {difference, difference > kTolerance}, "the run goes on with CP2K's");
+}
+
+void CollocateOnHost(ServedList& served, int func, const Buffer* pab,
+                     std::span<Buffer* const> grids) {
+  CollocateArgs args = {func, Span(pab)};
+  for (const Buffer* grid : grids) args.grids.push_back(Span(grid));
+  Complete(served.TryResident([&](const TaskList& resident) { resident.Collocate(args); }),
+           args.grids, [&] {
+             original::collocate(served.Original(), func, static_cast<int>(grids.size()), pab,
+                                 grids.data());
+           });
+}
+
+void IntegrateDeviceLevels(const ServedList& served, const IntegrateArgs& args) {
+  DeviceLevels& device = DeviceLevels::OfThisRank();
+  const bool is_done = served.TryWithDeviceLevels([&](rankmux_client* client, uint64_t handle) {
+    client::IntegrateFrom(client,
+                          {.list = handle,
+                           .compute_tau = args.compute_tau ? 1 : 0,
+                           .hab = {args.hab.data(), args.hab.size()},
+                           .pab = {args.pab.data(), args.pab.size()},
+                           .forces = {args.forces.data(), args.forces.size()},
+                           .virial = {args.virial.data(), args.virial.size()}},
+                          device.handle());
+  });
+  if (!is_done) device.Fail();
 }
 
 }  // namespace
@@ -128,10 +184,20 @@ void CollocateServedList(void* list, int func, int nlevels, const Buffer* pab,
   auto& served = *static_cast<ServedList*>(list);
   if (GridRecorder* recorder = served.recorder())
     recorder->AddCollocate(served.Original(), func, *pab);
-  CollocateArgs args = {func, Span(pab)};
-  for (const Buffer* grid : std::span(grids, nlevels)) args.grids.push_back(Span(grid));
-  Complete(served.TryResident([&](const TaskList& resident) { resident.Collocate(args); }),
-           args.grids, [&] { original::collocate(served.Original(), func, nlevels, pab, grids); });
+  const auto on_host = [&served, func, pab, buffers = std::vector(grids, grids + nlevels)] {
+    CollocateOnHost(served, func, pab, buffers);
+  };
+  DeviceLevels& device = DeviceLevels::OfThisRank();
+  if (!served.has_tasks() || !device.IsExpected(served.finest_size())) return on_host();
+
+  const bool is_held = served.TryWithDeviceLevels([&](rankmux_client* client, uint64_t handle) {
+    device.HoldDensity(served.LevelsIn(grids), on_host);
+    client::CollocateInto(client, {.list = handle, .func = func, .pab = {pab->host, pab->length()}},
+                          device.handle());
+  });
+  if (is_held) return;
+  device.Discard();
+  on_host();
 }
 
 void IntegrateServedList(void* list, bool compute_tau, int natoms, int nlevels, const Buffer* pab,
@@ -147,6 +213,8 @@ void IntegrateServedList(void* list, bool compute_tau, int natoms, int nlevels, 
   if (virial != nullptr) args.virial = {virial, 9};
   if (forces != nullptr || virial != nullptr)
     args.pab = Span(pab);  // Otherwise CP2K has not set it.
+  if (served.has_tasks() && DeviceLevels::OfThisRank().Holds(served.LevelsIn(grids)))
+    return IntegrateDeviceLevels(served, args);
   Complete(served.TryResident([&](const TaskList& resident) { resident.Integrate(args); }),
            {args.hab, args.forces, args.virial}, [&] {
              original::integrate(served.Original(), compute_tau, natoms, nlevels, pab, grids, hab,

@@ -4,6 +4,9 @@
 #include <string>
 
 #include "client/cp2k/accounts.h"
+#include "client/cp2k/grid/device_levels.h"
+#include "client/cp2k/recording.h"
+#include "client/cp2k/verification.h"
 
 namespace rankmux::cp2k {
 namespace {
@@ -18,8 +21,9 @@ void ObserveCalls(const std::function<void()>& observer) {
 // Finds out whether the input sends the grid work to a back end that the seam does not replace.
 void NoteBackend(int backend, bool validate, bool apply_cutoff) {
   original::set_config(backend, validate, apply_cutoff);
-  if (backend == kCpuBackend || (backend == kAutoBackend && !opens_gpu))
-    return ObserveCalls(nullptr);
+  const bool is_replaced = backend == kCpuBackend || (backend == kAutoBackend && !opens_gpu);
+  DeviceLevels::OfThisRank().Allow(is_replaced && !validate && !IsRecording() && !IsVerifying());
+  if (is_replaced) return ObserveCalls(nullptr);
   if (backend != kReferenceBackend && backend != kDgemmBackend)
     return ObserveCalls([] { CountDeclined(Kind::kGrid, Reason::kGpuBuild); });
 

@@ -17,6 +17,7 @@ class Communicator {
  public:
   // These send no message.
   explicit Communicator(int fortran_handle);
+  static Communicator Alone() { return {}; }   // This rank by itself.
   static std::optional<Communicator> World();  // Empty before MPI_Init, and for an unknown MPI.
   int rank() const { return rank_; }
   int size() const { return size_; }
@@ -48,6 +49,8 @@ class Communicator {
   }
 
  private:
+  Communicator() = default;
+
   template <class T>
   static constexpr int WordsIn() {
     constexpr size_t kWordBytes = sizeof(int32_t);
@@ -60,7 +63,7 @@ class Communicator {
   void Gather(const void* own, void* all, const std::vector<int>& words,
               const std::vector<int>& starts) const;
 
-  int handle_;
+  int handle_ = 0;
   int rank_ = 0, size_ = 1;
 };
 

@@ -8,6 +8,7 @@
 #include "base/environment.h"
 #include "base/system_limits.h"
 #include "client/cp2k/accounts.h"
+#include "client/cp2k/hooks.h"
 #include "client/cp2k/recording.h"
 #include "client/cp2k/verification.h"
 #include "node/job_step.h"
@@ -22,7 +23,7 @@ constexpr int kMaxGroupSize = 256;
 
 // All that decides which exchanges a rank takes part in, and what they look like.
 uint64_t Settings() {
-  std::string text = std::string(rankmux_version()) + " exchanges 1";
+  std::string text = std::string(rankmux_version()) + " exchanges 2";
   for (size_t kind = 0; kind < node::kKindNames.size(); ++kind) {
     if (static_cast<Kind>(kind) != Kind::kGrid) text += " " + ModeOf(static_cast<Kind>(kind));
   }
@@ -57,6 +58,11 @@ void EnterRoster() {
     WarnOnce(RunCounters::Warning::kRefused, CauseOf(error),
              "CP2K does the calls of several ranks itself", Kind::kDbcsr);
   }
+}
+
+void EnterRosterEarly() {
+  Observe(Symbol::grid_library_init, EnterRoster);
+  Observe(Symbol::__dbcsr_api_MOD_dbcsr_distribution_new, EnterRoster);
 }
 
 std::optional<int> LeaderOf(const Communicator& communicator) {

@@ -14,6 +14,9 @@ namespace rankmux::cp2k {
 // before the collectives that lead up to its first group call. Later calls do nothing.
 void EnterRoster();
 
+// For a seam's function: makes the hooks that CP2K calls as it starts do that.
+void EnterRosterEarly();
+
 // If all ranks of the communicator are on this node, and have the shim with the same settings: a
 // number that tells its leader from all others. All ranks get the same answer, without a message.
 std::optional<int> LeaderOf(const Communicator& communicator);

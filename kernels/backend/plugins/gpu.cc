@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "kernels/backend/backend.h"
+#include "kernels/backend/vendor_library.h"
 #include "kernels/gpu/arrays.h"
 #include "kernels/gpu/engines.h"
 #include "kernels/gpu/runtime.h"
@@ -56,8 +57,18 @@ absl::StatusOr<std::unique_ptr<Backend>> Open(const std::string& id) {
   return std::make_unique<GpuBackend>(std::move(device));
 }
 
+std::map<std::string, absl::StatusOr<std::string>> FindLibraries() {
+  std::map<std::string, absl::StatusOr<std::string>> paths;
+  for (const auto& [name, describe] : VendorLibraryRegistration::All()) {
+    const absl::StatusOr<VendorLibrary> library = VendorLibrary::Load(describe());
+    paths[name] = library.ok() ? absl::StatusOr<std::string>(library->path()) : library.status();
+  }
+  return paths;
+}
+
 }  // namespace
 }  // namespace rankmux
 
 const rankmux::Plugin rankmux_plugin = {.list_devices = rankmux::gpu::ListDevices,
-                                        .open = rankmux::Open};
+                                        .open = rankmux::Open,
+                                        .find_libraries = rankmux::FindLibraries};

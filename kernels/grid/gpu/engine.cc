@@ -151,7 +151,11 @@ class GpuEngine final : public Engine {
     device_call.extra_degree = static_cast<int8_t>(quantity.extra_degree());
     if (const int size = plan.order.ScratchPerTask(quantity); size > kScratchSize)
       device_call.spill_size = size;
-    packed.Request(device_call.grids, work.list.grid_points());
+    if (work.call.grids_on_device) {
+      device_call.grids = const_cast<double*>(work.call.grids[0].data());
+    } else {
+      packed.Request(device_call.grids, work.list.grid_points());
+    }
     packed.Request(device_call.gridded, plan.order.coefficients_size[device_call.extra_degree]);
     packed.Request(device_call.spill, int64_t{device_call.spill_size} *
                                           (TransformBlocks(plan.list, device_call, kCore) +

@@ -5,10 +5,12 @@
 namespace rankmux::grid::gpu {
 namespace {
 
-// Calls f(on the device, in the rank's memory, size) for each grid of some levels.
+// Calls f(on the device, in the rank's memory, size) for each grid of some levels, unless it stays
+// on the device.
 template <class Call, class F>
 void ForEachGrid(std::span<const Work<Call>> works, const Batch& batch, Range levels, F f) {
   for (size_t i = 0; i < works.size(); ++i) {
+    if (works[i].call.grids_on_device) continue;
     const TaskList& list = works[i].list;
     for (int level = levels.first; level <= levels.last && level < list.num_levels(); ++level) {
       const Lattice& lattice = list.lattices()[level];

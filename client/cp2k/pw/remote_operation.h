@@ -1,0 +1,66 @@
+#ifndef RANKMUX_CLIENT_CP2K_PW_REMOTE_OPERATION_H_
+#define RANKMUX_CLIENT_CP2K_PW_REMOTE_OPERATION_H_
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "client/cp2k/groups/group_call.h"
+#include "client/cp2k/pw/operation.h"
+
+namespace rankmux::cp2k::pw {
+
+// Whether this rank, as a leader, has sent its daemon the table of this grid's waves.
+bool HasTableOf(const Grid& grid);
+
+// The steps of a group call that stage an operation's parts, and have the daemon do it.
+class RemoteOperation final : private FieldEncoder {
+ public:
+  // `has_table` is the leader's HasTableOf. If CP2K `repeats` the call, the results are private
+  // copies, which last as long as this object. Otherwise they last until the next group call.
+  RemoteOperation(Operation& operation, GroupCall& steps, bool has_table, bool repeats);
+
+  // Collective. The results are empty if the group call has failed.
+  Results Run();
+
+  bool has_outputs_on_device() const;
+
+ private:
+  // What each rank tells the leader.
+  struct Staged {
+    struct Place {
+      client::Region values;
+      Int3 first, extent;
+    };
+
+    std::array<Place, Operation::kMaxParts> parts;  // The inputs, and then the outputs.
+    client::Region slots;
+  };
+
+  // What the leader tells each rank.
+  struct Totals {
+    double energy;
+    std::array<double, 9> virial;
+  };
+
+  Staged Stage(const client::Group& group);
+  Totals Request(const client::Group& group);
+  void SendTable(const client::Group& group) const;
+
+  void Input(size_t index, rankmux_v1_Field* field) const override;
+  void Output(size_t index, rankmux_v1_Field* field) const override;
+  void Encode(const Part& own, size_t place, rankmux_v1_Field* field) const;
+
+  Operation& operation_;
+  GroupCall& steps_;
+  const bool sends_table_, repeats_;
+  std::vector<Staged> staged_;
+  Results results_;
+  std::vector<std::vector<double>> copies_;
+  upb_Arena* arena_ = nullptr;  // Of the request that is being encoded.
+};
+
+}  // namespace rankmux::cp2k::pw
+
+#endif  // RANKMUX_CLIENT_CP2K_PW_REMOTE_OPERATION_H_

@@ -1,0 +1,180 @@
+// fft.h for CUDA and HIP. cuFFT and hipFFT have the same functions and constants, but for their
+// prefix and the type of a plan's handle. The few that are needed are declared here, so that
+// building takes neither.
+
+#include <algorithm>
+#include <list>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "base/mutex.h"
+#include "base/status.h"
+#include "kernels/backend/vendor_library.h"
+#include "kernels/gpu/fft.h"
+#include "kernels/gpu/vendor.h"
+
+namespace rankmux::gpu {
+namespace {
+
+#if defined(__HIP_PLATFORM_AMD__)
+
+using Handle = void*;
+constexpr char kName[] = "hipFFT", kPrefix[] = "hipfft";
+
+VendorLibrary::Description Describe() {
+  return {kName, {{"libhipfft.so.0"}}, "Install ROCm's hipfft, or load the module that has it"};
+}
+
+#else
+
+using Handle = int;
+constexpr char kName[] = "cuFFT", kPrefix[] = "cufft";
+
+VendorLibrary::Description Describe() {
+  VendorLibrary::Description description = {
+      kName,
+      {{"libcufft.so.11", "nvidia/cufft/lib"}},
+      "Install the archive whose name ends in -cuda, or `pip install 'rankmux[cuda]'`, or load a "
+      "CUDA module"};
+
+  // That is CUDA 12's. The one of CUDA 13 needs its own driver, and compute capability 7.5.
+  int driver = 0, major = 0, minor = 0;
+  cudaDriverGetVersion(&driver);
+  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
+  cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, 0);
+  if (driver >= 13000 && 10 * major + minor >= 75)
+    description.versions.push_back({"libcufft.so.12", "nvidia/cu13/lib"});
+  return description;
+}
+
+#endif
+
+const VendorLibraryRegistration kRegistration(kName, Describe);
+
+constexpr int kRealToComplex = 0x6a, kComplexToReal = 0x6c;  // In double precision.
+constexpr int kSuccess = 0, kAllocationFailed = 2;
+
+struct Library {
+  static const absl::StatusOr<Library>& Get() {
+    static const auto* const library = new absl::StatusOr<Library>(Load());
+    return *library;
+  }
+
+  static absl::StatusOr<Library> Load() {
+    ASSIGN_OR_RETURN(const VendorLibrary file, VendorLibrary::Load(Describe()));
+    Library library;
+    absl::Status status;
+    const auto find = [&](const char* name, auto*& function) {
+      status.Update(file.Find(std::string(kPrefix) + name, function));
+    };
+    find("Create", library.create);
+    find("Destroy", library.destroy);
+    find("SetAutoAllocation", library.set_auto_allocation);
+    find("MakePlan3d", library.make_plan);
+    find("SetStream", library.set_stream);
+    find("SetWorkArea", library.set_work_area);
+    find("ExecD2Z", library.forward);
+    find("ExecZ2D", library.backward);
+    RETURN_IF_ERROR(status);
+    return library;
+  }
+
+  int (*create)(Handle*);
+  int (*destroy)(Handle);
+  int (*set_auto_allocation)(Handle, int is_on);
+  int (*make_plan)(Handle, int slowest, int middle, int fastest, int type, size_t* work_bytes);
+  int (*set_stream)(Handle, RANKMUX_API(Stream_t));
+  int (*set_work_area)(Handle, void*);
+  int (*forward)(Handle, const void* from, void* to);
+  int (*backward)(Handle, const void* from, void* to);
+};
+
+absl::Status StatusOf(int result, const char* what) {
+  if (result == kSuccess) return absl::OkStatus();
+  return {result == kAllocationFailed ? absl::StatusCode::kResourceExhausted
+                                      : absl::StatusCode::kInternal,
+          absl::StrFormat("%s failed in %s, with error %d", what, kName, result)};
+}
+
+class VendorFft final : public Fft {
+ public:
+  static absl::StatusOr<std::unique_ptr<Fft>> Make(const Shape& shape) {
+    RETURN_IF_ERROR(Library::Get().status());
+    const Library& library = *Library::Get();
+    UseDevice();
+    Handle handle = {};
+    RETURN_IF_ERROR(StatusOf(library.create(&handle), "making a plan"));
+    auto fft = std::make_unique<VendorFft>(shape, library, handle);
+    RETURN_IF_ERROR(StatusOf(library.set_auto_allocation(handle, 0), "making a plan"));
+    const auto [x, y, z] = shape.size;
+    const int type = shape.direction == Direction::kForward ? kRealToComplex : kComplexToReal;
+    RETURN_IF_ERROR(
+        StatusOf(library.make_plan(handle, z, y, x, type, &fft->work_bytes_), "making a plan"));
+    return fft;
+  }
+
+  VendorFft(const Shape& shape, const Library& library, Handle handle)
+      : Fft(shape), library_(library), handle_(handle) {}
+  ~VendorFft() override { library_.destroy(handle_); }
+  VendorFft(const VendorFft&) = delete;
+  VendorFft& operator=(const VendorFft&) = delete;
+
+  size_t work_bytes() const override { return work_bytes_; }
+
+  void Run(Stream& stream, const void* from, void* to, void* work_area) override {
+    const auto execute =
+        shape().direction == Direction::kForward ? library_.forward : library_.backward;
+    if (stream.ok()) stream.Fail(StatusOf(library_.set_stream(handle_, Native(stream)), "an FFT"));
+    if (stream.ok() && work_bytes_ > 0)
+      stream.Fail(StatusOf(library_.set_work_area(handle_, work_area), "an FFT"));
+    if (stream.ok()) stream.Fail(StatusOf(execute(handle_, from, to), "an FFT"));
+  }
+
+ private:
+  const Library& library_;
+  const Handle handle_;
+  size_t work_bytes_ = 0;
+};
+
+// The plans that no one has borrowed, the latest first. Thread-safe.
+class IdlePlans {
+ public:
+  static IdlePlans& Get() {
+    static auto* const plans = new IdlePlans();
+    return *plans;
+  }
+
+  // Null if there is none of this shape.
+  std::unique_ptr<Fft> Take(const Fft::Shape& shape) {
+    const MutexLock lock(mutex_);
+    const auto found = std::ranges::find(plans_, shape, &Fft::shape);
+    if (found == plans_.end()) return nullptr;
+    std::unique_ptr<Fft> plan = std::move(*found);
+    plans_.erase(found);
+    return plan;
+  }
+
+  void Keep(Fft* plan) {
+    constexpr size_t kMostPlans = 64;
+    const MutexLock lock(mutex_);
+    plans_.emplace_front(plan);
+    if (plans_.size() > kMostPlans) plans_.pop_back();
+  }
+
+ private:
+  Mutex mutex_;
+  std::list<std::unique_ptr<Fft>> plans_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Fft>> Fft::Borrow(const Shape& shape) {
+  std::unique_ptr<Fft> plan = IdlePlans::Get().Take(shape);
+  if (plan == nullptr) {
+    ASSIGN_OR_RETURN(plan, VendorFft::Make(shape));
+  }
+  return std::shared_ptr<Fft>(plan.release(), [](Fft* done) { IdlePlans::Get().Keep(done); });
+}
+
+}  // namespace rankmux::gpu
