@@ -15,6 +15,7 @@
 #include "client/cp2k/grid/list_arguments.h"
 #include "client/cp2k/grid/recorder.h"
 #include "client/cp2k/grid/seam.h"
+#include "client/cp2k/pw/rehearsal.h"
 #include "client/cp2k/session.h"
 #include "client/cp2k/verification.h"
 
@@ -27,7 +28,7 @@ class ServedList {
       : arguments_(std::move(arguments)), recorder_(GridRecorder::IfWanted(arguments_)) {
     creation_ = TryDaemon(
         Kind::kGrid, [&](const Client& client) { resident_ = arguments_.CreateInDaemon(client); });
-    Count(Kind::kGrid, creation_);
+    if (Count(Kind::kGrid, creation_)) pw::RehearseTransforms(arguments_.npts_global);
   }
 
   void* Original() {

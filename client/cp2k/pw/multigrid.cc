@@ -45,7 +45,7 @@ DeviceLevels::Grids ValuesOf(const std::vector<Part>& levels) {
 void PlaceOnDevice(std::vector<Part>& levels, const client::Group& group) {
   size_t first = 0;
   for (Part& level : levels) {
-    level.on_device = group.Locate(DeviceLevels::OfThisRank().handle(), first, level.values.size());
+    level.region = group.Locate(DeviceLevels::OfThisRank().handle(), first, level.values.size());
     first += level.values.size();
   }
 }

@@ -12,6 +12,7 @@
 #include "client/cp2k/groups/roster.h"
 #include "client/cp2k/pw/costs.h"
 #include "client/cp2k/pw/remote_operation.h"
+#include "client/cp2k/pw/wave_tables.h"
 #include "client/cp2k/threads.h"
 
 namespace rankmux::cp2k::pw {
@@ -90,7 +91,7 @@ class Performance {
       return Reason::kUnsupported;
     }
     own = {NumThreads(), RanksOnNode(), !state_.checked.contains(configuration_),
-           HasTableOf(operation_.grid)};
+           FindWaveTable(operation_.grid) != 0};
     return std::nullopt;
   }
 
@@ -152,10 +153,11 @@ Outcome Perform(Operation operation) {
 
   const auto start = std::chrono::steady_clock::now();
   Outcome outcome;
+  const bool is_counted = !State::OfThisRank().is_checking;
   if (const std::optional<Reason> reason = TryServing(operation, outcome)) {
-    CountDeclinedOrStop(operation.kind(), *reason);
+    if (is_counted) CountDeclinedOrStop(operation.kind(), *reason);
     operation.run_original();
-  } else if (!State::OfThisRank().is_checking) {
+  } else if (is_counted) {
     const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
     CountServed(operation.kind(), 1, seconds.count());
   }
@@ -163,7 +165,7 @@ Outcome Perform(Operation operation) {
 }
 
 void Decline(Kind kind, const std::function<void()>& run_original) {
-  CountDeclinedOrStop(kind, Reason::kUnsupported);
+  if (!State::OfThisRank().is_checking) CountDeclinedOrStop(kind, Reason::kUnsupported);
   run_original();
 }
 

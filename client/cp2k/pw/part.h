@@ -27,8 +27,8 @@ struct Part {
   Int3 first = {}, extent = {};  // Of a box.
   std::span<double> values;
 
-  // If set, the daemon finds or leaves the values there, and `values` is not touched.
-  std::optional<client::Region> on_device;
+  // If set, nothing is staged: the daemon finds or leaves the values there.
+  std::optional<client::Region> region;
 };
 
 // Copies between parts and shared memory, on CP2K's threads.

@@ -1,10 +1,10 @@
 #include "client/cp2k/pw/remote_operation.h"
 
 #include <algorithm>
-#include <list>
 #include <utility>
 
 #include "base/rounding.h"
+#include "client/cp2k/pw/wave_tables.h"
 
 namespace rankmux::cp2k::pw {
 namespace {
@@ -12,29 +12,13 @@ namespace {
 using client::Allocated;
 using client::Group;
 
-// A grid whose waves the daemon knows. A changed cell gives a grid other steps, or another id.
-struct Table {
-  Table(const Grid& grid, rankmux_client& client, uint64_t made)
-      : id(grid.id), steps(grid.steps), handle(client, made) {}
-
-  int id;
-  Mat3 steps;
-  client::ScopedHandle handle;
-};
-
-// A leader's, with the one that was last used first. Never destroyed, as its client is not.
-std::list<Table>& Tables() {
-  static auto* tables = new std::list<Table>();
-  return *tables;
-}
-
 bool HasLists(const Operation& operation) {
   return !std::ranges::all_of(operation.inputs, &Part::is_real) ||
          !std::ranges::all_of(operation.outputs, &Part::is_real);
 }
 
 size_t StagedBytes(const Part& part) {
-  return part.on_device ? 0 : RoundUp(part.values.size_bytes(), 256);
+  return part.region ? 0 : RoundUp(part.values.size_bytes(), 256);
 }
 
 size_t StagedBytes(const std::vector<Part>& parts) {
@@ -51,15 +35,6 @@ void EncodeTriple(const Int3& values, Message* message,
 
 }  // namespace
 
-bool HasTableOf(const Grid& grid) {
-  std::list<Table>& tables = Tables();
-  const auto found = std::ranges::find_if(
-      tables, [&](const Table& table) { return table.id == grid.id && table.steps == grid.steps; });
-  if (found == tables.end()) return false;
-  tables.splice(tables.begin(), tables, found);
-  return true;
-}
-
 RemoteOperation::RemoteOperation(Operation& operation, GroupCall& steps, bool has_table,
                                  bool repeats)
     : operation_(operation),
@@ -72,7 +47,7 @@ Results RemoteOperation::Run() {
   const auto totals = steps_.Lead<Totals>([&](const Group& group, std::span<Totals> ranks) {
     std::ranges::fill(ranks, Request(group));
   });
-  if (steps_.failure() == Reason::kDataLost) Tables().clear();
+  if (steps_.failure() == Reason::kDataLost) ForgetWaveTables();
   if (steps_.failure()) return {};
 
   for (size_t i = 0; i < copies_.size(); ++i) {
@@ -94,6 +69,11 @@ bool RemoteOperation::has_outputs_on_device() const {
 // The outputs take the place of the inputs, so one buffer serves for both.
 RemoteOperation::Staged RemoteOperation::Stage(const Group& group) {
   if (operation_.place) operation_.place(operation_, group, repeats_);
+  for (Part& input : operation_.inputs) {
+    const std::span<const std::byte> values = std::as_bytes(input.values);
+    if (!input.region && !values.empty() && group.client().heap.Find(values))
+      input.region = group.Locate(values);
+  }
   const size_t bytes = std::max(StagedBytes(operation_.inputs), StagedBytes(operation_.outputs));
   const size_t waves = sends_table_ ? operation_.grid.squares.size() : 0;
   std::byte* const buffer = steps_.Buffer(bytes + waves * sizeof(int32_t)).data();
@@ -103,9 +83,8 @@ RemoteOperation::Staged RemoteOperation::Stage(const Group& group) {
   const auto lay_out = [&](const std::vector<Part>& parts, auto use) {
     std::byte* next = buffer;
     for (const Part& part : parts) {
-      const std::span shared(reinterpret_cast<double*>(next),
-                             part.on_device ? 0 : part.values.size());
-      *place++ = {part.on_device.value_or(group.Locate(std::as_bytes(shared))), part.first,
+      const std::span shared(reinterpret_cast<double*>(next), part.region ? 0 : part.values.size());
+      *place++ = {part.region.value_or(group.Locate(std::as_bytes(shared))), part.first,
                   part.extent};
       use(part, shared);
       next += StagedBytes(part);
@@ -125,20 +104,13 @@ RemoteOperation::Staged RemoteOperation::Stage(const Group& group) {
   return staged;
 }
 
-void RemoteOperation::SendTable(const Group& group) const {
-  constexpr size_t kMostTables = 8;
-  client::Message message;
-  upb_Arena* arena = message.arena.get();
-  auto* out = message.As(rankmux_v1_Request_mutable_create_waves);
-  EncodeTriple(operation_.grid.npts, out, rankmux_v1_CreateWaves_resize_npts, arena);
-  for (const Staged& rank : staged_)
-    client::EncodeRegion(rank.slots, rankmux_v1_CreateWaves_add_slots(out, arena));
-  if (Tables().size() == kMostTables) Tables().pop_back();
-  Tables().emplace_front(operation_.grid, group.client(), group.Create(message));
-}
-
 RemoteOperation::Totals RemoteOperation::Request(const Group& group) {
-  if (sends_table_) SendTable(group);
+  if (sends_table_) {
+    std::vector<client::Region> slots;
+    slots.reserve(staged_.size());
+    for (const Staged& rank : staged_) slots.push_back(rank.slots);
+    SendWaveTable(operation_.grid, group, slots);
+  }
   client::Message message;
   arena_ = message.arena.get();
   operation_.encode(message, *this);
@@ -162,7 +134,7 @@ void RemoteOperation::Output(size_t index, rankmux_v1_Field* field) const {
 
 void RemoteOperation::Encode(const Part& own, size_t place, rankmux_v1_Field* field) const {
   EncodeTriple(own.npts, field, rankmux_v1_Field_resize_npts, arena_);
-  if (!own.is_real) rankmux_v1_Field_set_waves(field, Tables().front().handle.get());
+  if (!own.is_real) rankmux_v1_Field_set_waves(field, FindWaveTable(operation_.grid));
   for (const Staged& rank : staged_) {
     const auto& [values, first, extent] = rank.parts[place];
     if (!own.is_real) {

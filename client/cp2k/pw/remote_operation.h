@@ -11,14 +11,12 @@
 
 namespace rankmux::cp2k::pw {
 
-// Whether this rank, as a leader, has sent its daemon the table of this grid's waves.
-bool HasTableOf(const Grid& grid);
-
 // The steps of a group call that stage an operation's parts, and have the daemon do it.
 class RemoteOperation final : private FieldEncoder {
  public:
-  // `has_table` is the leader's HasTableOf. If CP2K `repeats` the call, the results are private
-  // copies, which last as long as this object. Otherwise they last until the next group call.
+  // `has_table` tells whether the leader has the grid's table of waves. If CP2K `repeats` the call,
+  // the results are private copies, which last as long as this object. Otherwise they last until
+  // the next group call.
   RemoteOperation(Operation& operation, GroupCall& steps, bool has_table, bool repeats);
 
   // Collective. The results are empty if the group call has failed.
@@ -46,7 +44,6 @@ class RemoteOperation final : private FieldEncoder {
 
   Staged Stage(const client::Group& group);
   Totals Request(const client::Group& group);
-  void SendTable(const client::Group& group) const;
 
   void Input(size_t index, rankmux_v1_Field* field) const override;
   void Output(size_t index, rankmux_v1_Field* field) const override;
