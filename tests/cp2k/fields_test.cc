@@ -104,7 +104,7 @@ TEST_F(FieldsTest, ABoxThatIsNotPeriodic) {
 TEST_F(FieldsTest, AChangingCellOnTwoThreads) {
   Cp2kRun run = Water(1, {{"RUN_TYPE ENERGY_FORCE", "RUN_TYPE MD"},
                           {"&FORCE_EVAL",
-                           "&MOTION\n&MD\nENSEMBLE NPT_F\nSTEPS 3\n&BAROSTAT\nTIMECON "
+                           "&MOTION\n&MD\nENSEMBLE NPE_F\nSTEPS 3\n&BAROSTAT\nTIMECON "
                            "50\n&END\n&END MD\n&END MOTION\n&FORCE_EVAL"}});
   run.threads = 2;
   ExpectServed(run);
