@@ -68,7 +68,7 @@ TEST_F(SparseTest, OtherSharesAreFetchedUntilTheResultIsReleased) {
   Member stranger(service_);
   const auto fetch = [&](int share, size_t values) {
     return stranger.client.Ask(StrFormat("fetch_share { grant: %d share: %d to %s }", reply.grant(),
-                                         share, stranger.Part(Integers(4), Values(values))));
+                                         share, Part(stranger, Integers(4), Values(values))));
   };
   EXPECT_EQ(fetch(1, 2).code(), 0);
   EXPECT_THAT(stranger.Get<double>(0, 2), ElementsAre(15, 22));
