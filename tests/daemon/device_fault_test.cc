@@ -55,7 +55,8 @@ TEST_F(DeviceFaultTest, AKindThatTheBackendLacksIsUnimplemented) {
   const std::string directory = NewFolder() / "sockets";
   const Words gridless = {"RANKMUX_DIR=" + directory, "CUDA_VISIBLE_DEVICES=gridless"};
   const Process lacking({other.rankmux() + "d"}, gridless);
-  EXPECT_EQ(other.Status(gridless)["kinds"], nlohmann::json({"multiply", "pw", "sparse", "triples", "xc"}));
+  EXPECT_EQ(other.Status(gridless)["kinds"],
+            nlohmann::json({"multiply", "pw", "sparse", "triples", "xc"}));
   const Client limited = Client::Connect(directory);
   EXPECT_TRUE(client.HasKind("grid"));
   EXPECT_FALSE(limited.HasKind("grid"));
