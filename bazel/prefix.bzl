@@ -41,7 +41,7 @@ cc_library(
 
 cc_library(
     name = "cudart",
-    hdrs = glob(["cuda/*.h*", "cuda/crt/**"]),
+    hdrs = glob(["cuda/*.h*", "cuda/crt/**", "cuda/nv/**"]),
     includes = ["cuda"],
     linkopts = ["{prefix}/targets/x86_64-linux/lib/libcudart_static.a", "-ldl", "-lrt", "-pthread"],
 )
