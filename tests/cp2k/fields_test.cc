@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "tests/cp2k/cp2k_fixture.h"
 
 namespace rankmux::testing {
@@ -74,7 +75,8 @@ TEST_F(FieldsTest, EachMethodOfDerivativeAndSmoothing) {
                                                                {"NN10_SMOOTH", "SPLINE3"},
                                                                {"NN50_SMOOTH", "NN50"},
                                                                {"PW", "NN10"}}) {
-    ExpectServed(Water(1, {XcGrid("XC_DERIV " + derivative + "\nXC_SMOOTH_RHO " + smoothing)}));
+    ExpectServed(
+        Water(1, {XcGrid(absl::StrCat("XC_DERIV ", derivative, "\nXC_SMOOTH_RHO ", smoothing))}));
   }
 }
 

@@ -74,7 +74,8 @@ void Grid::ListSlots(std::span<int32_t> slots) const {
       for (int a = 2; a >= 0; --a) {
         const double angle = g[0] * steps[a][0] + g[1] * steps[a][1] + g[2] * steps[a][2];
         const double miller_index = angle * (npts[a] / 2.0 * std::numbers::inv_pi);
-        const auto shifted = static_cast<int32_t>(miller_index + npts[a] + 0.5);
+        // It is positive, so the cast rounds. lround would be a call for each wave.
+        const auto shifted = static_cast<int32_t>(miller_index + (npts[a] + 0.5));
         slot = slot * npts[a] + (shifted >= npts[a] ? shifted - npts[a] : shifted);
       }
       slots[i] = slot;
