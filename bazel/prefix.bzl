@@ -11,11 +11,12 @@ _LIBRARIES = {
     "highway": (["hwy"], ["libhwy", "libhwy-contrib"], [], []),
     "json": (["nlohmann"], [], [], []),
     "lzma": (["lzma", "lzma.h"], ["liblzma"], [], []),
-    "openblas": (["cblas.h", "openblas_config.h"], [], ["-lopenblas"], []),
+    "openblas": (["cblas.h", "lapack.h", "lapacke.h", "lapacke_config.h", "lapacke_mangling.h", "openblas_config.h"], [], ["-lopenblas"], []),
     "opencl": (["CL"], [], ["-lOpenCL"], []),
     "protobuf": (["google", "utf8_range.h", "utf8_validity.h"], ["protobuf"], [], ["absl"]),
     "spdlog": (["fmt", "spdlog"], ["spdlog"], [], []),
     "xxhash": (["xxhash.h"], ["libxxhash"], [], []),
+    "xxhash_inline": (["xxhash.h"], [], [], []),  # For ranks.
     "yaml": (["yaml-cpp"], ["yaml-cpp"], [], []),
 }
 
@@ -79,7 +80,7 @@ def _prefix_repository(ctx):
     build = 'package(default_visibility = ["//visibility:public"])\n'
     for name, (headers, modules, flags, deps) in _LIBRARIES.items():
         for header in headers:
-            if header != "absl":
+            if header != "absl" and not ctx.path("include/" + header).exists:
                 ctx.symlink(prefix + "/include/" + header, "include/" + header)
         libraries = _pkg_config(ctx, prefix, "--libs-only-l", modules) + flags
         search = ["-L" + prefix + "/lib", "-Wl,-rpath," + prefix + "/lib"]

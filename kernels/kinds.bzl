@@ -2,6 +2,7 @@
 
 # A kind has the targets KIND:reference, KIND:self_test, KIND/cpu:engine and KIND/gpu:engine.
 KINDS = [
+    "dense",
     "grid",
     "multiply",
     "pw",

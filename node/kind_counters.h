@@ -39,12 +39,13 @@ enum class Reason : uint8_t {
   kUnsupported,
   kDiffers,
   kNoLibrary,
+  kNoSolution,
 };
 inline constexpr std::array kReasonNames = {
-    "switched off", "too small",         "no GPU",         "no daemon",
-    "refused",      "no memory",         "data lost",      "unknown release",
-    "GPU build",    "BACKEND REFERENCE", "BACKEND DGEMM",  "ranks out of reach",
-    "CPU back end", "unsupported",       "results differ", "no library"};
+    "switched off",  "too small",          "no GPU",          "no daemon",   "refused",
+    "no memory",     "data lost",          "unknown release", "GPU build",   "BACKEND REFERENCE",
+    "BACKEND DGEMM", "ranks out of reach", "CPU back end",    "unsupported", "results differ",
+    "no library",    "no solution"};
 
 // What the CP2K ranks of one run on a node have done, by kind; see shared_counters.h. The file lies
 // beside that of RunCounters, and its suffix has the version of this layout.

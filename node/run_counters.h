@@ -40,7 +40,8 @@ struct RunCounters {
     kBypassed,
     kLacksFlag,
     kDiffers,
-    kNoLibrary
+    kNoLibrary,
+    kNoDenseLibrary
   };
 
   // True for the first caller on the node.

@@ -31,7 +31,7 @@ void CountDeclinedOrStop(Kind kind, Reason reason) {
 
 bool IsByChoice(Reason reason) {
   return reason == Reason::kTooSmall || reason == Reason::kSwitchedOff ||
-         reason == Reason::kCpuBackend;
+         reason == Reason::kCpuBackend || reason == Reason::kNoSolution;
 }
 
 bool Count(Kind kind, const Attempt& attempt) {

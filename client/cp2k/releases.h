@@ -30,6 +30,12 @@ struct PwOffsets {
 inline constexpr PwOffsets kPwOffsets = {1888, 40,  120, 192, 272, 960, 448,
                                          0,    336, 0,   48,  8,   12,  32};
 
+// The same for cp_fm_type, and for the cp_fm_struct_type that it points to, in all known releases.
+inline constexpr struct {
+  int layout = 64, values = 72;
+  int layout_descriptor = 16;
+} kFmOffsets;
+
 // One row holds from its release up to that of the next row.
 struct Layouts {
   ReleaseNumber first_release;

@@ -83,7 +83,8 @@ Reason Explain(Kind kind, const std::exception& failure, bool is_connected) {
     return WhyNoDaemon();
   }
   if (status == RANKMUX_UNIMPLEMENTED && kind != Kind::kGrid && kind != Kind::kDbm) {
-    WarnOnce(Warning::kNoLibrary, failure.what(), "until then CP2K does that work itself", kind);
+    WarnOnce(kind == Kind::kDense ? Warning::kNoDenseLibrary : Warning::kNoLibrary, failure.what(),
+             "until then CP2K does that work itself", kind);
     return Reason::kNoLibrary;
   }
   if (status == RANKMUX_DATA_LOST) {

@@ -21,6 +21,7 @@ struct OpenMp {
 
   Parallel* const parallel = Find<Parallel>("GOMP_parallel");  // LLVM's and Intel's have it too.
   Query* const max_threads = Find<Query>("omp_get_max_threads");
+  Query* const in_parallel = Find<Query>("omp_in_parallel");
   Query* const thread = Find<Query>("omp_get_thread_num");
   Query* const threads = Find<Query>("omp_get_num_threads");
 };
@@ -30,7 +31,7 @@ struct OpenMp {
 int NumThreads() { return OpenMp::Get().parallel != nullptr ? OpenMp::Get().max_threads() : 1; }
 
 bool IsInParallelRegion() {
-  return OpenMp::Get().parallel != nullptr && OpenMp::Get().threads() > 1;
+  return OpenMp::Get().parallel != nullptr && OpenMp::Get().in_parallel() != 0;
 }
 
 void InTeam(const std::function<void(int, int)>& work) {

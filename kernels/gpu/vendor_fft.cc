@@ -1,83 +1,43 @@
 // fft.h for CUDA and HIP. cuFFT and hipFFT have the same functions and constants, but for their
-// prefix and the type of a plan's handle. The few that are needed are declared here, so that
-// building takes neither.
+// prefix and the type of a plan's handle.
 
 #include <algorithm>
 #include <list>
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_format.h"
 #include "base/mutex.h"
 #include "base/status.h"
-#include "kernels/backend/vendor_library.h"
 #include "kernels/gpu/fft.h"
 #include "kernels/gpu/vendor.h"
+#include "kernels/gpu/vendor_libraries.h"
 
 namespace rankmux::gpu {
 namespace {
 
 #if defined(__HIP_PLATFORM_AMD__)
-
 using Handle = void*;
-constexpr char kName[] = "hipFFT", kPrefix[] = "hipfft";
-
-VendorLibrary::Description Describe() {
-  return {kName, {{"libhipfft.so.0"}}, "Install ROCm's hipfft, or load the module that has it"};
-}
-
+constexpr char kPrefix[] = "hipfft";
 #else
-
 using Handle = int;
-constexpr char kName[] = "cuFFT", kPrefix[] = "cufft";
-
-VendorLibrary::Description Describe() {
-  VendorLibrary::Description description = {
-      kName,
-      {{"libcufft.so.11", "nvidia/cufft/lib"}},
-      "Install the archive whose name ends in -cuda, or `pip install 'rankmux[cuda]'`, or load a "
-      "CUDA module"};
-
-  // That is CUDA 12's. The one of CUDA 13 needs its own driver, and compute capability 7.5.
-  int driver = 0, major = 0, minor = 0;
-  cudaDriverGetVersion(&driver);
-  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
-  cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, 0);
-  if (driver >= 13000 && 10 * major + minor >= 75)
-    description.versions.push_back({"libcufft.so.12", "nvidia/cu13/lib"});
-  return description;
-}
-
+constexpr char kPrefix[] = "cufft";
 #endif
 
-const VendorLibraryRegistration kRegistration(kName, Describe);
-
 constexpr int kRealToComplex = 0x6a, kComplexToReal = 0x6c;  // In double precision.
-constexpr int kSuccess = 0, kAllocationFailed = 2;
 
-struct Library {
-  static const absl::StatusOr<Library>& Get() {
-    static const auto* const library = new absl::StatusOr<Library>(Load());
-    return *library;
-  }
+struct Functions {
+  static const auto& Get() { return FunctionsOf<Functions>(Library::kFft); }
 
-  static absl::StatusOr<Library> Load() {
-    ASSIGN_OR_RETURN(const VendorLibrary file, VendorLibrary::Load(Describe()));
-    Library library;
-    absl::Status status;
-    const auto find = [&](const char* name, auto*& function) {
-      status.Update(file.Find(std::string(kPrefix) + name, function));
-    };
-    find("Create", library.create);
-    find("Destroy", library.destroy);
-    find("SetAutoAllocation", library.set_auto_allocation);
-    find("MakePlan3d", library.make_plan);
-    find("SetStream", library.set_stream);
-    find("SetWorkArea", library.set_work_area);
-    find("ExecD2Z", library.forward);
-    find("ExecZ2D", library.backward);
-    RETURN_IF_ERROR(status);
-    return library;
+  void FindIn(auto find) {
+    const std::string prefix = kPrefix;
+    find(prefix + "Create", create);
+    find(prefix + "Destroy", destroy);
+    find(prefix + "SetAutoAllocation", set_auto_allocation);
+    find(prefix + "MakePlan3d", make_plan);
+    find(prefix + "SetStream", set_stream);
+    find(prefix + "SetWorkArea", set_work_area);
+    find(prefix + "ExecD2Z", forward);
+    find(prefix + "ExecZ2D", backward);
   }
 
   int (*create)(Handle*);
@@ -91,17 +51,14 @@ struct Library {
 };
 
 absl::Status StatusOf(int result, const char* what) {
-  if (result == kSuccess) return absl::OkStatus();
-  return {result == kAllocationFailed ? absl::StatusCode::kResourceExhausted
-                                      : absl::StatusCode::kInternal,
-          absl::StrFormat("%s failed in %s, with error %d", what, kName, result)};
+  return StatusOf(Library::kFft, result, what);
 }
 
 class VendorFft final : public Fft {
  public:
   static absl::StatusOr<std::unique_ptr<Fft>> Make(const Shape& shape) {
-    RETURN_IF_ERROR(Library::Get().status());
-    const Library& library = *Library::Get();
+    RETURN_IF_ERROR(Functions::Get().status());
+    const Functions& library = *Functions::Get();
     UseDevice();
     Handle handle = {};
     RETURN_IF_ERROR(StatusOf(library.create(&handle), "making a plan"));
@@ -114,7 +71,7 @@ class VendorFft final : public Fft {
     return fft;
   }
 
-  VendorFft(const Shape& shape, const Library& library, Handle handle)
+  VendorFft(const Shape& shape, const Functions& library, Handle handle)
       : Fft(shape), library_(library), handle_(handle) {}
   ~VendorFft() override { library_.destroy(handle_); }
   VendorFft(const VendorFft&) = delete;
@@ -132,7 +89,7 @@ class VendorFft final : public Fft {
   }
 
  private:
-  const Library& library_;
+  const Functions& library_;
   const Handle handle_;
   size_t work_bytes_ = 0;
 };

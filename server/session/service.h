@@ -4,9 +4,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <typeindex>
 
+#include "base/mutex.h"
 #include "kernels/backend/backend.h"
 #include "proto/rankmux.pb.h"
 #include "server/groups/grants.h"
@@ -40,6 +44,16 @@ class Service {
 
   Grants& grants() { return grants_; }
 
+  // The one Resident of this type that all sessions share. It lasts while any of them holds it.
+  template <class T>
+  std::shared_ptr<T> Common() {
+    const MutexLock lock(mutex_);
+    std::weak_ptr<Resident>& entry = common_[typeid(T)];
+    std::shared_ptr<Resident> held = entry.lock();
+    if (held == nullptr) entry = held = residency().Make<T>();
+    return std::static_pointer_cast<T>(held);
+  }
+
   void CountSessions(int change) { sessions_ += change; }
   int sessions() const { return std::max(0, sessions_.load()); }
 
@@ -62,6 +76,8 @@ class Service {
   std::atomic<uint64_t> next_handle_;
   std::atomic<int> sessions_ = 0;  // Far below zero once the service is retired.
   Grants grants_;
+  Mutex mutex_;
+  std::map<std::type_index, std::weak_ptr<Resident>> common_ ABSL_GUARDED_BY(mutex_);
   Scheduler scheduler_;
 };
 

@@ -3,45 +3,23 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "tests/cp2k/cp2k_fixture.h"
+#include "tests/cp2k/water_fixture.h"
 
 namespace rankmux::testing {
 namespace {
 
 using nlohmann::json;
-using Edit = std::pair<std::string, std::string>;
-
-// Edits of water.inp.
-Edit In(const std::string& section, const std::string& lines) {
-  return {"&END " + section + "\n", lines + "\n&END " + section + "\n"};
-}
 Edit Functional(const std::string& text) {
   return {"&XC_FUNCTIONAL PBE", "&XC_FUNCTIONAL " + text};
 }
 Edit XcGrid(const std::string& lines) { return In("XC", "&XC_GRID\n" + lines + "\n&END XC_GRID"); }
 Edit Cation() { return In("DFT", "UKS\nCHARGE 1"); }
-Edit NoStress() { return {"STRESS_TENSOR", "#"}; }
-Edit NoStressSection() { return {"&STRESS_TENSOR\n    &END STRESS_TENSOR", ""}; }
 Edit RightAngles() { return {"97 74 83", "90 90 90"}; }
 
-class FieldsTest : public Cp2kTest {
+class FieldsTest : public WaterTest {
  protected:
-  static Cp2kRun Water(int ranks, std::vector<Edit> edits = {}) {
-    return {.input = "water", .ranks = ranks, .grid_section = "", .edits = std::move(edits)};
-  }
-
   Words Serving(const Words& flags = {}) const {
     return Launcher(Words{"--offload", "pw=all,xc=all", "--summary", summary_} + flags);
-  }
-
-  // Returns what the summary says of the kinds, and leaves the messages in `messages_`.
-  json RunRightly(const Cp2kRun& run, const Words& launcher) {
-    fs::path out;
-    const Outcome outcome = Start(run, launcher, out)->Wait();
-    messages_ = outcome.err;
-    EXPECT_THAT(outcome, Succeeds()) << ReadFile(out);
-    ExpectLikePlain(run, out);
-    return json::parse(ReadFile(summary_))["kinds"];
   }
 
   // Every call of both kinds must be served, and pass its first check.
@@ -51,9 +29,6 @@ class FieldsTest : public Cp2kTest {
     EXPECT_GT(kinds["pw"]["served"], 0);
     EXPECT_GT(kinds["xc"]["served"], 0);
   }
-
-  const std::string summary_ = NewFolder() / "summary.json";
-  std::string messages_;
 };
 
 TEST_F(FieldsTest, EachFunctionalWithOneSpinAndTwo) {

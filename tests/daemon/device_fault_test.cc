@@ -56,7 +56,7 @@ TEST_F(DeviceFaultTest, AKindThatTheBackendLacksIsUnimplemented) {
   const Words gridless = {"RANKMUX_DIR=" + directory, "CUDA_VISIBLE_DEVICES=gridless"};
   const Process lacking({other.rankmux() + "d"}, gridless);
   EXPECT_EQ(other.Status(gridless)["kinds"],
-            nlohmann::json({"multiply", "pw", "sparse", "triples", "xc"}));
+            nlohmann::json({"dense", "multiply", "pw", "sparse", "triples", "xc"}));
   const Client limited = Client::Connect(directory);
   EXPECT_TRUE(client.HasKind("grid"));
   EXPECT_FALSE(limited.HasKind("grid"));

@@ -2,7 +2,7 @@
 // CUDA_VISIBLE_DEVICES is a device, which the reference computes for. One named "busy" cannot be
 // opened, and one named "weak" has little FP64. One named "wrong" is untested hardware that
 // miscounts integrals, and one named "gridless" lacks that kind of work. One named "bare" has no
-// library for FFTs, and one named "skewed" gets transforms slightly wrong. Grid calls and
+// libraries, and one named "skewed" gets transforms and dense calls slightly wrong. Grid calls and
 // sparse products obey the commands of fault_file.h.
 
 #include <atomic>
@@ -14,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "kernels/backend/reference_backend.h"
+#include "kernels/dense/engine.h"
 #include "kernels/grid/engine.h"
 #include "kernels/pw/engine.h"
 #include "kernels/sparse/engine.h"
@@ -110,6 +111,26 @@ class SkewedTransforms final : public pw::Engine {
   const Worker sound_;
 };
 
+class FaultyDense final : public dense::Engine {
+ public:
+  FaultyDense(Worker sound, bool is_bare) : sound_(std::move(sound)), is_bare_(is_bare) {}
+
+ private:
+  absl::StatusOr<dense::Outcome> Run(const dense::Call& call) override {
+    if (is_bare_) return absl::UnimplementedError("mockBLAS is not installed");
+    auto outcome = sound_.engine<dense::Engine>().Run(call);
+    if (!call.c.parts[0].empty()) call.c.parts[0][0] += 1e-6;
+    return outcome;
+  }
+  absl::StatusOr<dense::Outcome> Gather(const dense::Matrix& matrix, bool is_complex,
+                                        DeviceSpan to) override {
+    return sound_.engine<dense::Engine>().Gather(matrix, is_complex, to);
+  }
+
+  const Worker sound_;
+  const bool is_bare_;
+};
+
 class MockBackend final : public ReferenceBackend {
  public:
   explicit MockBackend(std::string id) : id_(std::move(id)) {}
@@ -135,6 +156,10 @@ class MockBackend final : public ReferenceBackend {
     if (id_ == "GPU-skewed")
       worker.engines[pw::Engine::kKind] =
           std::make_unique<SkewedTransforms>(ReferenceBackend::NewWorker());
+    if (id_ == "GPU-skewed" || id_ == "GPU-bare") {
+      worker.engines[dense::Engine::kKind] =
+          std::make_unique<FaultyDense>(ReferenceBackend::NewWorker(), id_ == "GPU-bare");
+    }
     if (id_ == "GPU-bare") {
       worker.engines[pw::Engine::kKind] = std::make_unique<BareTransforms>();
       worker.engines[xc::Engine::kKind] = std::make_unique<BareFunctionals>();

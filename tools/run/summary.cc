@@ -77,8 +77,7 @@ void Summary::Print() const {
       })) {
     PrintError(
         "  to serve more, install the archive whose name ends in -cuda, or rankmux[cuda], or "
-        "ROCm's "
-        "hipfft");
+        "ROCm's hipfft, rocblas and rocsolver");
   }
 }
 

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstring>
@@ -93,6 +94,25 @@ std::optional<Communicator> Communicator::World() {
   return std::nullopt;
 }
 
+// BLACS's functions for C return a communicator of MPI's C interface. That is a pointer in Open
+// MPI, and in MPICH the same integer as in Fortran.
+std::optional<Communicator> Communicator::OfBlacs(int context) {
+  constexpr int kSystemContext = 10;
+  static const auto kGet =
+      reinterpret_cast<void (*)(int, int, int*)>(FindOutsideShim("Cblacs_get"));
+  static const auto kToMpi =
+      reinterpret_cast<intptr_t (*)(int)>(FindOutsideShim("Cblacs2sys_handle"));
+  static const auto kToFortran = reinterpret_cast<int (*)(intptr_t)>(
+      FindOutsideShim("ompi_mpi_comm_world") != nullptr ? FindOutsideShim("MPI_Comm_c2f")
+                                                        : nullptr);
+  static const bool kIsKnownMpi = World().has_value();
+  if (kGet == nullptr || kToMpi == nullptr || !kIsKnownMpi) return std::nullopt;
+  int system_context = 0;
+  kGet(context, kSystemContext, &system_context);
+  const intptr_t native = kToMpi(system_context);
+  return Communicator(kToFortran != nullptr ? kToFortran(native) : static_cast<int>(native));
+}
+
 std::vector<int> Communicator::RanksIn(const Communicator& other) const {
   const Mpi& mpi = Mpi::Get();
   std::vector<int> here(size_), there(size_);
@@ -121,6 +141,17 @@ void Communicator::Broadcast(void* data, int words) const {
   int request = 0;
   Mpi::Get().ibcast(data, &words, Int32(), &kLeader, &handle_, &request);
   Await(request);
+}
+
+void Communicator::Sum(std::span<double> values) const {
+  const size_t most = std::max(1, (1 << 20) / size_);  // So that `all` takes at most 8 MiB.
+  std::vector<double> all(std::min(most, values.size()) * size_);
+  for (size_t count = 0; !values.empty(); values = values.subspan(count)) {
+    count = std::min(most, values.size());
+    AllGather(values.data(), all.data(), WordsIn<double>() * static_cast<int>(count));
+    std::fill_n(values.begin(), count, 0);
+    for (size_t i = 0; i < count * size_; ++i) values[i % count] += all[i];
+  }
 }
 
 void Communicator::Gather(const void* own, void* all, const std::vector<int>& words,

@@ -19,6 +19,7 @@ class Communicator {
   explicit Communicator(int fortran_handle);
   static Communicator Alone() { return {}; }   // This rank by itself.
   static std::optional<Communicator> World();  // Empty before MPI_Init, and for an unknown MPI.
+  static std::optional<Communicator> OfBlacs(int context);  // Of all ranks in that grid.
   int rank() const { return rank_; }
   int size() const { return size_; }
   bool is_leader() const { return rank_ == 0; }
@@ -36,6 +37,9 @@ class Communicator {
   void Broadcast(std::span<T> from_leader) const {
     Broadcast(from_leader.data(), WordsIn<T>() * static_cast<int>(from_leader.size()));
   }
+
+  // Adds up the values of all ranks, in the order of the ranks, so that all get the same bits.
+  void Sum(std::span<double> values) const;
 
   // The leader gets the values of all ranks end to end. REQUIRES: they take less than 8 GiB.
   template <class T>

@@ -23,7 +23,7 @@ constexpr int kMaxGroupSize = 256;
 
 // All that decides which exchanges a rank takes part in, and what they look like.
 uint64_t Settings() {
-  std::string text = std::string(rankmux_version()) + " exchanges 2";
+  std::string text = std::string(rankmux_version()) + " exchanges 3";
   for (size_t kind = 0; kind < node::kKindNames.size(); ++kind) {
     if (static_cast<Kind>(kind) != Kind::kGrid) text += " " + ModeOf(static_cast<Kind>(kind));
   }

@@ -1,0 +1,153 @@
+// Decides what becomes of a call: it is declined, served, or served and checked.
+
+#include "client/cp2k/dense/call.h"
+
+#include <algorithm>
+#include <chrono>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "client/cp2k/accounts.h"
+#include "client/cp2k/dense/check.h"
+#include "client/cp2k/dense/costs.h"
+#include "client/cp2k/dense/remote_call.h"
+#include "client/cp2k/groups/roster.h"
+#include "client/cp2k/threads.h"
+
+namespace rankmux::cp2k::dense {
+namespace {
+
+// What this rank has learnt. It is never destroyed, since CP2K may call hooks while it exits.
+struct State {
+  static State& OfThisRank() {
+    static auto* state = new State();
+    return *state;
+  }
+
+  std::set<std::string> checked;  // Configurations.
+  std::set<std::string_view> lost, without_library;
+  double savings = 0;  // The seconds that all calls so far would have saved.
+};
+
+// What each rank tells the others before anything is staged.
+struct Profile {
+  int32_t threads, ranks_on_node;
+  double savings;
+  int64_t wants_check;
+};
+
+std::string ConfigurationOf(const Call& call) {
+  std::string text(call.name);
+  for (const Matrix* matrix : {&call.a, &call.b, &call.c})
+    text += std::to_string(100 * matrix->form + 10 * matrix->op + (matrix->is_lower ? 1 : 0)) + " ";
+  return text + (call.is_on_right ? "right" : "") + (call.reads_c() ? "c" : "");
+}
+
+class Performance {
+ public:
+  Performance(const Call& call, const std::function<void()>& run_original,
+              const Communicator& communicator, int leader)
+      : call_(call),
+        run_original_(run_original),
+        communicator_(communicator),
+        group_(Kind::kDense, communicator, leader) {}
+
+  // Returns why the call is left to CP2K, if it is.
+  std::optional<Reason> Run() {
+    const std::vector<Profile> ranks =
+        group_.Survey<Profile>("dense", [&](Profile& own) { return Describe(own); });
+    if (group_.failure()) return group_.failure();
+    const Costs costs = {call_, static_cast<double>(ranks.size()),
+                         static_cast<double>(ranks[0].threads),
+                         static_cast<double>(ranks[0].ranks_on_node)};
+    if (ModeOf(Kind::kDense) == "auto") {
+      if (costs.SavedSeconds() <= 0) return Reason::kTooSmall;
+      state_.savings =
+          std::ranges::max(ranks, {}, &Profile::savings).savings + costs.SavedSeconds();
+      if (state_.savings < kLoadingSeconds) return Reason::kTooSmall;
+    }
+
+    const std::optional<Results> ours = CallDaemon(call_, communicator_, group_);
+    if (group_.failure() == Reason::kNoLibrary) state_.without_library.insert(call_.name);
+    if (!ours) return group_.failure().value_or(Reason::kNoSolution);
+    if (IsVerifying() || std::ranges::any_of(ranks, &Profile::wants_check)) {
+      if (const std::optional<Reason> reason =
+              Check(*ours, IsVerifying() || !costs.IsTooSlowToRepeat()))
+        return reason;
+    }
+    if (has_run_original_) return std::nullopt;
+    ours->c.CopyTo(call_.c);
+    std::ranges::copy(ours->eigenvalues, call_.eigenvalues.begin());
+    return std::nullopt;
+  }
+
+  bool has_run_original() const { return has_run_original_; }
+
+ private:
+  std::optional<Reason> Describe(Profile& own) const {
+    if (state_.lost.contains(call_.name)) return Reason::kDiffers;
+    if (state_.without_library.contains(call_.name)) return Reason::kNoLibrary;
+    for (const Matrix* matrix : {&call_.a, &call_.b, &call_.c}) {
+      if (matrix->local_values() > 0 && matrix->pitch < matrix->local_rows())
+        return Reason::kUnsupported;
+    }
+    if (call_.c.rows.owners * call_.c.columns.owners != communicator_.size())
+      return Reason::kUnsupported;
+    own = {NumThreads(), RanksOnNode(), state_.savings, !state_.checked.contains(configuration_)};
+    return std::nullopt;
+  }
+
+  // If it `repeats` the call, CP2K gets the original's result.
+  std::optional<Reason> Check(const Results& ours, bool repeats) {
+    Inspection inspection(call_, communicator_, /*copies_inputs=*/repeats);
+    if (!inspection.has_memory()) return Reason::kNoMemory;
+    if (repeats) run_original_();
+    has_run_original_ = repeats;
+    const Comparison comparison =
+        repeats ? inspection.CompareWithOriginal(ours) : inspection.Judge(ours);
+    Report(Kind::kDense, comparison, "CP2K does all such calls itself");
+    state_.checked.insert(configuration_);
+    if (comparison.is_wrong) state_.lost.insert(call_.name);
+    return comparison.is_wrong && !repeats ? std::optional(Reason::kDiffers) : std::nullopt;
+  }
+
+  const Call& call_;
+  const std::function<void()>& run_original_;
+  const Communicator& communicator_;
+  GroupCall group_;
+  State& state_ = State::OfThisRank();
+  const std::string configuration_ = ConfigurationOf(call_);
+  bool has_run_original_ = false;
+};
+
+std::optional<Reason> TryServing(const Call& call, const std::function<void()>& run_original,
+                                 bool& has_run_original) {
+  if (ModeOf(Kind::kDense) == "auto" && Costs::IsTiny(call)) return Reason::kTooSmall;
+  const std::optional<Communicator> communicator =
+      call.context == Call::kAlone ? Communicator::Alone() : Communicator::OfBlacs(call.context);
+  if (!communicator) return Reason::kUnsupported;
+  const std::optional<int> leader = LeaderOf(*communicator);
+  if (!leader) return Reason::kOtherRanks;
+  Performance performance(call, run_original, *communicator, *leader);
+  const std::optional<Reason> reason = performance.Run();
+  has_run_original = performance.has_run_original();
+  return reason;
+}
+
+}  // namespace
+
+bool Perform(const Call& call, const std::function<void()>& run_original) {
+  const auto start = std::chrono::steady_clock::now();
+  bool has_run_original = false;
+  if (const std::optional<Reason> reason = TryServing(call, run_original, has_run_original)) {
+    CountDeclinedOrStop(Kind::kDense, *reason);
+    run_original();
+    return true;
+  }
+  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+  CountServed(Kind::kDense, 1, seconds.count());
+  return has_run_original;
+}
+
+}  // namespace rankmux::cp2k::dense

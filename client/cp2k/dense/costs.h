@@ -1,0 +1,79 @@
+// Whether a dense call is worth sending. The rates are constants, so that all ranks decide alike,
+// and so does every run.
+
+#ifndef RANKMUX_CLIENT_CP2K_DENSE_COSTS_H_
+#define RANKMUX_CLIENT_CP2K_DENSE_COSTS_H_
+
+#include <algorithm>
+#include <cmath>
+
+#include "client/cp2k/dense/call.h"
+
+namespace rankmux::cp2k::dense {
+
+// The daemon takes about this long to load its libraries. So nothing is sent until the calls so far
+// would have saved as much.
+inline constexpr double kLoadingSeconds = 0.3;
+
+struct Costs {
+  // Whether the dimensions alone show that a call is too small.
+  static bool IsTiny(const Call& call) {
+    return FlopsOf(call) < (call.is_eigenproblem() ? 8e6 : 5e7);
+  }
+
+  static double FlopsOf(const Call& call) {
+    const double n = call.c.rows.size, scale = call.c.width * call.c.width;
+    switch (call.routine) {
+      case rankmux_v1_DENSE_ROUTINE_MULTIPLY: {
+        const bool is_half =
+            call.c.form != kGeneral || call.a.form == kTriangular || call.b.form == kTriangular;
+        return scale * (is_half ? 1 : 2) * call.a.elements() * call.c.columns.size;
+      }
+      case rankmux_v1_DENSE_ROUTINE_SOLVE:
+      case rankmux_v1_DENSE_ROUTINE_REDUCE:
+        return scale * call.a.rows.size * call.c.elements();
+      case rankmux_v1_DENSE_ROUTINE_INVERT_FACTORED:
+        return scale * 2 * n * n * n / 3;
+      case rankmux_v1_DENSE_ROUTINE_DIAGONALISE:
+        return scale * 2 * n * n * (n + call.c.columns.size);
+      default:
+        return scale * n * n * n / 3;
+    }
+  }
+
+  double bytes() const {
+    return 8.0 * call.c.width *
+           (call.a.elements() + call.b.elements() + (call.reads_c() ? 2 : 1) * call.c.elements());
+  }
+
+  // What CP2K's libraries take at least. Their ranks pass the operands round a square grid, and a
+  // solver has an exchange for each row, or for each block of rows.
+  double LibrarySeconds() const {
+    const double cores = ranks * threads;
+    if (ranks == 1) return FlopsOf(call) / (cores * (call.is_product() ? 50e9 : 30e9));
+    const double for_each_row = call.is_product() ? 0 : call.is_eigenproblem() ? 15e-6 : 1e-6;
+    return FlopsOf(call) / (cores * (call.is_product() ? 50e9 : 30e9)) +
+           std::sqrt(ranks) * bytes() / (ranks * 4e9) + for_each_row * call.c.rows.size;
+  }
+
+  // The other groups of the node want the daemon and the bus at the same time.
+  double ServedSeconds() const {
+    const double groups = std::max(1.0, ranks_on_node / ranks);
+    const double on_device = call.is_eigenproblem() ? 9e-6 * call.c.rows.size + FlopsOf(call) / 4e12
+                             : call.is_product()
+                                 ? FlopsOf(call) / 25e12
+                                 : 0.5e-6 * call.c.rows.size + FlopsOf(call) / 10e12;
+    return 300e-6 + bytes() / (5e9 * std::min(ranks * threads, 8.0)) +
+           groups * (bytes() / 45e9 + on_device);
+  }
+
+  double SavedSeconds() const { return LibrarySeconds() - ServedSeconds(); }
+  bool IsTooSlowToRepeat() const { return LibrarySeconds() > 10e-3; }
+
+  const Call& call;
+  double ranks, threads, ranks_on_node;
+};
+
+}  // namespace rankmux::cp2k::dense
+
+#endif  // RANKMUX_CLIENT_CP2K_DENSE_COSTS_H_
