@@ -10,15 +10,22 @@ from pathlib import Path
 
 from licences import copy_licence
 
-# Package: the file that the daemon loads.
-LIBRARIES = {"libcufft": "libcufft.so.11"}
+# Package: the files that the daemon loads, and those that they need.
+LIBRARIES = {
+    "libcublas": ["libcublas.so.12", "libcublasLt.so.12"],
+    "libcufft": ["libcufft.so.11"],
+    "libcusolver": ["libcusolver.so.11"],
+    "libcusparse": ["libcusparse.so.12"],
+    "libnvjitlink": ["libnvJitLink.so.12"],
+}
 
 
 def main(prefix: Path, installation: Path) -> None:
     licences = installation / "share/rankmux/licences"
-    for name, file in LIBRARIES.items():
+    for name, files in LIBRARIES.items():
         (record,) = prefix.glob(f"conda-meta/{name}-[0-9]*.json")
-        shutil.copyfile(prefix / "lib" / file, installation / "lib/rankmux" / file)
+        for file in files:
+            shutil.copyfile(prefix / "lib" / file, installation / "lib/rankmux" / file)
         with (licences / "README").open("a") as index:
             print(copy_licence(json.loads(record.read_bytes()), licences), file=index)
 

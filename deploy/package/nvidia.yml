@@ -4,4 +4,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - libcublas=12.9.1.4
   - libcufft=11.4.1.4
+  - libcusolver=11.7.5.82
+  - libcusparse=12.5.10.65  # These two are for cuSOLVER.
+  - libnvjitlink=12.9.86

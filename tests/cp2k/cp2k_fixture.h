@@ -108,8 +108,8 @@ class Cp2kTest : public ::testing::Test {
     const Outcome outcome = Start(run, Launcher({"--strict"}), out)->Wait();
     ASSERT_THAT(outcome, Exits(0, "; 0 left to the CPU")) << ReadFile(out);
     EXPECT_THAT(outcome.err, ::testing::ContainsRegex("rankmux: served [1-9]"));
-    EXPECT_EQ(Occurrences(outcome.err, "rankmux: "), 5)
-        << "it has lines for dbcsr, pw and xc too" << outcome.err;
+    EXPECT_EQ(Occurrences(outcome.err, "rankmux: "), 6)
+        << "it has lines for dbcsr, pw, xc and dense too" << outcome.err;
     EXPECT_THAT(outcome.err, ::testing::ContainsRegex("grid: [1-9][0-9]* served in .* 0 declined"));
     EXPECT_THAT(outcome.out, HasSubstr("Validated grid"));
     EXPECT_TRUE(fs::is_empty(sockets_));

@@ -90,7 +90,7 @@ TEST_F(DenseTest, SmearingWithEachWayToReduceTheProblem) {
 TEST_F(DenseTest, KPointsWithAndWithoutGroups) {
   for (const std::string size : {"0", "1", "2"}) {
     ExpectServed(Water(size == "2" ? 4 : 2,
-                       {In("DFT", "&KPOINTS\nSCHEME MONKHORST-PACK 3 2 1\nPARALLEL_GROUP_SIZE " +
+                       {In("DFT", "&KPOINTS\nSCHEME MONKHORST-PACK 2 2 2\nPARALLEL_GROUP_SIZE " +
                                       size + "\n&END KPOINTS")}));
   }
 }

@@ -276,7 +276,7 @@ void Syevd(Case& c) {
   c.layout = Case::Layout::kPlain;
   c.Letter("V");
   const char uplo = c.Letter("UL");
-  const int n = c.Integer(8 + c.Draw(30));
+  const int n = c.Integer(13 + c.Draw(30));  // ScaLAPACK fails if it is a single block.
   c.Matrix(n, n, Triangle(uplo, HamiltonianOf(c)));
   c.Values(n);
   if (c.is_distributed()) c.Matrix(n, n, Noise);

@@ -36,12 +36,16 @@ def assert_same(installation, prefix):
     assert [path for path in ours | theirs if ours.get(path) != theirs.get(path)] == []
 
 
-def cufft_of(prefix):
-    (library,) = json.loads(
-        run(prefix / "bin/rankmuxd", "--list-libraries", "--backend=cuda").stdout
-    )
-    assert library["name"] == "cuFFT"
-    return library["path"]
+LIBRARIES = {
+    "cublas": "libcublas.so.12",
+    "cufft": "libcufft.so.11",
+    "cusolver": "libcusolver.so.11",
+}
+
+
+def libraries_of(prefix):
+    listed = run(prefix / "bin/rankmuxd", "--list-libraries", "--backend=cuda").stdout
+    return {library["name"].lower(): library["path"] for library in json.loads(listed)}
 
 
 @pytest.fixture(scope="module")
@@ -61,25 +65,31 @@ def full_prefix(prefix, tmp_path_factory):
     return folder
 
 
-def test_the_second_archive_adds_cufft(prefix, full_prefix):
+def test_the_second_archive_adds_nvidias_libraries(prefix, full_prefix):
     if full_prefix == prefix:
         pytest.skip("RANKMUX_NVIDIA_LIBRARIES is no")
-    assert cufft_of(full_prefix) == f"{full_prefix}/lib/rankmux/libcufft.so.11"
+    assert libraries_of(full_prefix) == {
+        name: f"{full_prefix}/lib/rankmux/{file}" for name, file in LIBRARIES.items()
+    }
     assert contents(prefix).keys() < contents(full_prefix).keys()
-    run("grep", "-r", "NVIDIA", full_prefix / "share/rankmux/licences/libcufft")
+    for name in LIBRARIES:
+        run("grep", "-r", "NVIDIA", full_prefix / f"share/rankmux/licences/lib{name}")
 
 
-def test_the_wheel_finds_the_cufft_of_its_extra(prefix, tmp_path):
-    (version,) = re.findall(r"libcufft=(\S+)", (CHECKOUT / "deploy/package/nvidia.yml").read_text())
-    assert f"nvidia-cufft-cu12=={version}; extra == 'cuda'" in importlib.metadata.requires(
-        "rankmux"
-    )
+def test_the_wheel_finds_the_libraries_of_its_extra(prefix, tmp_path):
+    pins = re.findall(r"- lib(\w+)=(\S+)", (CHECKOUT / "deploy/package/nvidia.yml").read_text())
+    assert {f"nvidia-{name}-cu12=={version}; extra == 'cuda'" for name, version in pins} == {
+        each for each in importlib.metadata.requires("rankmux") if "'cuda'" in each
+    }
 
     shutil.copytree(rankmux.PREFIX.parent, tmp_path / "rankmux")
-    stand_in = tmp_path / "nvidia/cufft/lib/libcufft.so.11"
-    stand_in.parent.mkdir(parents=True)
-    shutil.copy(prefix / "lib/rankmux/libz.so.1", stand_in)
-    assert cufft_of(tmp_path / "rankmux/_installation") == str(stand_in)
+    stand_ins = {name: tmp_path / f"nvidia/{name}/lib/{file}" for name, file in LIBRARIES.items()}
+    for stand_in in stand_ins.values():
+        stand_in.parent.mkdir(parents=True)
+        shutil.copy(prefix / "lib/rankmux/libz.so.1", stand_in)
+    assert libraries_of(tmp_path / "rankmux/_installation") == {
+        name: str(path) for name, path in stand_ins.items()
+    }
 
 
 def test_it_is_under_60_mb():
