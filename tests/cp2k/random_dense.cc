@@ -343,8 +343,8 @@ int main(int argc, char** argv) {
   const bool has_mpi = Find("Cblacs_pinfo") != nullptr;
   std::map<std::string, void (*)(Case&)> routines;
   for (const auto& [stem, make] : makers) {
-    for (const std::string type : {"d", "z"})
-      routines[(has_mpi ? "p" : "") + type + stem + "_"] = make;
+    for (const char* type : {"d", "z"})
+      routines[std::string(has_mpi ? "p" : "").append(type).append(stem).append("_")] = make;
   }
   routines["cosma_pdgemm"] = routines["cosma_pzgemm"] = Gemm;
 

@@ -8,7 +8,7 @@
 #include <span>
 
 #include "base/block_cyclic.h"
-#include "proto/rankmux.upb.h"
+#include "client/core/channel.h"
 
 namespace rankmux::cp2k::dense {
 
