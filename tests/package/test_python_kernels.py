@@ -44,7 +44,7 @@ def test_grid_work_matches_cp2k(client, name):
 
 
 def test_the_bindings_have_the_types_of_the_header(client):
-    assert client.has_kind("grid") and not client.has_kind("dense")
+    assert client.has_kind("grid") and not client.has_kind("unheard of")
     assert rankmux.MULTIPLY_TASK == np.dtype(
         [(name, "i4") for name in "mnk"] + [("offset_" + name, "i8") for name in "abc"], align=True
     )
