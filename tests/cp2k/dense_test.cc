@@ -101,17 +101,29 @@ TEST_F(DenseTest, EachPreconditionerOfOt) {
     ExpectServed(Water(2, {In("SCF", "&OT\nPRECONDITIONER " + kind + "\n&END OT")}));
 }
 
+std::vector<Edit> Correlated(const std::string& sections) {
+  return {
+      {"ENERGY_FORCE", "ENERGY"},
+      {"&FORCES\n    &END FORCES", ""},
+      {"MAX_SCF 3", "MAX_SCF 40"},
+      NoStress(),
+      NoStressSection(),
+      In("XC",
+         "&WF_CORRELATION\n" + sections +
+             "\n&INTEGRALS\n&WFC_GPW\nCUTOFF 30\nREL_CUTOFF 10\n&END\n&END\n&END WF_CORRELATION")};
+}
+
 TEST_F(DenseTest, Mp2AndRpa) {
-  for (const std::string method : {"&RI_MP2\n&END", "&RI_RPA\nQUADRATURE_POINTS 4\n&END"}) {
-    ExpectServed(Water(2, {{"ENERGY_FORCE", "ENERGY"},
-                           {"&FORCES\n    &END FORCES", ""},
-                           {"MAX_SCF 3", "MAX_SCF 40"},
-                           NoStress(),
-                           NoStressSection(),
-                           In("XC", "&WF_CORRELATION\n" + method +
-                                        "\n&INTEGRALS\n&WFC_GPW\nCUTOFF 30\nREL_CUTOFF "
-                                        "10\n&END\n&END\n&END WF_CORRELATION")}));
-  }
+  ExpectServed(Water(2, Correlated("&RI_MP2\n&END")));
+  ExpectServed(Water(2, Correlated("&RI_RPA\nQUADRATURE_POINTS 4\n&END")));
+}
+
+TEST_F(DenseTest, SubgroupsThatSolveTheSameEigenproblemKeepIt) {
+  if (!HasMpi()) GTEST_SKIP() << "this CP2K has no MPI";
+  json dense =
+      RunRightly(Water(2, Correlated("&RI_MP2\n&END\n&RI\nDO_SVD\n&END")), Serving())["dense"];
+  EXPECT_GT(dense["served"], 0);
+  EXPECT_EQ(dense["declined"], json({{"unsupported", 2}}));
 }
 
 // The basis is large enough for the cache, and for ELPA where CP2K has it.

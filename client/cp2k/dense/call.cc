@@ -1,4 +1,8 @@
 // Decides what becomes of a call: it is declined, served, or served and checked.
+//
+// Several subgroups may each solve the same problem, and expect the same bits. Their ranks have
+// different pasts. So whose result a subgroup gets depends only on the call, and on calls that all
+// ranks have made together.
 
 #include "client/cp2k/dense/call.h"
 
@@ -27,13 +31,13 @@ struct State {
 
   std::set<std::string> checked;  // Configurations.
   std::set<std::string_view> lost, without_library;
-  double savings = 0;  // The seconds that all calls so far would have saved.
+  double savings = 0;  // The seconds that the calls of all ranks together would have saved.
+  bool expects_replicas = false;
 };
 
 // What each rank tells the others before anything is staged.
 struct Profile {
   int32_t threads, ranks_on_node;
-  double savings;
   int64_t wants_check;
 };
 
@@ -61,20 +65,14 @@ class Performance {
     const Costs costs = {call_, static_cast<double>(ranks.size()),
                          static_cast<double>(ranks[0].threads),
                          static_cast<double>(ranks[0].ranks_on_node)};
-    if (ModeOf(Kind::kDense) == "auto") {
-      if (costs.SavedSeconds() <= 0) return Reason::kTooSmall;
-      state_.savings =
-          std::ranges::max(ranks, {}, &Profile::savings).savings + costs.SavedSeconds();
-      if (state_.savings < kLoadingSeconds) return Reason::kTooSmall;
-    }
+    if (ModeOf(Kind::kDense) == "auto" && !Pays(costs)) return Reason::kTooSmall;
 
     const std::optional<Results> ours = CallDaemon(call_, communicator_, group_);
     if (group_.failure() == Reason::kNoLibrary) state_.without_library.insert(call_.name);
     if (!ours) return group_.failure().value_or(Reason::kNoSolution);
     if (IsVerifying() || std::ranges::any_of(ranks, &Profile::wants_check)) {
-      if (const std::optional<Reason> reason =
-              Check(*ours, IsVerifying() || !costs.IsTooSlowToRepeat()))
-        return reason;
+      const bool repeats = IsVerifying() || (!is_subgroup_ && !costs.IsTooSlowToRepeat());
+      if (const std::optional<Reason> reason = Check(*ours, repeats)) return reason;
     }
     if (has_run_original_) return std::nullopt;
     ours->c.CopyTo(call_.c);
@@ -85,7 +83,17 @@ class Performance {
   bool has_run_original() const { return has_run_original_; }
 
  private:
+  bool Pays(const Costs& costs) const {
+    const double saved = costs.SavedSeconds();
+    if (saved <= 0) return false;
+    if (!is_subgroup_) state_.savings += saved;
+    return state_.savings >= kLoadingSeconds ||
+           (is_subgroup_ && saved * kExpectedCalls >= kLoadingSeconds);
+  }
+
   std::optional<Reason> Describe(Profile& own) const {
+    if (state_.expects_replicas && is_subgroup_ && call_.is_eigenproblem() && call_.c.width == 1)
+      return Reason::kUnsupported;
     if (state_.lost.contains(call_.name)) return Reason::kDiffers;
     if (state_.without_library.contains(call_.name)) return Reason::kNoLibrary;
     for (const Matrix* matrix : {&call_.a, &call_.b, &call_.c}) {
@@ -94,7 +102,7 @@ class Performance {
     }
     if (call_.c.rows.owners * call_.c.columns.owners != communicator_.size())
       return Reason::kUnsupported;
-    own = {NumThreads(), RanksOnNode(), state_.savings, !state_.checked.contains(configuration_)};
+    own = {NumThreads(), RanksOnNode(), !state_.checked.contains(configuration_)};
     return std::nullopt;
   }
 
@@ -115,6 +123,8 @@ class Performance {
   const Call& call_;
   const std::function<void()>& run_original_;
   const Communicator& communicator_;
+  const bool is_subgroup_ =
+      communicator_.size() < Communicator::World().value_or(Communicator::Alone()).size();
   GroupCall group_;
   State& state_ = State::OfThisRank();
   const std::string configuration_ = ConfigurationOf(call_);
@@ -136,6 +146,8 @@ std::optional<Reason> TryServing(const Call& call, const std::function<void()>& 
 }
 
 }  // namespace
+
+void ExpectReplicatedEigenproblems() { State::OfThisRank().expects_replicas = true; }
 
 bool Perform(const Call& call, const std::function<void()>& run_original) {
   const auto start = std::chrono::steady_clock::now();

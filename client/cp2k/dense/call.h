@@ -31,6 +31,11 @@ struct Call {
   std::span<double> eigenvalues;
 };
 
+// For the RI metric of MP2 and RPA, each subgroup computes the same eigenvectors and relies on
+// getting the same signs. One that had to fall back would silently spoil the energy. So from this
+// call on, the real eigenproblems of subgroups stay with CP2K.
+void ExpectReplicatedEigenproblems();
+
 // Serves the call, or runs the original, or does both to compare them. Counts it, and returns
 // whether the original has run.
 bool Perform(const Call& call, const std::function<void()>& run_original);

@@ -15,6 +15,9 @@ namespace rankmux::cp2k::dense {
 // would have saved as much.
 inline constexpr double kLoadingSeconds = 0.3;
 
+// A subgroup cannot go by its past. It assumes that so many such calls will come.
+inline constexpr double kExpectedCalls = 100;
+
 struct Costs {
   // Whether the dimensions alone show that a call is too small.
   static bool IsTiny(const Call& call) {

@@ -175,6 +175,7 @@ void InstallDenseSeam(const Host& host) {
                     return HookOf(RowOf(name), std::make_index_sequence<kImports.size()>());
                   });
   Observe(Symbol::__local_gemm_api_MOD_local_gemm, [] { is_local_gemm_next = true; });
+  Observe(Symbol::__mp2_ri_2c_MOD_get_2c_integrals, ExpectReplicatedEigenproblems);
   if (kElpa.get() != nullptr) kElpa.RedirectTo(ServeElpa);
   if (!obstacle) EnterRosterEarly();
 }
