@@ -48,6 +48,12 @@ std::string ConfigurationOf(const Call& call) {
   return text + (call.is_on_right ? "right" : "") + (call.reads_c() ? "c" : "");
 }
 
+// Finding the world searches every loaded library, so it is done once.
+int RanksInWorld() {
+  static const int kRanks = Communicator::World().value_or(Communicator::Alone()).size();
+  return kRanks;
+}
+
 class Performance {
  public:
   Performance(const Call& call, const std::function<void()>& run_original,
@@ -123,8 +129,7 @@ class Performance {
   const Call& call_;
   const std::function<void()>& run_original_;
   const Communicator& communicator_;
-  const bool is_subgroup_ =
-      communicator_.size() < Communicator::World().value_or(Communicator::Alone()).size();
+  const bool is_subgroup_ = communicator_.size() < RanksInWorld();
   GroupCall group_;
   State& state_ = State::OfThisRank();
   const std::string configuration_ = ConfigurationOf(call_);

@@ -11,8 +11,8 @@
 
 namespace rankmux::cp2k::dense {
 
-// The daemon takes about this long to load its libraries. So nothing is sent until the calls so far
-// would have saved as much.
+// An estimate of the time in which the daemon loads its libraries. Nothing is sent until the calls
+// so far would have saved as much.
 inline constexpr double kLoadingSeconds = 0.3;
 
 // A subgroup cannot go by its past. It assumes that so many such calls will come.
@@ -52,11 +52,11 @@ struct Costs {
   // What CP2K's libraries take at least. Their ranks pass the operands round a square grid, and a
   // solver has an exchange for each row, or for each block of rows.
   double LibrarySeconds() const {
-    const double cores = ranks * threads;
-    if (ranks == 1) return FlopsOf(call) / (cores * (call.is_product() ? 50e9 : 30e9));
+    const double arithmetic = FlopsOf(call) / (ranks * threads * (call.is_product() ? 50e9 : 30e9));
+    if (ranks == 1) return arithmetic;
     const double for_each_row = call.is_product() ? 0 : call.is_eigenproblem() ? 15e-6 : 1e-6;
-    return FlopsOf(call) / (cores * (call.is_product() ? 50e9 : 30e9)) +
-           std::sqrt(ranks) * bytes() / (ranks * 4e9) + for_each_row * call.c.rows.size;
+    return arithmetic + std::sqrt(ranks) * bytes() / (ranks * 4e9) +
+           for_each_row * call.c.rows.size;
   }
 
   // The other groups of the node want the daemon and the bus at the same time.
