@@ -152,10 +152,10 @@ TEST_P(EngineTest, AProductThatDoesNotFitIsCut) {
 
 TEST_P(EngineTest, AnythingElseThatDoesNotFitChangesNothing) {
   if (GetParam() == "cpu") GTEST_SKIP() << "it has no device memory";
-  const RandomCall random(kReduce, false, 60, 1);
+  const RandomCall random(kReduce, false, 150, 1);
   const PlainMatrix before = PlainMatrix::Of(random.call.c, false);
   const uint64_t each = before.values.size() * sizeof(double);
-  backend_->LimitDeviceBytes(backend_->device_bytes() + each + 1000);
+  backend_->LimitDeviceBytes(backend_->device_bytes() + each * 3 / 2);
   const std::optional<Shortage> shortage = Shortage::Of(engine().Run(random.call).status());
   EXPECT_EQ(shortage.value_or(Shortage()).wanted, 2 * each);
   EXPECT_EQ(PlainMatrix::Of(random.call.c, false).values, before.values);

@@ -33,6 +33,12 @@ absl::Status NoRoomFor(uint64_t bytes) {
   return Shortage{bytes, allocated_bytes, AvailableBytes()}.AsStatus();
 }
 
+absl::StatusOr<uint64_t> RoomForPieces() {
+  const uint64_t room = AvailableBytes(), half = (room + AllocatedBytes()) / 2;
+  if (room < half) return NoRoomFor(half);
+  return room;
+}
+
 Memory::Memory(Stream& stream, size_t bytes) : bytes_(bytes) {
   if (!stream.ok() || bytes == 0) return;
   if (Reserve(bytes)) {

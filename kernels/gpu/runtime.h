@@ -154,6 +154,10 @@ uint64_t AvailableBytes();
 // The error of an allocation that does not fit.
 absl::Status NoRoomFor(uint64_t bytes);
 
+// AvailableBytes, for a call that does not fit whole. Cutting it is slow, so this asks for half of
+// the device: the daemon then evicts what else takes much of it.
+absl::StatusOr<uint64_t> RoomForPieces();
+
 // Uninitialised device memory from a pool, usable by work that follows on `stream`. It may be
 // destroyed once that work is known to have ended.
 class Memory {

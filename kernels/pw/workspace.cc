@@ -100,7 +100,7 @@ void Workspace::Return(const Scratch& memory, std::span<double> on_host) {
 
 absl::Status Workspace::Finish() {
   for (const Staging& output : outputs_) steps_.Download(output.copies);
-  return steps_.Finish();
+  return steps_.Wait();
 }
 
 void Add(WaveSum& sum, const Workspace::Coefficients& term, int derivative, double scale) {

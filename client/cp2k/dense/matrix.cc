@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "base/streaming_copy.h"
 #include "client/cp2k/threads.h"
 
 namespace rankmux::cp2k::dense {
@@ -35,9 +36,11 @@ bool Matrix::HasValuesOf(const Matrix& other) const {
 }
 
 void Matrix::CopyTo(const Matrix& to) const {
-  ForEachPiece(local_columns(), local_values() * sizeof(double), [&](size_t begin, size_t end) {
+  const size_t bytes = local_values() * sizeof(double);
+  ForEachPiece(local_columns(), bytes, [&](size_t begin, size_t end) {
+    const StreamingCopy copy(bytes);
     for (auto j = static_cast<int32_t>(begin); j < static_cast<int32_t>(end); ++j)
-      std::ranges::copy(StoredValues(j), to.StoredValues(j).begin());
+      copy(StoredValues(j), to.StoredValues(j).data());
   });
 }
 

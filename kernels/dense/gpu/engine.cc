@@ -3,62 +3,36 @@
 
 #include "kernels/dense/engine.h"
 
+#include "base/status.h"
 #include "kernels/backend/shortage.h"
 #include "kernels/dense/gpu/moves.h"
 #include "kernels/dense/routines.h"
-#include "kernels/gpu/arena.h"
 #include "kernels/gpu/engines.h"
 #include "kernels/gpu/linear_algebra.h"
+#include "kernels/gpu/stream_steps.h"
 
 namespace rankmux::dense::gpu {
 namespace {
 
-class GpuSteps final : public Steps {
+class GpuSteps final : public StreamSteps<Steps> {
  public:
   GpuSteps(Stream& stream, LinearAlgebra& library, Heartbeat& heartbeat)
-      : stream_(stream), library_(library), heartbeat_(heartbeat) {}
-  ~GpuSteps() override { stream_.Synchronize().IgnoreError(); }
-  GpuSteps(const GpuSteps&) = delete;
-  GpuSteps& operator=(const GpuSteps&) = delete;
+      : StreamSteps(stream), library_(library), heartbeat_(heartbeat) {}
 
  private:
-  void* Allocate(size_t bytes) override {
-    void* data = memory_.Allocate<std::byte>(stream_, bytes);
-    if (data == nullptr) lacking_bytes_ += bytes;
-    return data;
-  }
-  void Upload(std::span<const Copy> copies) override {
-    Copies list;
-    for (const auto& [to, from] : copies) list.Add(to, from.data(), from.size());
-    stream_.Upload(list);
-  }
-  void Download(std::span<const Copy> copies) override {
-    Copies list;
-    for (const auto& [from, to] : copies) list.Add(to.data(), from, to.size());
-    stream_.Download(list);
-  }
   void Move(const Gathering& gathering, int32_t* flag) override {
-    LaunchMove(stream_, gathering, flag);
+    LaunchMove(stream(), gathering, flag);
   }
   void Move(const Scattering& scattering, int32_t* flag) override {
-    LaunchMove(stream_, scattering, flag);
+    LaunchMove(stream(), scattering, flag);
   }
   void WithLibrary(const std::function<absl::Status(LinearAlgebra&)>& work) override {
-    if (stream_.ok()) stream_.Fail(work(library_));
+    if (stream().ok()) stream().Fail(work(library_));
     heartbeat_.Beat();
   }
 
-  // A Shortage tells all that the call still lacked, not only the first allocation that failed.
-  absl::Status Wait() override {
-    const absl::Status status = stream_.Synchronize();
-    return Shortage::Of(status) ? NoRoomFor(lacking_bytes_) : status;
-  }
-
-  Stream& stream_;
   LinearAlgebra& library_;
   Heartbeat& heartbeat_;
-  Arena memory_;
-  uint64_t lacking_bytes_ = 0;
 };
 
 class GpuEngine final : public Engine {
@@ -68,10 +42,7 @@ class GpuEngine final : public Engine {
   absl::StatusOr<Outcome> Run(const Call& call) override {
     auto whole = RunWithin(call, UINT64_MAX);
     if (call.routine != Routine::kMultiply || !Shortage::Of(whole.status())) return whole;
-
-    // Tiles are slow, so the daemon shall first evict what else takes much of the device.
-    const uint64_t room = AvailableBytes(), half = (room + AllocatedBytes()) / 2;
-    if (room < half) return NoRoomFor(half);
+    ASSIGN_OR_RETURN(const uint64_t room, RoomForPieces());
     return RunWithin(call, room / 4 * 3);  // The library needs some too.
   }
 

@@ -29,7 +29,7 @@ class CpuSteps final : public Steps {
   void Backward(const Int3& size, Complex* spectrum, double* grid) override;
   void FillSpectrum(const WaveSum& sum, Complex* spectrum) override;
   void FillLists(const WaveSum& sum, const int32_t* entries, Complex* lists) override;
-  absl::Status Finish() override { return status_; }
+  absl::Status Wait() override { return status_; }
 
  private:
   template <class Work>

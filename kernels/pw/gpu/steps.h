@@ -6,24 +6,17 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/gpu/arena.h"
 #include "kernels/gpu/fft.h"
+#include "kernels/gpu/stream_steps.h"
 #include "kernels/pw/gpu/launches.h"
 #include "kernels/pw/steps.h"
 
 namespace rankmux::pw::gpu {
 
-// Queues the steps of one call on a stream, which must outlive this object.
-class GpuSteps final : public Steps {
+class GpuSteps final : public StreamSteps<Steps> {
  public:
-  explicit GpuSteps(Stream& stream) : stream_(stream) {}
-  ~GpuSteps() override { stream_.Synchronize().IgnoreError(); }
-  GpuSteps(const GpuSteps&) = delete;
-  GpuSteps& operator=(const GpuSteps&) = delete;
+  using StreamSteps::StreamSteps;
 
-  void* Allocate(size_t bytes) override;
-  void Upload(std::span<const Copy> copies) override;
-  void Download(std::span<const Copy> copies) override;
   void Fold(const Int3& size, std::span<const PlacedBox> boxes, double* grid) override;
   void Spread(const Int3& size, const double* grid, std::span<const PlacedBox> boxes) override;
   void Forward(const Int3& size, const double* grid, Complex* spectrum) override;
@@ -31,16 +24,10 @@ class GpuSteps final : public Steps {
   void FillSpectrum(const WaveSum& sum, Complex* spectrum) override;
   void FillLists(const WaveSum& sum, const int32_t* entries, Complex* lists) override;
 
-  // A Shortage tells all that the call still lacked, not only the first allocation that failed.
-  absl::Status Finish() override;
-
  private:
   BoxList Send(std::span<const PlacedBox> boxes);
   void RunFft(const Fft::Shape& shape, const void* from, void* to);
 
-  Stream& stream_;
-  Arena memory_{size_t{64} << 10};
-  uint64_t lacking_bytes_ = 0;
   std::deque<std::vector<PlacedBox>> sent_boxes_;
 
   std::vector<std::shared_ptr<Fft>> ffts_;

@@ -26,10 +26,7 @@ class GpuEngine final : public Engine {
       return Invalid("the blocks have changed while they were read");
     }
     if (!Shortage::Of(whole.status())) return whole;
-
-    // Slabs are slow, so the daemon shall first evict what else takes much of the device.
-    const uint64_t room = AvailableBytes(), half = (room + AllocatedBytes()) / 2;
-    if (room < half) return NoRoomFor(half);
+    ASSIGN_OR_RETURN(const uint64_t room, RoomForPieces());
     ASSIGN_OR_RETURN(
         HostResult result,
         MultiplyInSlabs(product, room, [&](const Slab& slab) -> absl::StatusOr<HostResult> {

@@ -1,0 +1,62 @@
+#ifndef RANKMUX_KERNELS_GPU_STREAM_STEPS_H_
+#define RANKMUX_KERNELS_GPU_STREAM_STEPS_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "kernels/backend/memory_steps.h"
+#include "kernels/backend/shortage.h"
+#include "kernels/gpu/arena.h"
+
+namespace rankmux::gpu {
+
+// Implements the MemorySteps of a kind's `Steps` on a stream, which must outlive this object.
+template <class Steps>
+class StreamSteps : public Steps {
+ public:
+  explicit StreamSteps(Stream& stream) : stream_(stream) {}
+  ~StreamSteps() override { stream_.Synchronize().IgnoreError(); }
+  StreamSteps(const StreamSteps&) = delete;
+  StreamSteps& operator=(const StreamSteps&) = delete;
+
+  void* Allocate(size_t bytes) final {
+    void* data = memory_.Allocate<std::byte>(stream_, bytes);
+    if (data == nullptr) lacking_bytes_ += bytes;
+    return data;
+  }
+
+  void Upload(std::span<const MemorySteps::Copy> copies) final {
+    Copies list;
+    for (const auto& [to, from] : copies) list.Add(to, from.data(), from.size());
+    stream_.Upload(list);
+  }
+
+  void Download(std::span<const MemorySteps::Copy> copies) final {
+    Copies list;
+    for (const auto& [from, to] : copies) list.Add(to.data(), from, to.size());
+    stream_.Download(list);
+  }
+
+  // A Shortage tells all that the call still lacked, not only the first allocation that failed.
+  absl::Status Wait() final {
+    absl::Status status = stream_.Synchronize();
+    std::optional<Shortage> shortage = Shortage::Of(status);
+    if (!shortage) return status;
+    shortage->wanted = std::max(shortage->wanted, lacking_bytes_);
+    return shortage->AsStatus();
+  }
+
+ protected:
+  Stream& stream() const { return stream_; }
+
+ private:
+  Stream& stream_;
+  Arena memory_{size_t{64} << 10};
+  uint64_t lacking_bytes_ = 0;
+};
+
+}  // namespace rankmux::gpu
+
+#endif  // RANKMUX_KERNELS_GPU_STREAM_STEPS_H_
