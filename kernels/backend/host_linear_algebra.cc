@@ -42,10 +42,9 @@ class HostLinearAlgebra final : public LinearAlgebra {
 
   absl::Status Factorise(const Problem& problem) override {
     const MatrixView& a = problem.matrix;
-    const char triangle = problem.is_lower ? 'L' : 'U';
-    *problem.info =
-        a.is_complex ? LAPACKE_zpotrf(LAPACK_COL_MAJOR, triangle, a.rows, ComplexData(a), a.pitch)
-                     : LAPACKE_dpotrf(LAPACK_COL_MAJOR, triangle, a.rows, a.data, a.pitch);
+    *problem.info = a.is_complex
+                        ? LAPACKE_zpotrf(LAPACK_COL_MAJOR, 'L', a.rows, ComplexData(a), a.pitch)
+                        : LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'L', a.rows, a.data, a.pitch);
     return absl::OkStatus();
   }
 
@@ -54,8 +53,7 @@ class HostLinearAlgebra final : public LinearAlgebra {
     const MatrixView& a = problem.matrix;
     if (a.rows > kMaxSize) return absl::ResourceExhaustedError("LAPACK's workspace is too large");
     const auto run = [&](auto solver, auto* data) {
-      return solver(LAPACK_COL_MAJOR, 'V', problem.is_lower ? 'L' : 'U', a.rows, data, a.pitch,
-                    eigenvalues);
+      return solver(LAPACK_COL_MAJOR, 'V', 'L', a.rows, data, a.pitch, eigenvalues);
     };
     *problem.info =
         a.is_complex ? run(LAPACKE_zheevd, ComplexData(a)) : run(LAPACKE_dsyevd, a.data);

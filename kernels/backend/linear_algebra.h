@@ -48,10 +48,9 @@ class LinearAlgebra {
     std::complex<double> alpha = 1;
   };
 
-  // A Hermitian matrix, which a solver overwrites.
+  // A Hermitian matrix. A solver reads its lower triangle, and overwrites it.
   struct Problem {
     MatrixView matrix;
-    bool is_lower;
     int32_t* info;  // In the back end's memory. It becomes nonzero if there is no solution.
 
     // Gives memory that lasts until the work has ended. After null, the solver does nothing.

@@ -126,6 +126,13 @@ class Checker {
 
 }  // namespace
 
+bool Matrix::HasValuesOf(const Matrix& other) const {
+  return rows == other.rows && columns == other.columns && form == other.form &&
+         is_lower == other.is_lower && gathered == other.gathered &&
+         std::ranges::equal(parts, other.parts, {}, &std::span<double>::data,
+                            &std::span<double>::data);
+}
+
 absl::Status Check(const Call& call) {
   if (!call.is_complex && (call.alpha.imag() != 0 || call.beta.imag() != 0))
     return Invalid("alpha or beta is complex, and the matrices are real");

@@ -25,6 +25,7 @@ struct Matrix {
   std::span<double> part(int row_owner, int column_owner) const {
     return parts[row_owner * columns.owners + column_owner];
   }
+  bool HasValuesOf(const Matrix& other) const;  // In the same memory, whatever the op.
 
   CyclicAxis rows, columns;
   std::vector<std::span<double>> parts;  // In host memory, each column-major without gaps.

@@ -67,12 +67,15 @@ struct Gathering {
 // The other way, for every element.
 struct Scattering {
   RANKMUX_HOST_DEVICE bool Move(int32_t row, int32_t column) const {
-    const double* from = whole.At(row, column);
-    return Store(from[0], whole.is_complex ? from[1] : 0, parts.At(row, column), whole.is_complex);
+    const double* from = as_adjoint ? whole.At(column, row) : whole.At(row, column);
+    const double imaginary = whole.is_complex ? from[1] : 0;
+    return Store(from[0], as_adjoint ? -imaginary : imaginary, parts.At(row, column),
+                 whole.is_complex);
   }
 
   MatrixView whole;
   PackedParts parts;
+  bool as_adjoint;  // For a square matrix.
 };
 
 }  // namespace rankmux::dense

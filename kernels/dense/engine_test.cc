@@ -7,6 +7,7 @@
 
 #include "gmock/gmock.h"
 #include "kernels/backend/shortage.h"
+#include "kernels/dense/panels.h"
 #include "kernels/dense/plain.h"
 #include "kernels/dense/random_call.h"
 #include "tests/support/backend_fixture.h"
@@ -72,6 +73,23 @@ TEST_P(EngineTest, EachRoutineWithAnyOptionsAndDistribution) {
 TEST_P(EngineTest, MatricesOfSeveralThreadBlocks) {
   for (const Routine routine : {kMultiply, kSolve, kFactorise})
     ExpectLikeReference(RandomCall(routine, false, 400, 3), 400, 3);
+}
+
+// The CPU makes no panels, and the reference would take too long.
+TEST_P(EngineTest, LargeCallsInPanelsGiveWhatTheCpuGives) {
+  if (GetParam() == "cpu") GTEST_SKIP() << "it is the measure";
+  plain_ = {};
+  reference_ = LoadPlugin("kernels/backend/plugins", "cpu").value()->open("cpu").value();
+  plain_ = reference_->NewWorker();
+  for (const Routine routine : {kMultiply, kSolve}) {
+    const int size = routine == kMultiply ? 901 : 1401;
+    for (uint32_t seed = 0, left = IsSlow() ? 1 : routine == kMultiply ? 12 : 3; left > 0; ++seed) {
+      const RandomCall random(routine, seed % 2 == 0, size, seed);
+      if (!SuitsPanels(random.call)) continue;
+      ExpectLikeReference(random, size, seed);
+      --left;
+    }
+  }
 }
 
 TEST_P(EngineTest, DegenerateLevelsGetOrthonormalEigenvectors) {
@@ -155,7 +173,8 @@ TEST_P(EngineTest, AnythingElseThatDoesNotFitChangesNothing) {
   const RandomCall random(kReduce, false, 150, 1);
   const PlainMatrix before = PlainMatrix::Of(random.call.c, false);
   const uint64_t each = before.values.size() * sizeof(double);
-  backend_->LimitDeviceBytes(backend_->device_bytes() + each * 3 / 2);
+  backend_->LimitDeviceBytes(backend_->device_bytes() + each +
+                             (80 << 10));  // And a chunk for small arrays.
   const std::optional<Shortage> shortage = Shortage::Of(engine().Run(random.call).status());
   EXPECT_EQ(shortage.value_or(Shortage()).wanted, 2 * each);
   EXPECT_EQ(PlainMatrix::Of(random.call.c, false).values, before.values);

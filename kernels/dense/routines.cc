@@ -13,13 +13,6 @@
 namespace rankmux::dense {
 namespace {
 
-bool HasSameValues(const Matrix& a, const Matrix& b) {
-  return a.rows == b.rows && a.columns == b.columns && a.form == b.form &&
-         a.is_lower == b.is_lower && a.gathered == b.gathered &&
-         std::ranges::equal(a.parts, b.parts, {}, &std::span<double>::data,
-                            &std::span<double>::data);
-}
-
 // The rows, the inner size and the columns of a product, or of a tile of it.
 struct Tile {
   // For the buffer of a Workspace.
@@ -51,7 +44,7 @@ class Product {
   // A tile of c stays on the device through its whole sum.
   absl::StatusOr<Outcome> Run() const {
     Workspace workspace(steps_, call_.is_complex, tile_.BufferElements(has_mirrors_));
-    const bool is_b_a = !is_cut_ && HasSameValues(call_.a, call_.b);
+    const bool is_b_a = !is_cut_ && call_.b.HasValuesOf(call_.a);
     const auto room_for = [&](const Matrix& matrix, int64_t rows, int64_t columns) {
       if (matrix.gathered != nullptr) return MatrixView();
       return workspace.NewMatrix(static_cast<int32_t>(rows), static_cast<int32_t>(columns));
@@ -121,7 +114,10 @@ class Solver {
       if (outcome != Outcome::kDone) return outcome;
     }
     c = Compute(c);
-    workspace_.Scatter(c, call_.c, Window::Of(call_.c));
+
+    // The libraries are faster with a lower factor.
+    const bool wants_upper_factor = call_.routine == Routine::kFactorise && !call_.c.is_lower;
+    workspace_.Scatter(c, call_.c, Window::Of(call_.c), /*as_adjoint=*/wants_upper_factor);
     return workspace_.Wait();
   }
 
@@ -133,9 +129,8 @@ class Solver {
                call_.alpha});
         return c;
       case Routine::kFactorise:
-        steps_.WithLibrary([&](LinearAlgebra& library) {
-          return library.Factorise(workspace_.ProblemOf(c, call_.c.is_lower));
-        });
+        steps_.WithLibrary(
+            [&](LinearAlgebra& library) { return library.Factorise(workspace_.ProblemOf(c)); });
         return c;
       case Routine::kInvertTriangle:
         return Invert(c);
@@ -175,11 +170,10 @@ class Solver {
     return c;
   }
 
-  // Both triangles are there, and the libraries are faster with the lower one.
   MatrixView Diagonalise(const MatrixView& a) {
     auto* values = static_cast<double*>(steps_.Allocate(a.rows * sizeof(double)));
     steps_.WithLibrary([&](LinearAlgebra& library) {
-      return library.Diagonalise(workspace_.ProblemOf(a, /*is_lower=*/true), values);
+      return library.Diagonalise(workspace_.ProblemOf(a), values);
     });
     steps_.Download(std::array{Steps::Copy{values, call_.eigenvalues}});
     return a;

@@ -7,10 +7,11 @@
 
 namespace rankmux::dense {
 
-Workspace::Workspace(Steps& steps, bool is_complex, int64_t buffer_elements)
+Workspace::Workspace(Steps& steps, bool is_complex, int64_t buffer_elements, Buffer use)
     : steps_(steps),
       is_complex_(is_complex),
       buffer_(static_cast<double*>(steps.Allocate(buffer_elements * width_ * sizeof(double)))),
+      use_(use),
       flags_(static_cast<double*>(steps.Allocate(sizeof(double)))) {
   static std::array<double, 1> zero = {};
   steps_.Upload(std::array{Steps::Copy{flags_, zero}});
@@ -29,15 +30,15 @@ MatrixView Workspace::Gather(const Matrix& matrix, const Window& window, const M
   }
   Gathering gathering = {
       .whole = {room.data, window.rows, window.columns, window.rows, is_complex_},
-      .parts = Upload(matrix, window, 0),
+      .parts = Upload(matrix, window),
       .form = matrix.form,
       .is_lower = matrix.is_lower,
       .diagonal = window.column - window.row};
-  gathering.mirror =
-      matrix.form != Form::kHermitian || window == window.Transposed()
-          ? gathering.parts
-          : Upload(matrix, window.Transposed(), int64_t{window.rows} * window.columns);
+  gathering.mirror = matrix.form != Form::kHermitian || window == window.Transposed()
+                         ? gathering.parts
+                         : Upload(matrix, window.Transposed());
   steps_.Move(gathering, reinterpret_cast<int32_t*>(flags_));
+  EndUseOfBuffer();
   return gathering.whole;
 }
 
@@ -53,16 +54,18 @@ MatrixView Workspace::NewIdentity(int32_t size) {
   return gathering.whole;
 }
 
-void Workspace::Scatter(const MatrixView& whole, const Matrix& matrix, const Window& window) {
+void Workspace::Scatter(const MatrixView& whole, const Matrix& matrix, const Window& window,
+                        bool as_adjoint) {
   if (buffer_ == nullptr) return;
-  Scattering scattering = {whole, Pack(matrix, window, 0)};
+  Scattering scattering = {whole, Pack(matrix, window), as_adjoint};
   scattering.whole.columns = window.columns;
   steps_.Move(scattering, reinterpret_cast<int32_t*>(flags_));
   steps_.Download(CopiesOf(matrix, window, scattering.parts));
+  EndUseOfBuffer();
 }
 
-LinearAlgebra::Problem Workspace::ProblemOf(const MatrixView& matrix, bool is_lower) {
-  return {matrix, is_lower, reinterpret_cast<int32_t*>(flags_) + 1,
+LinearAlgebra::Problem Workspace::ProblemOf(const MatrixView& matrix) {
+  return {matrix, reinterpret_cast<int32_t*>(flags_) + 1,
           [this](size_t bytes) { return steps_.Allocate(bytes); }};
 }
 
@@ -72,16 +75,20 @@ absl::StatusOr<Outcome> Workspace::Wait() {
   return std::bit_cast<uint64_t>(flags_on_host_) == 0 ? Outcome::kDone : Outcome::kNoSolution;
 }
 
-PackedParts Workspace::Pack(const Matrix& matrix, const Window& window,
-                            int64_t first_element) const {
+PackedParts Workspace::Pack(const Matrix& matrix, const Window& window) {
+  double* const start = buffer_ + used_elements_ * width_;
+  used_elements_ += int64_t{window.rows} * window.columns;
   return {matrix.rows.Slice(window.row, window.rows),
-          matrix.columns.Slice(window.column, window.columns), width_,
-          buffer_ + first_element * width_};
+          matrix.columns.Slice(window.column, window.columns), width_, start};
 }
 
-PackedParts Workspace::Upload(const Matrix& matrix, const Window& window, int64_t first_element) {
+void Workspace::EndUseOfBuffer() {
+  if (use_ == Buffer::kReused) used_elements_ = 0;
+}
+
+PackedParts Workspace::Upload(const Matrix& matrix, const Window& window) {
   if (buffer_ == nullptr) return {};
-  const PackedParts packed = Pack(matrix, window, first_element);
+  const PackedParts packed = Pack(matrix, window);
   steps_.Upload(CopiesOf(matrix, window, packed));
   return packed;
 }

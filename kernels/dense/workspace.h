@@ -25,9 +25,14 @@ struct Window {
 // cross the bus as they are, into a buffer from which one kernel puts each element in its place.
 class Workspace {
  public:
-  // The buffer must hold any window, and for a Hermitian matrix also its mirror image, unless that
-  // is the same.
-  Workspace(Steps& steps, bool is_complex, int64_t buffer_elements);
+  enum class Buffer : uint8_t {
+    // It must hold any window, and for a Hermitian matrix also its mirror image, unless that is the
+    // same.
+    kReused,
+    kUsedOnce,  // It must hold all of those together.
+  };
+
+  Workspace(Steps& steps, bool is_complex, int64_t buffer_elements, Buffer use = Buffer::kReused);
 
   // Uninitialised.
   MatrixView NewMatrix(int32_t rows, int32_t columns);
@@ -39,10 +44,11 @@ class Workspace {
 
   MatrixView NewIdentity(int32_t size);
 
-  void Scatter(const MatrixView& whole, const Matrix& matrix, const Window& window);
+  void Scatter(const MatrixView& whole, const Matrix& matrix, const Window& window,
+               bool as_adjoint = false);
 
   // For a solver of LinearAlgebra.
-  LinearAlgebra::Problem ProblemOf(const MatrixView& matrix, bool is_lower);
+  LinearAlgebra::Problem ProblemOf(const MatrixView& matrix);
 
   // Waits for all steps so far.
   absl::StatusOr<Outcome> Wait();
@@ -51,13 +57,16 @@ class Workspace {
   // Lists the copies between the window's parts on the host and in the buffer.
   std::vector<Steps::Copy> CopiesOf(const Matrix& matrix, const Window& window,
                                     const PackedParts& packed) const;
-  PackedParts Pack(const Matrix& matrix, const Window& window, int64_t first_element) const;
-  PackedParts Upload(const Matrix& matrix, const Window& window, int64_t first_element);
+  PackedParts Pack(const Matrix& matrix, const Window& window);  // In the next part of the buffer.
+  PackedParts Upload(const Matrix& matrix, const Window& window);
+  void EndUseOfBuffer();
 
   Steps& steps_;
   const bool is_complex_;
   const int width_ = is_complex_ ? 2 : 1;
   double* const buffer_;
+  const Buffer use_;
+  int64_t used_elements_ = 0;
 
   // Two integers, which cross the bus as one double: whether a value is not finite, and a solver's
   // `info`.

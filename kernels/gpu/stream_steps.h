@@ -12,6 +12,18 @@
 
 namespace rankmux::gpu {
 
+inline Copies ToDevice(std::span<const MemorySteps::Copy> copies) {
+  Copies list;
+  for (const auto& [to, from] : copies) list.Add(to, from.data(), from.size());
+  return list;
+}
+
+inline Copies ToHost(std::span<const MemorySteps::Copy> copies) {
+  Copies list;
+  for (const auto& [from, to] : copies) list.Add(to.data(), from, to.size());
+  return list;
+}
+
 // Implements the MemorySteps of a kind's `Steps` on a stream, which must outlive this object.
 template <class Steps>
 class StreamSteps : public Steps {
@@ -21,26 +33,21 @@ class StreamSteps : public Steps {
   StreamSteps(const StreamSteps&) = delete;
   StreamSteps& operator=(const StreamSteps&) = delete;
 
-  void* Allocate(size_t bytes) final {
+  void* Allocate(size_t bytes) override {
     void* data = memory_.Allocate<std::byte>(stream_, bytes);
     if (data == nullptr) lacking_bytes_ += bytes;
     return data;
   }
 
-  void Upload(std::span<const MemorySteps::Copy> copies) final {
-    Copies list;
-    for (const auto& [to, from] : copies) list.Add(to, from.data(), from.size());
-    stream_.Upload(list);
+  void Upload(std::span<const MemorySteps::Copy> copies) override {
+    stream_.Upload(ToDevice(copies));
   }
-
-  void Download(std::span<const MemorySteps::Copy> copies) final {
-    Copies list;
-    for (const auto& [from, to] : copies) list.Add(to.data(), from, to.size());
-    stream_.Download(list);
+  void Download(std::span<const MemorySteps::Copy> copies) override {
+    stream_.Download(ToHost(copies));
   }
 
   // A Shortage tells all that the call still lacked, not only the first allocation that failed.
-  absl::Status Wait() final {
+  absl::Status Wait() override {
     absl::Status status = stream_.Synchronize();
     std::optional<Shortage> shortage = Shortage::Of(status);
     if (!shortage) return status;

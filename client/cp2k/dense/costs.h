@@ -11,9 +11,9 @@
 
 namespace rankmux::cp2k::dense {
 
-// An estimate of the time in which the daemon loads its libraries. Nothing is sent until the calls
-// so far would have saved as much.
-inline constexpr double kLoadingSeconds = 0.3;
+// The time in which the daemon loads its libraries and their kernels. Nothing is sent until the
+// calls so far would have saved as much.
+inline constexpr double kLoadingSeconds = 0.4;
 
 // A subgroup cannot go by its past. It assumes that so many such calls will come.
 inline constexpr double kExpectedCalls = 100;
@@ -54,18 +54,18 @@ struct Costs {
   double LibrarySeconds() const {
     const double arithmetic = FlopsOf(call) / (ranks * threads * (call.is_product() ? 50e9 : 30e9));
     if (ranks == 1) return arithmetic;
-    const double for_each_row = call.is_product() ? 0 : call.is_eigenproblem() ? 15e-6 : 1e-6;
-    return arithmetic + std::sqrt(ranks) * bytes() / (ranks * 4e9) +
+    const double for_each_row = call.is_product() ? 0 : call.is_eigenproblem() ? 25e-6 : 1e-6;
+    return arithmetic + 10e-6 * ranks + std::sqrt(ranks) * bytes() / (ranks * 4e9) +
            for_each_row * call.c.rows.size;
   }
 
   // The other groups of the node want the daemon and the bus at the same time.
   double ServedSeconds() const {
     const double groups = std::max(1.0, ranks_on_node / ranks);
-    const double on_device = call.is_eigenproblem() ? 9e-6 * call.c.rows.size + FlopsOf(call) / 4e12
-                             : call.is_product()
-                                 ? FlopsOf(call) / 25e12
-                                 : 0.5e-6 * call.c.rows.size + FlopsOf(call) / 10e12;
+    const double on_device =
+        call.is_eigenproblem() ? 11e-6 * call.c.rows.size + FlopsOf(call) / 3.5e12
+        : call.is_product()    ? FlopsOf(call) / 25e12
+                               : 0.5e-6 * call.c.rows.size + FlopsOf(call) / 10e12;
     return 300e-6 + bytes() / (5e9 * std::min(ranks * threads, 8.0)) +
            groups * (bytes() / 45e9 + on_device);
   }

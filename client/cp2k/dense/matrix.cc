@@ -2,7 +2,6 @@
 
 #include <tuple>
 
-#include "base/streaming_copy.h"
 #include "client/cp2k/threads.h"
 
 namespace rankmux::cp2k::dense {
@@ -36,11 +35,9 @@ bool Matrix::HasValuesOf(const Matrix& other) const {
 }
 
 void Matrix::CopyTo(const Matrix& to) const {
-  const size_t bytes = local_values() * sizeof(double);
-  ForEachPiece(local_columns(), bytes, [&](size_t begin, size_t end) {
-    const StreamingCopy copy(bytes);
+  ForEachPiece(local_columns(), local_values() * sizeof(double), [&](size_t begin, size_t end) {
     for (auto j = static_cast<int32_t>(begin); j < static_cast<int32_t>(end); ++j)
-      copy(StoredValues(j), to.StoredValues(j).data());
+      std::ranges::copy(StoredValues(j), to.StoredValues(j).begin());
   });
 }
 

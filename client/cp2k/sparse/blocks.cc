@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/streaming_copy.h"
 #include "client/cp2k/threads.h"
 
 namespace rankmux::cp2k::sparse {
@@ -24,19 +23,20 @@ void AddUpSizes(const Matrix& matrix, std::span<const rankmux_block> places,
 // Gathers copies that continue each other, since one long copy is faster than many short ones.
 class Copier {
  public:
-  explicit Copier(size_t total_values) : copy_(total_values * sizeof(double)) {}
+  Copier() = default;
   Copier(const Copier&) = delete;
   Copier& operator=(const Copier&) = delete;
-  ~Copier() { copy_({from_, count_}, to_); }
+  ~Copier() { std::copy_n(from_, count_, to_); }
 
   void Copy(std::span<const double> from, double* to) {
-    if (from.data() != from_ + count_ || to != to_ + count_)
-      copy_({std::exchange(from_, from.data()), std::exchange(count_, 0)}, std::exchange(to_, to));
+    if (from.data() != from_ + count_ || to != to_ + count_) {
+      std::copy_n(std::exchange(from_, from.data()), std::exchange(count_, 0),
+                  std::exchange(to_, to));
+    }
     count_ += from.size();
   }
 
  private:
-  StreamingCopy copy_;
   const double* from_ = nullptr;
   double* to_ = nullptr;
   size_t count_ = 0;
@@ -52,7 +52,7 @@ bool ListBlocks(const Matrix& matrix, LocalBlocks& blocks) {
 
 void Pack(const LocalBlocks& blocks, double* values) {
   ForEachPiece(blocks.size(), blocks.num_values() * sizeof(double), [&](size_t begin, size_t end) {
-    Copier copier(blocks.num_values());
+    Copier copier;
     for (size_t i = begin; i < end; ++i) copier.Copy(blocks.values(i), values + blocks.starts[i]);
   });
 }
@@ -87,7 +87,7 @@ void NewBlocks::WriteTo(Matrix& c, const LocalBlocks& old) {
   }
   const LocalBlocks& targets = fits ? old : reserved_;
   ForEachPiece(targets.size(), starts_.back() * sizeof(double), [&](size_t begin, size_t end) {
-    Copier copier(starts_.back());
+    Copier copier;
     for (size_t i = begin, found = begin; i < end; ++i, ++found) {
       found = Find(targets.places[i], found);
       copier.Copy(values(found), targets.data[i]);

@@ -26,11 +26,12 @@ struct ProductCosts {
     return 100e-6 + 25e-6 * ranks + (passes * bytes() / 1.5e9 + flops() / 30e9) / (ranks * threads);
   }
 
-  // The other groups of the node want the daemon and the bus at the same time.
+  // The other groups of the node want the daemon and the bus too. On average half of them are
+  // ahead.
   double ServedSeconds() const {
     const double groups = std::max(1.0, ranks_on_node / ranks);
-    return 400e-6 * std::max(1.0, groups / 2) + bytes() / (5e9 * std::min(ranks * threads, 8.0)) +
-           groups * (bytes() / 25e9 + flops() / 5e12);
+    return 250e-6 + bytes() / (5e9 * std::min(ranks * threads, 8.0)) +
+           (1 + groups) / 2 * (150e-6 + bytes() / 25e9 + flops() / 5e12);
   }
 
   bool Pays() const { return ServedSeconds() < LibrarySeconds(); }

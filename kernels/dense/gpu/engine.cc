@@ -3,9 +3,12 @@
 
 #include "kernels/dense/engine.h"
 
+#include <utility>
+
 #include "base/status.h"
 #include "kernels/backend/shortage.h"
 #include "kernels/dense/gpu/moves.h"
+#include "kernels/dense/panels.h"
 #include "kernels/dense/routines.h"
 #include "kernels/gpu/engines.h"
 #include "kernels/gpu/linear_algebra.h"
@@ -14,7 +17,7 @@
 namespace rankmux::dense::gpu {
 namespace {
 
-class GpuSteps final : public StreamSteps<Steps> {
+class GpuSteps : public StreamSteps<Steps> {
  public:
   GpuSteps(Stream& stream, LinearAlgebra& library, Heartbeat& heartbeat)
       : StreamSteps(stream), library_(library), heartbeat_(heartbeat) {}
@@ -35,11 +38,43 @@ class GpuSteps final : public StreamSteps<Steps> {
   Heartbeat& heartbeat_;
 };
 
+// For RunInPanels: each direction of the bus has a stream of its own.
+class OverlappingSteps final : public GpuSteps {
+ public:
+  OverlappingSteps(Stream& stream, Stream& in, Stream& out, LinearAlgebra& library,
+                   Heartbeat& heartbeat)
+      : GpuSteps(stream, library, heartbeat), in_(in), out_(out) {}
+
+ private:
+  void Upload(std::span<const Copy> copies) override {
+    if (!std::exchange(has_memory_, true)) in_.Follow(stream());
+    in_.Upload(ToDevice(copies));
+    stream().Follow(in_);
+  }
+  void Download(std::span<const Copy> copies) override {
+    out_.Follow(stream());
+    out_.Download(ToHost(copies));
+  }
+  absl::Status Wait() override {
+    stream().Fail(in_.Synchronize());
+    stream().Fail(out_.Synchronize());
+    return GpuSteps::Wait();
+  }
+
+  Stream &in_, &out_;
+  bool has_memory_ = false;  // Whether `in_` has waited for the allocations.
+};
+
 class GpuEngine final : public Engine {
  public:
   explicit GpuEngine(const EngineContext& context) : heartbeat_(context.heartbeat) {}
 
   absl::StatusOr<Outcome> Run(const Call& call) override {
+    if (SuitsPanels(call)) {
+      OverlappingSteps steps(stream_, in_, out_, *library_, heartbeat_);
+      auto outcome = RunInPanels(call, steps);
+      if (!Shortage::Of(outcome.status())) return outcome;
+    }
     auto whole = RunWithin(call, UINT64_MAX);
     if (call.routine != Routine::kMultiply || !Shortage::Of(whole.status())) return whole;
     ASSIGN_OR_RETURN(const uint64_t room, RoomForPieces());
@@ -60,7 +95,7 @@ class GpuEngine final : public Engine {
   }
 
   Heartbeat& heartbeat_;
-  Stream stream_;
+  Stream stream_, in_, out_;
   const std::unique_ptr<LinearAlgebra> library_ = NewLinearAlgebra(stream_);
 };
 

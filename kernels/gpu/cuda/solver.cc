@@ -61,14 +61,14 @@ class CudaLinearAlgebra final : public VendorBlas {
     RETURN_IF_ERROR(OpenSolver());
     const MatrixView& a = problem.matrix;
     return Run("Cholesky's factorisation", Functions::Get()->potrf, problem,
-               FillOf(problem.is_lower), a.rows, TypeOf(a), a.data, a.pitch, TypeOf(a));
+               FillOf(/*is_lower=*/true), a.rows, TypeOf(a), a.data, a.pitch, TypeOf(a));
   }
 
   absl::Status Diagonalise(const Problem& problem, double* eigenvalues) override {
     RETURN_IF_ERROR(OpenSolver());
     const MatrixView& a = problem.matrix;
     return Run("an eigenproblem", Functions::Get()->syevd, problem, kWithVectors,
-               FillOf(problem.is_lower), a.rows, TypeOf(a), a.data, a.pitch, CUDA_R_64F,
+               FillOf(/*is_lower=*/true), a.rows, TypeOf(a), a.data, a.pitch, CUDA_R_64F,
                eigenvalues, TypeOf(a));
   }
 

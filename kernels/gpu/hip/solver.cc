@@ -39,7 +39,7 @@ class RocmLinearAlgebra final : public VendorBlas {
     RETURN_IF_ERROR(OpenBlas());
     const MatrixView& a = problem.matrix;
     const int result = Functions::Get()->potrf[a.width() - 1](
-        blas_, FillOf(problem.is_lower), a.rows, a.data, a.pitch, problem.info);
+        blas_, FillOf(/*is_lower=*/true), a.rows, a.data, a.pitch, problem.info);
     return StatusOf(Library::kSolver, result, "Cholesky's factorisation");
   }
 
@@ -50,7 +50,7 @@ class RocmLinearAlgebra final : public VendorBlas {
     auto* off_diagonal = static_cast<double*>(problem.allocate(a.rows * sizeof(double)));
     if (off_diagonal == nullptr) return absl::OkStatus();
     const int result = Functions::Get()->syevd[a.width() - 1](
-        blas_, kWithVectors, FillOf(problem.is_lower), a.rows, a.data, a.pitch, eigenvalues,
+        blas_, kWithVectors, FillOf(/*is_lower=*/true), a.rows, a.data, a.pitch, eigenvalues,
         off_diagonal, problem.info);
     return StatusOf(Library::kSolver, result, "an eigenproblem");
   }

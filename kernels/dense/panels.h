@@ -1,0 +1,23 @@
+// A large product or solve in panels of c's columns, so that a device can compute one while the
+// next comes in and the last goes out.
+
+#ifndef RANKMUX_KERNELS_DENSE_PANELS_H_
+#define RANKMUX_KERNELS_DENSE_PANELS_H_
+
+#include "absl/status/statusor.h"
+#include "kernels/dense/engine.h"
+#include "kernels/dense/steps.h"
+
+namespace rankmux::dense {
+
+// Whether the call is large, and its columns are independent.
+bool SuitsPanels(const Call& call);
+
+// No upload overwrites what an earlier step uses, and no step what a download reads. All memory
+// that copies touch is allocated before the first of them. That takes up to twice the matrices'
+// size.
+absl::StatusOr<Outcome> RunInPanels(const Call& call, Steps& steps);
+
+}  // namespace rankmux::dense
+
+#endif  // RANKMUX_KERNELS_DENSE_PANELS_H_
