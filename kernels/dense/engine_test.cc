@@ -76,19 +76,16 @@ TEST_P(EngineTest, MatricesOfSeveralThreadBlocks) {
 }
 
 // The CPU makes no panels, and the reference would take too long.
-TEST_P(EngineTest, LargeCallsInPanelsGiveWhatTheCpuGives) {
+TEST_P(EngineTest, LargeProductsInPanelsGiveWhatTheCpuGives) {
   if (GetParam() == "cpu") GTEST_SKIP() << "it is the measure";
   plain_ = {};
   reference_ = LoadPlugin("kernels/backend/plugins", "cpu").value()->open("cpu").value();
   plain_ = reference_->NewWorker();
-  for (const Routine routine : {kMultiply, kSolve}) {
-    const int size = routine == kMultiply ? 901 : 1401;
-    for (uint32_t seed = 0, left = IsSlow() ? 1 : routine == kMultiply ? 12 : 3; left > 0; ++seed) {
-      const RandomCall random(routine, seed % 2 == 0, size, seed);
-      if (!SuitsPanels(random.call)) continue;
-      ExpectLikeReference(random, size, seed);
-      --left;
-    }
+  for (uint32_t seed = 0, left = IsSlow() ? 3 : 12; left > 0; ++seed) {
+    const RandomCall random(kMultiply, seed % 2 == 0, 901, seed);
+    if (!SuitsPanels(random.call)) continue;
+    ExpectLikeReference(random, 901, seed);
+    --left;
   }
 }
 

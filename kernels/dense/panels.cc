@@ -18,10 +18,8 @@ int32_t PanelsOf(const Matrix& c) {
 }  // namespace
 
 bool SuitsPanels(const Call& call) {
-  const bool has_independent_columns = call.routine == Routine::kMultiply
-                                           ? call.c.form == Form::kGeneral
-                                           : call.routine == Routine::kSolve && !call.is_on_right;
-  return has_independent_columns && PanelsOf(call.c) > 2;
+  return call.routine == Routine::kMultiply && call.c.form == Form::kGeneral &&
+         PanelsOf(call.c) > 2;
 }
 
 absl::StatusOr<Outcome> RunInPanels(const Call& call, Steps& steps) {
@@ -30,14 +28,12 @@ absl::StatusOr<Outcome> RunInPanels(const Call& call, Steps& steps) {
       call.a.elements() + call.b.elements() + (call.reads_c() ? 2 : 1) * call.c.elements(),
       Workspace::Buffer::kUsedOnce);
   const int32_t width = DivideRoundingUp(call.c.columns.size, PanelsOf(call.c));
-  const bool is_product = call.routine == Routine::kMultiply;
   const MatrixView a = workspace.Gather(call.a);
 
   // Only whole columns cross the bus in long pieces.
   Matrix b = call.b;
-  if (is_product && b.HasValuesOf(call.a)) b.gathered = a.data;
-  if (is_product && (b.op != MatrixOp::kNone || b.form == Form::kHermitian))
-    b.gathered = workspace.Gather(b).data;
+  if (b.HasValuesOf(call.a)) b.gathered = a.data;
+  if (b.op != MatrixOp::kNone || b.form == Form::kHermitian) b.gathered = workspace.Gather(b).data;
   const MatrixView b_room = workspace.NewMatrix(b.gathered == nullptr ? b.rows.size : 0, width);
   MatrixView c = workspace.NewMatrix(call.c.rows.size, width);
   if (c.data == nullptr) return workspace.Wait();
@@ -46,16 +42,11 @@ absl::StatusOr<Outcome> RunInPanels(const Call& call, Steps& steps) {
     c.columns = std::min(width, call.c.columns.size - first);
     const Window panel = {0, first, c.rows, c.columns};
     if (call.reads_c()) workspace.Gather(call.c, panel, c);
-    if (is_product) {
-      const Window of_b = b.op == MatrixOp::kNone ? Window{0, first, b.rows.size, c.columns}
-                                                  : Window{first, 0, c.columns, b.columns.size};
-      const LinearAlgebra::Gemm gemm = {
-          a, workspace.Gather(b, of_b, b_room), c, call.a.op, b.op, call.alpha, call.beta};
-      steps.WithLibrary([&](LinearAlgebra& library) { return library.Multiply(gemm); });
-    } else {
-      const LinearAlgebra::Trsm trsm = {a, c, call.a.is_lower, false, call.a.op, call.alpha};
-      steps.WithLibrary([&](LinearAlgebra& library) { return library.Solve(trsm); });
-    }
+    const Window of_b = b.op == MatrixOp::kNone ? Window{0, first, b.rows.size, c.columns}
+                                                : Window{first, 0, c.columns, b.columns.size};
+    const LinearAlgebra::Gemm gemm = {
+        a, workspace.Gather(b, of_b, b_room), c, call.a.op, b.op, call.alpha, call.beta};
+    steps.WithLibrary([&](LinearAlgebra& library) { return library.Multiply(gemm); });
     workspace.Scatter(c, call.c, panel);
   }
   return workspace.Wait();

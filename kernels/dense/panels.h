@@ -1,5 +1,5 @@
-// A large product or solve in panels of c's columns, so that a device can compute one while the
-// next comes in and the last goes out.
+// A large product in panels of c's columns, so that a device can compute one while the
+// next comes in and the last goes out. Solves are slower that way.
 
 #ifndef RANKMUX_KERNELS_DENSE_PANELS_H_
 #define RANKMUX_KERNELS_DENSE_PANELS_H_
@@ -10,7 +10,7 @@
 
 namespace rankmux::dense {
 
-// Whether the call is large, and its columns are independent.
+// Whether the call is a large product, whose c is general.
 bool SuitsPanels(const Call& call);
 
 // No upload overwrites what an earlier step uses, and no step what a download reads. All memory
