@@ -57,7 +57,7 @@ class DeviceDirectory {
   enum class Restarter : uint8_t { kDaemon, kLauncher };
   FileDescriptor HoldRestartLock(Restarter restarter) const;
 
-  // For ranks, which spread evenly over devices by each taking the lowest free slot of any. The
+  // For ranks, which spread over the devices by each taking a slot; see placement.h. The
   // slot is held while the result is open. The result is not valid if another rank has the slot,
   // and empty if no one uses the folder.
   static std::optional<FileDescriptor> TakeSlot(const std::string& path, int slot);

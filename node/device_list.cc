@@ -21,6 +21,10 @@ struct Line {
   std::optional<ListedDevice> device;  // Empty if the line has another version.
 };
 
+std::string PrefixOf(int launcher) {
+  return std::to_string(launcher) + "/" + std::to_string(kVersion);
+}
+
 Line ParseLine(const std::string& line) {
   char* rest = nullptr;
   const auto launcher = static_cast<int>(std::strtol(line.c_str(), &rest, 10));
@@ -39,7 +43,14 @@ std::vector<Line> ReadLines(const FileDescriptor& file) {
   }
   std::vector<Line> lines;
   for (const auto line : std::views::split(text, '\n')) {
-    if (!line.empty()) lines.push_back(ParseLine({line.begin(), line.end()}));
+    const std::string_view view(line.begin(), line.end());
+    Line none = {}, &last = lines.empty() ? none : lines.back();
+    const std::string mark = PrefixOf(last.launcher) + "@";
+    if (last.device && view.starts_with(mark)) {
+      last.device->cpus = view.substr(mark.size());
+    } else if (!view.empty()) {
+      lines.push_back(ParseLine(std::string(view)));
+    }
   }
   return lines;
 }
@@ -52,9 +63,9 @@ void BeginDeviceList(const LockFile& counters) {
 
 void EndDeviceList(const LockFile& counters, const std::vector<ListedDevice>& devices) {
   std::string lines;
-  for (const auto& [launcher, id, name] : devices) {
-    lines += std::to_string(launcher) + "/" + std::to_string(kVersion);
-    lines.append(" ").append(id).append(" ").append(name).append("\n");
+  for (const auto& [launcher, id, name, cpus] : devices) {
+    lines.append(PrefixOf(launcher)).append(" ").append(id).append(" ").append(name).append("\n");
+    if (!cpus.empty()) lines.append(PrefixOf(launcher)).append("@").append(cpus).append("\n");
   }
   errno = ENOSPC;  // What a short write means.
   const bool written =
@@ -73,20 +84,20 @@ std::vector<ListedDevice> ReadDeviceLists(const FileDescriptor& counters) {
   return devices;
 }
 
-std::optional<std::vector<std::string>> AwaitDeviceList() {
+std::optional<std::vector<ListedDevice>> AwaitDeviceList() {
   const auto variable = GetEnv(kLauncherVariable);
   const FileDescriptor file(
       open(GetEnv(RunCounters::kVariable).value_or("").c_str(), O_RDONLY | O_CLOEXEC));
   if (!variable || !file.valid()) return std::nullopt;
   const auto launcher = static_cast<int>(std::strtol(variable->c_str(), nullptr, 10));
   LockByte(file, launcher, LockMode::kShared);
-  std::vector<std::string> ids;
+  std::vector<ListedDevice> devices;
   for (const Line& line : ReadLines(file)) {
     if (line.launcher != launcher) continue;
     if (!line.device) return std::nullopt;
-    ids.push_back(line.device->id);
+    devices.push_back(*line.device);
   }
-  return ids;
+  return devices;
 }
 
 }  // namespace rankmux::node

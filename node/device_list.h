@@ -6,6 +6,10 @@
 //
 //   LAUNCHER/VERSION ID NAME
 //
+// If the CPUs near it are known, the next line has them:
+//
+//   LAUNCHER/VERSION@CPUS
+//
 // Release 1.0.0 writes version 1 without "/VERSION", and reads any line with two spaces as that
 // version. So a later version that means something else by these fields must contain no space.
 // Readers skip the versions that they do not know.
@@ -28,6 +32,7 @@ inline constexpr char kLauncherVariable[] = "RANKMUX_LAUNCHER";
 struct ListedDevice {
   int launcher;
   std::string id, name;
+  std::string cpus;  // As for ParseCpuList.
 
   bool operator==(const ListedDevice&) const = default;
 };
@@ -39,9 +44,9 @@ void EndDeviceList(const LockFile& counters, const std::vector<ListedDevice>& de
 // The devices of all launchers so far.
 std::vector<ListedDevice> ReadDeviceLists(const FileDescriptor& counters);
 
-// For a rank: the ids in its launcher's list. Empty if it has no launcher on this node, or one
+// For a rank: its launcher's list. Empty if it has no launcher on this node, or one
 // whose list it cannot read.
-std::optional<std::vector<std::string>> AwaitDeviceList();
+std::optional<std::vector<ListedDevice>> AwaitDeviceList();
 
 }  // namespace rankmux::node
 

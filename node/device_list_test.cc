@@ -40,12 +40,22 @@ class DeviceListTest : public testing::Test {
   std::optional<std::vector<std::string>> ListOf(const char* launcher) const {
     setenv(RunCounters::kVariable, file_.path().c_str(), 1);
     setenv(kLauncherVariable, launcher, 1);
-    return AwaitDeviceList();
+    const auto devices = AwaitDeviceList();
+    if (!devices) return std::nullopt;
+    std::vector<std::string> ids;
+    for (const ListedDevice& device : *devices) ids.push_back(device.id + device.cpus);
+    return ids;
   }
 
   const LockFile file_{ChooseJobDirectory(), "counters"};
   RunCounters& counters_ = CountersIn(file_.path());
 };
+
+TEST_F(DeviceListTest, TheCpusNearADeviceHaveALineThatTheFirstReleaseSkips) {
+  EndDeviceList(file_, {{12, "GPU-a", "Some GPU", "0-3,8"}, {12, "GPU-b", "Some GPU"}});
+  EXPECT_THAT(Contents(), testing::HasSubstr("\n12/1@0-3,8\n"));
+  EXPECT_THAT(ListOf("12"), Optional(ElementsAre("GPU-a0-3,8", "GPU-b")));
+}
 
 TEST_F(DeviceListTest, CountersAndListsLieWhereTheFirstReleaseHasThem) {
   counters_.served = 1;

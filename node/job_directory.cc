@@ -24,6 +24,12 @@ std::string OwnFolderIn(const std::string& parent, std::string suffix) {
 
 }  // namespace
 
+std::string HostName() {
+  utsname system = {};
+  uname(&system);
+  return system.nodename;
+}
+
 std::string JobDirectoryIn(std::string folder) {
   // With a slash at its end, lstat would follow anybody's link.
   while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
@@ -38,9 +44,7 @@ std::string JobDirectoryIn(std::string folder) {
   if (!is_ours() || !S_ISDIR(info.st_mode) || (info.st_mode & 0077) == 0) return folder;
 
   // Such a folder often lies on a file system that all nodes share.
-  utsname system = {};
-  uname(&system);
-  return OwnFolderIn(folder, system.nodename);
+  return OwnFolderIn(folder, HostName());
 }
 
 std::string JobDirectory() {

@@ -24,6 +24,8 @@ inline constexpr std::array<const char*, 3> kJobVariables = {"SLURM_JOB_ID", "PB
 // All that rankmux puts in a job's directory begins with this, but for the devices' folders.
 inline constexpr char kOwnPrefix[] = ".rankmux-";
 
+std::string HostName();
+
 // The job's directory for a folder that the user has chosen. That is the folder itself, or a
 // private one inside it if others can enter it. The user's own links are followed.
 std::string JobDirectoryIn(std::string folder);

@@ -4,6 +4,9 @@
 
 #include <charconv>
 #include <cstdint>
+#include <ranges>
+#include <string_view>
+#include <utility>
 
 #include "base/environment.h"
 
@@ -45,7 +48,47 @@ bool IsOnlyTask() {
   return false;
 }
 
+// Slurm lists the tasks of all nodes, as in "16(x3),9".
+std::optional<uint32_t> SlurmTasksOnNode() {
+  const std::string list = GetEnv("SLURM_STEP_TASKS_PER_NODE").value_or("");
+  uint64_t nodes_before = NumberIn("SLURM_NODEID").value_or(0);
+  for (const auto item : std::views::split(list, ',')) {
+    char* rest = nullptr;
+    const uint64_t tasks = std::strtoul(item.data(), &rest, 10);
+    const uint64_t nodes =
+        std::string_view(rest).starts_with("(x") ? std::strtoul(rest + 2, nullptr, 10) : 1;
+    if (nodes_before < nodes) return tasks;
+    nodes_before -= nodes;
+  }
+  return std::nullopt;
+}
+
+// Flux tells only the totals.
+std::optional<uint32_t> FluxTasksOnNode() {
+  const auto tasks = NumberIn("FLUX_JOB_SIZE"), nodes = NumberIn("FLUX_JOB_NNODES");
+  if (!tasks || !nodes || *nodes == 0) return std::nullopt;
+  return (*tasks + *nodes - 1) / *nodes;
+}
+
 }  // namespace
+
+// MPI comes before the schedulers, since mpirun may run as one of their tasks.
+LocalTask ThisLocalTask() {
+  using Starter = std::pair<const char*, std::optional<uint32_t>>;
+  const auto plausible = [](std::optional<uint32_t> number, uint32_t least) {
+    return number >= least && number <= 1U << 16 ? std::optional<int>(number) : std::nullopt;
+  };
+  for (const auto& [index, count] : std::initializer_list<Starter>{
+           {"OMPI_COMM_WORLD_LOCAL_RANK", NumberIn("OMPI_COMM_WORLD_LOCAL_SIZE")},
+           {"MPI_LOCALRANKID", NumberIn("MPI_LOCALNRANKS")},
+           {"PALS_LOCAL_RANKID", NumberIn("PALS_LOCAL_SIZE")},
+           {"JSM_NAMESPACE_LOCAL_RANK", NumberIn("JSM_NAMESPACE_LOCAL_SIZE")},  // LSF's jsrun.
+           {"FLUX_TASK_LOCAL_ID", FluxTasksOnNode()},
+           {"SLURM_LOCALID", SlurmTasksOnNode()}}) {
+    if (GetEnv(index)) return {plausible(NumberIn(index), 0), plausible(count, 1)};
+  }
+  return {};
+}
 
 // MPI comes before Slurm, since mpirun may run inside a step.
 std::optional<std::string> JobStep() {

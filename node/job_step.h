@@ -13,6 +13,12 @@ namespace rankmux::node {
 // Empty for a process that is no task of such a step, or its only one.
 std::optional<std::string> JobStep();
 
+// This process's place among those of its step on this node, as far as its starter tells.
+struct LocalTask {
+  std::optional<int> index, count;
+};
+LocalTask ThisLocalTask();
+
 }  // namespace rankmux::node
 
 #endif  // RANKMUX_NODE_JOB_STEP_H_

@@ -18,6 +18,9 @@ std::string ModeVariable(Kind kind);
 // Set for ranks if their launcher knows already that they will have no daemon.
 inline constexpr char kNoDaemonVariable[] = "RANKMUX_NO_DAEMON";
 
+// Set for ranks by --all-ranks.
+inline constexpr char kAllRanksVariable[] = "RANKMUX_ALL_RANKS";
+
 // Set for ranks by --verify.
 inline constexpr char kVerifyVariable[] = "RANKMUX_VERIFY";
 
@@ -40,12 +43,13 @@ enum class Reason : uint8_t {
   kDiffers,
   kNoLibrary,
   kNoSolution,
+  kSeveralNodes,
 };
 inline constexpr std::array kReasonNames = {
     "switched off",  "too small",          "no GPU",          "no daemon",   "refused",
     "no memory",     "data lost",          "unknown release", "GPU build",   "BACKEND REFERENCE",
     "BACKEND DGEMM", "ranks out of reach", "CPU back end",    "unsupported", "results differ",
-    "no library",    "no solution"};
+    "no library",    "no solution",        "several nodes"};
 
 // What the CP2K ranks of one run on a node have done, by kind; see shared_counters.h. The file lies
 // beside that of RunCounters, and its suffix has the version of this layout.
@@ -60,6 +64,9 @@ struct KindCounters {
     // With --verify: the largest difference from CP2K's results, and the calls past the tolerance.
     std::atomic<double> largest_difference;
     std::atomic<uint64_t> wrong;
+
+    // Of group calls: what the node has received from others, and what has crossed its buses.
+    std::atomic<uint64_t> network_bytes, bus_bytes;
   };
 
   static KindCounters& OfThisProcess();

@@ -51,7 +51,8 @@ std::string AsJson(const Survey& survey) {
                                {"memory_bytes", device.memory_bytes},
                                {"driver", device.driver},
                                {"compute_mode", device.compute_mode},
-                               {"fp32_per_fp64", device.fp32_per_fp64}});
+                               {"fp32_per_fp64", device.fp32_per_fp64},
+                               {"cpus", device.cpus}});
   }
   return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace);
 }

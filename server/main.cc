@@ -18,6 +18,7 @@
 #include "absl/log/initialize.h"
 #include "absl/strings/str_format.h"
 #include "base/cache_folder.h"
+#include "base/cpu_list.h"
 #include "base/status.h"
 #include "base/system_limits.h"
 #include "kernels/backend/self_test.h"
@@ -208,6 +209,7 @@ absl::Status Serve(Flags flags) {
   const auto opened = OpenAndTest(flags);
   if (!opened.ok()) return CannotStart(flags, opened.status());
   const std::unique_ptr<Backend>& backend = *opened;
+  PreferCpus(ParseCpuList(backend->cpus()));
   if (flags.device_memory > 0) backend->LimitDeviceBytes(flags.device_memory);
 
   const auto on_device_lost = [&, main_thread = pthread_self()](const absl::Status& status) {

@@ -31,9 +31,10 @@ class SocketCarrier final : public Carrier {
 
   void Send(std::string_view request, int attached) override {
     if (request.size() > wire::kMaxPacketBytes) {
-      throw Error(RANKMUX_INVALID_ARGUMENT,
-                  "nlevels and nkinds make a request of " + std::to_string(request.size()) +
-                      " bytes, and the limit is " + std::to_string(wire::kMaxPacketBytes));
+      throw Error(RANKMUX_INVALID_ARGUMENT, "so many levels, kinds or parts make a request of " +
+                                                std::to_string(request.size()) +
+                                                " bytes, and the limit is " +
+                                                std::to_string(wire::kMaxPacketBytes));
     }
     watch_->CheckNotGivenUp();
     while (!wire::SendPacket(*socket_, request, attached, MSG_DONTWAIT)) {

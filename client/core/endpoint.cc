@@ -18,6 +18,7 @@
 #include "node/device_directory.h"
 #include "node/device_list.h"
 #include "node/job_directory.h"
+#include "node/placement.h"
 #include "node/sockets.h"
 
 namespace rankmux::client {
@@ -25,14 +26,17 @@ namespace {
 
 bool IsGiven(const char* text) { return text != nullptr && *text != '\0'; }
 
-std::vector<std::string> Split(std::string_view list) {
-  std::vector<std::string> ids;
-  for (const auto id : std::views::split(list, ',')) ids.emplace_back(id.begin(), id.end());
-  return ids;
+using Devices = std::vector<node::ListedDevice>;
+
+Devices Split(std::string_view list) {
+  Devices devices;
+  for (const auto id : std::views::split(list, ','))
+    devices.push_back({.id = {id.begin(), id.end()}});
+  return devices;
 }
 
-// The ids of the devices that this rank may use, or nothing if it may use any.
-std::optional<std::vector<std::string>> AllowedDevices(const Address& address) {
+// The devices that this rank may use, or nothing if it may use any.
+std::optional<Devices> AllowedDevices(const Address& address) {
   if (IsGiven(address.devices)) return Split(address.devices);
   if (IsGiven(address.directory)) return std::nullopt;
   if (const auto chosen = GetEnv("RANKMUX_DEVICES")) return Split(*chosen);
@@ -45,9 +49,13 @@ Endpoint::Endpoint(const Address& address, bool shares_memory)
     : shares_memory_(shares_memory),
       job_(IsGiven(address.directory) ? node::JobDirectoryIn(address.directory)
                                       : node::JobDirectory()) {
-  if (const auto ids = AllowedDevices(address)) {
-    for (const std::string& id : *ids) paths_.push_back(job_ + "/" + id);
-    if (shares_memory) slot_.emplace(TakeSlot());
+  if (const auto devices = AllowedDevices(address)) {
+    std::vector<int> distances;
+    for (const node::ListedDevice& device : *devices) {
+      paths_.push_back(job_ + "/" + device.id);
+      distances.push_back(node::DistanceBetween(AllowedCpus(), ParseCpuList(device.cpus)));
+    }
+    if (shares_memory && !address.is_guest) slot_.emplace(TakeSlot(distances));
     return;
   }
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(job_.c_str()), closedir);
@@ -60,19 +68,17 @@ Endpoint::Endpoint(const Address& address, bool shares_memory)
   std::ranges::sort(paths_);  // GPUs, whose names are capitals, come first.
 }
 
-FileDescriptor Endpoint::TakeSlot() {
-  for (int number = 0, full = 1; full > 0; ++number) {
-    full = 0;
-    for (std::string& path : paths_) {
-      std::optional<FileDescriptor> slot = node::DeviceDirectory::TakeSlot(path, number);
-      if (slot && slot->valid()) {
-        std::swap(path, paths_.front());
-        return *std::move(slot);
-      }
-      if (slot) ++full;
-    }
-  }
-  return {};
+FileDescriptor Endpoint::TakeSlot(std::span<const int> distances) {
+  FileDescriptor held;
+  const auto take = [&](size_t device, int number) {
+    std::optional<FileDescriptor> slot = node::DeviceDirectory::TakeSlot(paths_[device], number);
+    if (!slot) return node::Slot::kNoDevice;
+    held = *std::move(slot);
+    return held.valid() ? node::Slot::kTaken : node::Slot::kOccupied;
+  };
+  if (const auto device = node::Place(distances, node::ThisLocalTask(), take))
+    std::swap(paths_[*device], paths_.front());
+  return held;
 }
 
 FileDescriptor Endpoint::Dial() {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ namespace rankmux::client {
 struct Address {
   const char* directory = nullptr;
   const char* devices = nullptr;
+  bool is_guest =
+      false;  // The rank has a daemon of its own, and does not count as load of this one.
 };
 
 // Finds the daemon of a job, and later the daemons that take its place.
@@ -44,8 +47,8 @@ class Endpoint {
   void AwaitEndOfDaemon();
 
  private:
-  // Takes the lowest slot that is free at any of the paths, and moves that one to the front.
-  FileDescriptor TakeSlot();
+  // Takes a slot at one of the paths, and moves that one to the front; see node/placement.h.
+  FileDescriptor TakeSlot(std::span<const int> distances);
 
   const bool shares_memory_;
   std::string job_;

@@ -1,12 +1,27 @@
 #include "client/core/group.h"
 
+#include <utility>
+
 namespace rankmux::client {
 
 ScopedHandle::~ScopedHandle() {
   if (handle_ != 0) Guarded([this] { client_.session.Release(handle_); });
 }
 
-Group::Group(rankmux_client& client, uint64_t token) : client_(client), token_(token) {}
+PendingCall::PendingCall(rankmux_client& client, Message message)
+    : client_(&client), message_(std::move(message)) {
+  id_ = client.session.WithRetries(
+      [&](const SharedChannel& channel) { return (channel_ = channel)->Submit(message_); });
+}
+
+Reply PendingCall::Await() {
+  return client_->session.WithRetries([&](const SharedChannel& channel) {
+    return channel == channel_ ? channel->Await(id_) : channel->Call(message_);
+  });
+}
+
+Group::Group(rankmux_client& client, Heap& memory, uint64_t token)
+    : client_(client), memory_(memory), token_(token) {}
 
 uint64_t Group::Enter() {
   Message message;
@@ -27,7 +42,7 @@ uint64_t Group::Enter() {
 
 Region Group::Locate(std::span<const std::byte> bytes) const {
   if (bytes.empty()) return {};
-  Region region = client_.heap.Find(bytes).value();
+  Region region = memory_.Lend(bytes, client_.session);
   region.member = member_;
   return region;
 }
@@ -36,6 +51,11 @@ Reply Group::Call(Message& message) const {
   if (member_ == 0) rankmux_v1_Request_set_group(message.request, handle_.get());
   return client_.session.WithRetries(
       [&](const SharedChannel& channel) { return channel->Call(message); });
+}
+
+PendingCall Group::Submit(Message message) const {
+  if (member_ == 0) rankmux_v1_Request_set_group(message.request, handle_.get());
+  return {client_, std::move(message)};
 }
 
 uint64_t Group::Create(Message& message) const {

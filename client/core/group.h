@@ -24,17 +24,33 @@ class ScopedHandle {
   const uint64_t handle_;
 };
 
+// A request that is under way. It must be awaited.
+class PendingCall {
+ public:
+  PendingCall(rankmux_client& client, Message message);
+
+  rankmux_client& client() const { return *client_; }
+  Reply Await();
+
+ private:
+  rankmux_client* client_;
+  Message message_;
+  SharedChannel channel_;
+  uint64_t id_ = 0;
+};
+
 // A client's place in a group; see proto/groups.proto. Failures are thrown. The client must share
 // memory with its daemon, and outlive this object.
 class Group {
  public:
-  // Creates one as its leader, or joins the one with this token.
-  explicit Group(rankmux_client& client, uint64_t token = 0);
+  // Creates one as its leader, or joins the one with this token. `memory` may be the heap of
+  // another client.
+  Group(rankmux_client& client, Heap& memory, uint64_t token = 0);
 
   uint64_t token() const { return token_; }
   rankmux_client& client() const { return client_; }
 
-  // How the leader names some of this client's shared memory.
+  // How the leader names some of that memory.
   Region Locate(std::span<const std::byte> bytes) const;
 
   // The same for `count` doubles of one of its arrays.
@@ -45,6 +61,7 @@ class Group {
   // Sends a request and waits for it. The leader's may name the regions of all members. After a
   // restart of the daemon it fails with RANKMUX_DATA_LOST, so its outputs may overlap its inputs.
   Reply Call(Message& message) const;
+  PendingCall Submit(Message message) const;
 
   // The same for a request that makes an object. Returns its handle, which a restart loses.
   uint64_t Create(Message& message) const;
@@ -53,6 +70,7 @@ class Group {
   uint64_t Enter();
 
   rankmux_client& client_;
+  Heap& memory_;
   uint64_t token_;
   uint32_t member_ = 0;
   const ScopedHandle handle_{client_, Enter()};

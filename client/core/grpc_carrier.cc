@@ -102,11 +102,11 @@ constexpr Transport kGrpc = {.shares_memory = false, .open = OpenCarrier<GrpcCar
 
 }  // namespace
 
-GrpcDaemon DialGrpc(const char* directory) {
-  Endpoint endpoint({directory}, kGrpc.shares_memory);
+GrpcDaemon DialGrpc(const char* directory, const char* devices) {
+  Endpoint endpoint({directory, devices}, kGrpc.shares_memory);
   auto channel = ChannelOn(endpoint.Dial());
   const auto socket = std::filesystem::absolute(endpoint.path()) / node::kGrpcSocket;
-  return {std::move(channel), "unix:" + socket.string()};
+  return {std::move(channel), socket.parent_path().filename(), "unix:" + socket.string()};
 }
 
 }  // namespace rankmux::client

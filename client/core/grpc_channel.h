@@ -10,11 +10,12 @@ namespace rankmux::client {
 
 struct GrpcDaemon {
   std::shared_ptr<grpc::Channel> channel;
+  std::string device_id;
   std::string address;  // In the form that gRPC's libraries take.
 };
 
 // Reaches the daemon that `directory` stands for, as in rankmux_connect. Throws if none runs.
-GrpcDaemon DialGrpc(const char* directory);
+GrpcDaemon DialGrpc(const char* directory, const char* devices = nullptr);
 
 }  // namespace rankmux::client
 

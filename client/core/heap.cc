@@ -39,6 +39,17 @@ uint64_t Announce(const FileDescriptor& memfd, size_t bytes, Channel& channel) {
   return rankmux_v1_Reply_handle(channel.Call(message, memfd.get()).get());
 }
 
+// A restart of the daemon restores it.
+uint64_t Attach(const std::shared_ptr<const FileDescriptor>& memfd, size_t bytes,
+                ReconnectingSession& session) {
+  const auto announce = [=](Channel& channel) { return Announce(*memfd, bytes, channel); };
+  return session.WithRetries([&](const SharedChannel& channel) {
+    const uint64_t handle = announce(*channel);
+    session.AddObject(handle, {announce, /*is_segment=*/true}, channel);
+    return handle;
+  });
+}
+
 }  // namespace
 
 void EncodeRegion(const Region& region, rankmux_v1_Region* message) {
@@ -112,6 +123,17 @@ std::optional<Region> Heap::Find(std::span<const std::byte> bytes) const {
   return Region{segment.handle, offset, bytes.size()};
 }
 
+Region Heap::Lend(std::span<const std::byte> bytes, ReconnectingSession& other) {
+  Region region = Find(bytes).value();
+  if (&other == &session_) return region;
+  const MutexLock lock(mutex_);
+  Segment& segment = segments_.at(bytes.data() - region.offset);
+  if (!segment.loans.contains(&other))
+    segment.loans.emplace(&other, Attach(segment.memfd, segment.size(), other));
+  region.segment = segment.loans.at(&other);
+  return region;
+}
+
 // Without this, a large buffer that keeps growing would leave an unused segment behind each time.
 void Heap::ReleaseEmptySegments() {
   for (auto hole = free_.begin(); hole != free_.end();) {
@@ -121,6 +143,7 @@ void Heap::ReleaseEmptySegments() {
       continue;
     }
     session_.Release(segment->second.handle);
+    for (const auto& [other, handle] : segment->second.loans) other->Release(handle);
     mappings_.Remove(hole->first);
     total_bytes_ -= hole->second;
     segments_.erase(segment);
@@ -145,15 +168,11 @@ void Heap::Grow(size_t bytes) {
   auto* data = static_cast<std::byte*>(mapped);
   Segment segment = {{data, Unmap{bytes}}};
 
-  const auto shared = std::make_shared<FileDescriptor>(session_.shares_memory() ? std::move(memfd)
-                                                                                : FileDescriptor());
-  const auto announce = [=](Channel& channel) { return Announce(*shared, bytes, channel); };
-  session_.WithRetries([&](const SharedChannel& channel) {
-    segment.handle = announce(*channel);
-    session_.AddObject(segment.handle, {announce, /*is_segment=*/true}, channel);
-  });
+  segment.memfd = std::make_shared<FileDescriptor>(session_.shares_memory() ? std::move(memfd)
+                                                                            : FileDescriptor());
+  segment.handle = Attach(segment.memfd, bytes, session_);
 
-  if (shared->valid()) mappings_.Add({data, bytes}, shared);
+  if (segment.memfd->valid()) mappings_.Add({data, bytes}, segment.memfd);
   segments_.emplace(data, std::move(segment));
   free_.emplace(data, bytes);
   total_bytes_ += bytes;

@@ -15,6 +15,11 @@ namespace rankmux::client {
 
 // Where the daemon finds some bytes.
 struct Region {
+  bool operator==(const Region&) const = default;
+  Region Slice(uint64_t skipped, uint64_t count) const {
+    return {segment, offset + skipped, count, member, is_array};
+  }
+
   uint64_t segment = 0;
   uint64_t offset = 0;
   uint64_t bytes = 0;
@@ -45,6 +50,10 @@ class Heap {
   // Empty unless all the bytes lie in one segment.
   std::optional<Region> Find(std::span<const std::byte> bytes) const;
 
+  // The same for another daemon, which is given that segment too. `other` must share memory, and
+  // outlive this heap. Throws if that fails.
+  Region Lend(std::span<const std::byte> bytes, ReconnectingSession& other);
+
  private:
   struct Unmap {
     size_t bytes;
@@ -53,6 +62,8 @@ class Heap {
   struct Segment {
     std::unique_ptr<std::byte, Unmap> memory;
     uint64_t handle;
+    std::shared_ptr<const FileDescriptor> memfd;
+    std::map<ReconnectingSession*, uint64_t> loans;  // Its handles in other daemons.
 
     size_t size() const { return memory.get_deleter().bytes; }
   };

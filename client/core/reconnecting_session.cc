@@ -114,6 +114,7 @@ void ReconnectingSession::Greet(Channel& channel) {
   const auto text = [](upb_StringView view) { return std::string(view.data, view.size); };
   backend_ = text(rankmux_v1_Daemon_backend(daemon));
   device_ = text(rankmux_v1_Daemon_device(daemon));
+  fp32_per_fp64_ = rankmux_v1_Daemon_fp32_per_fp64(daemon);
   size_t count = 0;
   const upb_StringView* kinds = rankmux_v1_Daemon_kinds(daemon, &count);
   for (size_t i = 0; i < count; ++i) kinds_.push_back(text(kinds[i]));

@@ -40,9 +40,10 @@ class ReconnectingSession {
   int daemon_pid() const { return daemon_pid_; }
   const OwningProcess& owner() const { return owner_; }
 
-  // These three are what the first daemon said of itself.
+  // These four are what the first daemon said of itself.
   const std::string& backend() const { return backend_; }
   const std::string& device() const { return device_; }
+  int fp32_per_fp64() const { return fp32_per_fp64_; }
   bool HasKind(std::string_view kind) const { return std::ranges::count(kinds_, kind) > 0; }
 
   // The id of the daemon's device, as rankmux_connect_devices takes it.
@@ -85,6 +86,7 @@ class ReconnectingSession {
   const Transport& transport_;
   SharedMappings& mappings_;
   std::string backend_, device_;
+  int fp32_per_fp64_ = 0;
   std::vector<std::string> kinds_;
   std::atomic<int> daemon_pid_ = 0;
 

@@ -31,7 +31,8 @@ void CountDeclinedOrStop(Kind kind, Reason reason) {
 
 bool IsByChoice(Reason reason) {
   return reason == Reason::kTooSmall || reason == Reason::kSwitchedOff ||
-         reason == Reason::kCpuBackend || reason == Reason::kNoSolution;
+         reason == Reason::kCpuBackend || reason == Reason::kNoSolution ||
+         reason == Reason::kSeveralNodes;
 }
 
 bool Count(Kind kind, const Attempt& attempt) {

@@ -5,6 +5,7 @@
 #define RANKMUX_CLIENT_CP2K_GFORTRAN_H_
 
 #include <array>
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -21,10 +22,12 @@ struct Descriptor {
     ptrdiff_t stride, lower, upper;
   };
 
-  // Of integers, or of a derived type.
+  // Of integers, of complex numbers, or of a derived type.
   static Descriptor Of(std::span<T> list) {
     static_assert(kRank == 1);
-    constexpr int8_t kType = std::is_integral_v<T> ? 1 : 5;
+    constexpr int8_t kType = std::is_integral_v<T>                     ? 1
+                             : std::is_same_v<T, std::complex<double>> ? 4
+                                                                       : 5;
     return {list.data(), -1, sizeof(T), 0, 1, kType, 0, sizeof(T), {{{1, 1, std::ssize(list)}}}};
   }
 

@@ -63,6 +63,8 @@ void InstallSeams() {
   jump_targets = originals;
   ++RunCounters::OfThisProcess().cp2k_ranks;
 
+  // Even without a daemon, a rank must record, or join the exchanges of other nodes.
+  const bool needs_seams = IsRecording() || GetEnv(node::kAllRanksVariable);
   const std::string version = Version();
   Host host = {Release(version)};
   if (!host.release.IsKnown()) {
@@ -70,7 +72,7 @@ void InstallSeams() {
              "this is " + version + ", and the shim knows " + KnownReleases(),
              "CP2K does the work itself");
     host.obstacle = Reason::kUnknownRelease;
-  } else if (GetEnv(node::kNoDaemonVariable) && !IsRecording()) {
+  } else if (GetEnv(node::kNoDaemonVariable) && !needs_seams) {
     host.obstacle = WhyNoDaemon();
   } else {
     host.opens_gpu = OpensGpu();

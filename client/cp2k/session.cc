@@ -46,10 +46,12 @@ class Connections {
   Connection Open(const std::string& device) {
     const MutexLock lock(mutex_);
     Connection& connection = Find(device);
+    if (GetEnv(node::kNoDaemonVariable)) connection.loss = "the launcher has no daemon";
     if (connection.client != nullptr || connection.loss) return connection;
     RequireSpareDescriptors();
     rankmux_client* client = nullptr;
-    Check(rankmux_connect_devices(nullptr, device.c_str(), &client));
+    Check(client::Open({.devices = device.c_str(), .is_guest = !device.empty()},
+                       client::kSharedMemory, &client));
     connection.client = new Client(client);
     if (device.empty()) own_device_ = client->session.DeviceId();
     return connection;
@@ -71,6 +73,7 @@ class Connections {
 };
 
 void WarnOfNoDaemon(Kind kind, const std::string& cause) {
+  if (GetEnv(node::kNoDaemonVariable)) return;  // The launcher has said so.
   WarnOnce(Warning::kNoDaemon, cause, "CP2K does the work itself from here on", kind);
 }
 

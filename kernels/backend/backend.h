@@ -33,6 +33,10 @@ class Backend {
 
   virtual std::string device_name() const = 0;
 
+  // As in Device.
+  virtual int fp32_per_fp64() const { return 0; }
+  virtual std::string cpus() const { return ""; }
+
   // Whether the kernels are known to have run on hardware like this.
   virtual bool is_tested() const { return true; }
 
@@ -61,7 +65,7 @@ class Backend {
 
 // Raised with every change to this folder's interfaces or to that of an existing engine. A new kind
 // of work is no such change.
-inline constexpr int kPluginVersion = 8;
+inline constexpr int kPluginVersion = 9;
 
 struct Plugin {
   int version = kPluginVersion;

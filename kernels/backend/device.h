@@ -18,6 +18,7 @@ struct Device {
   std::string driver;
   std::string compute_mode;  // "default", "exclusive" or "prohibited".
   int fp32_per_fp64 = 0;     // The ratio of their peak rates, if it is known.
+  std::string cpus;          // The nearest, as for ParseCpuList. Empty if they are not known.
 };
 
 }  // namespace rankmux

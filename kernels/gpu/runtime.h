@@ -21,7 +21,11 @@ namespace rankmux::gpu {
 struct DeviceInfo {
   std::string name;
   int multiprocessors = 0;
-  bool tested = false;  // As in Backend.
+
+  // As in Backend.
+  bool tested = false;
+  int fp32_per_fp64 = 0;
+  std::string cpus;
 };
 
 absl::StatusOr<std::vector<Device>> ListDevices();

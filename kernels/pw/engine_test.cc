@@ -60,6 +60,20 @@ class EngineTest : public BackendTest<std::string> {
   Worker reference_worker_;
 };
 
+TEST_P(EngineTest, AnOutputMayLeaveOutSomeOfItsLists) {
+  const auto second_list = [&](bool alone) {
+    RandomFields random(worker_, 1);
+    Transform transform = {{{random.Whole({6, 5, 4})}}, {{random.Lists({6, 5, 4}, 3)}}};
+    auto& lists = transform.outputs[0].field.coefficients;
+    if (alone) lists[0] = lists[2] = {};
+    Run(transform, worker_);
+    EXPECT_EQ(Check({transform.outputs, transform.inputs}).ok(), !alone);
+    return Values(lists[1].begin(), lists[1].end());
+  };
+  EXPECT_THAT(second_list(true),
+              testing::AllOf(testing::Not(testing::IsEmpty()), second_list(false)));
+}
+
 TEST_P(EngineTest, BoxesAreAddedUpAndFilledPeriodically) {
   Values wraps = {1, 2, 3, 4}, overlaps = {10}, filled(5);
   const Transform transform = {

@@ -42,8 +42,10 @@ struct Field {
   std::vector<Box> boxes;
 
   const Waves* waves = nullptr;
-  const int32_t* entries = nullptr;             // Waves::entries(), on the device.
-  std::vector<std::span<double>> coefficients;  // Pairs of doubles, for each list of `waves`.
+  const int32_t* entries = nullptr;  // Waves::entries(), on the device.
+
+  // Pairs of doubles, for each list of `waves`. An output may leave any of them empty.
+  std::vector<std::span<double>> coefficients;
 };
 
 inline constexpr int kNoDerivative = -1;

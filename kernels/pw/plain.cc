@@ -53,8 +53,10 @@ ComplexGrid Fourier(ComplexGrid grid, const Int3& size, int sign, Heartbeat& hea
 // The coefficients of all lists, end to end.
 std::vector<double*> EntriesOf(const Field& field) {
   std::vector<double*> entries;
-  for (const std::span<double> list : field.coefficients) {
-    for (size_t i = 0; i < list.size(); i += 2) entries.push_back(&list[i]);
+  for (size_t number = 0; number < field.coefficients.size(); ++number) {
+    const std::span<double> list = field.coefficients[number];
+    for (int64_t i = 0; i < field.waves->list_lengths()[number]; ++i)
+      entries.push_back(list.empty() ? nullptr : &list[2 * i]);
   }
   return entries;
 }
@@ -123,7 +125,7 @@ void Write(const Coefficients& waves, const Field& field, Heartbeat& heartbeat) 
   const std::vector<double*> entries = EntriesOf(field);
   ForEachWave(field.size, [&](const Int3& m) {
     const int32_t entry = field.waves->entries()[Wrapped(m, field.size)];
-    if (entry < 0) return;
+    if (entry < 0 || entries[entry] == nullptr) return;
     entries[entry][0] = At(waves, m).real();
     entries[entry][1] = At(waves, m).imag();
   });

@@ -28,7 +28,7 @@ absl::Status CheckBox(const Box& box, const Int3& size) {
   return absl::OkStatus();
 }
 
-absl::Status CheckCoefficients(const Field& field) {
+absl::Status CheckCoefficients(const Field& field, Role role) {
   if (!field.boxes.empty()) return Invalid("it has both boxes and waves");
   if (field.size != field.waves->size())
     return Invalid("npts is %s, and its waves have %s", Text(field.size),
@@ -38,6 +38,7 @@ absl::Status CheckCoefficients(const Field& field) {
     return Invalid("it has %d lists of coefficients, and its waves have %d",
                    field.coefficients.size(), lengths.size());
   for (size_t i = 0; i < lengths.size(); ++i) {
+    if (role == Role::kOutput && field.coefficients[i].empty()) continue;
     if (std::ssize(field.coefficients[i]) != 2 * lengths[i])
       return Invalid("coefficients[%d] has %d doubles, for %d waves", i,
                      field.coefficients[i].size(), lengths[i]);
@@ -45,9 +46,9 @@ absl::Status CheckCoefficients(const Field& field) {
   return absl::OkStatus();
 }
 
-absl::Status CheckField(const Field& field) {
+absl::Status CheckField(const Field& field, Role role) {
   RETURN_IF_ERROR(CheckSize(field.size));
-  if (!field.is_real()) return CheckCoefficients(field);
+  if (!field.is_real()) return CheckCoefficients(field, role);
   if (!field.coefficients.empty()) return Invalid("it has coefficients, and names no waves");
   if (field.boxes.size() > kMaxParts)
     return Invalid("it has %d boxes, and the limit is %d", field.boxes.size(), kMaxParts);
@@ -55,14 +56,14 @@ absl::Status CheckField(const Field& field) {
   return absl::OkStatus();
 }
 
-absl::Status CheckTerms(std::string_view name, const std::vector<Term>& terms) {
+absl::Status CheckTerms(std::string_view name, const std::vector<Term>& terms, Role role) {
   if (terms.empty() || terms.size() > kMaxTerms)
     return Invalid("%s has %d terms, outside 1..%d", name, terms.size(), kMaxTerms);
   for (size_t i = 0; i < terms.size(); ++i) {
     const std::string term = absl::StrFormat("%s[%d]", name, i);
     if (terms[i].derivative < kNoDerivative || terms[i].derivative > 2)
       return Invalid("%s: derivative is %d, outside 0..2", term, terms[i].derivative);
-    RETURN_IF_ERROR(Check(term, terms[i].field));
+    RETURN_IF_ERROR(Check(term, terms[i].field, role));
   }
   return absl::OkStatus();
 }
@@ -77,14 +78,14 @@ absl::Status CheckSize(const Int3& size) {
   return absl::OkStatus();
 }
 
-absl::Status Check(std::string_view name, const Field& field) {
-  const absl::Status status = CheckField(field);
+absl::Status Check(std::string_view name, const Field& field, Role role) {
+  const absl::Status status = CheckField(field, role);
   return status.ok() ? status : Invalid("%s: %s", name, status.message());
 }
 
 absl::Status Check(const Transform& transform) {
-  RETURN_IF_ERROR(CheckTerms("inputs", transform.inputs));
-  return CheckTerms("outputs", transform.outputs);
+  RETURN_IF_ERROR(CheckTerms("inputs", transform.inputs, Role::kInput));
+  return CheckTerms("outputs", transform.outputs, Role::kOutput);
 }
 
 }  // namespace rankmux::pw

@@ -10,10 +10,12 @@
 
 namespace rankmux::pw {
 
+enum class Role : uint8_t { kInput, kOutput };
+
 absl::Status CheckSize(const Int3& size);
 
 // `name` stands for the field in an error.
-absl::Status Check(std::string_view name, const Field& field);
+absl::Status Check(std::string_view name, const Field& field, Role role = Role::kInput);
 
 absl::Status Check(const Transform& transform);
 

@@ -1,6 +1,9 @@
 #include "kernels/pw/workspace.h"
 
+#include <numeric>
 #include <utility>
+
+#include "kernels/pw/waves.h"
 
 namespace rankmux::pw {
 namespace {
@@ -90,7 +93,12 @@ Workspace::Coefficients Workspace::Read(const Field& field) {
 
 void Workspace::Write(const WaveSum& sum, const Field& field) {
   if (field.is_real()) return Spread(Backward(sum), field);
-  const Staging& staging = outputs_.emplace_back(Stage(field.coefficients));
+  const std::span<const int64_t> lengths = field.waves->list_lengths();
+  Staging& staging = outputs_.emplace_back(
+      Allocate(std::reduce(lengths.begin(), lengths.end()) * sizeof(Complex)));
+  auto* next = static_cast<double*>(staging.memory.get());
+  for (size_t i = 0; i < lengths.size() && next != nullptr; next += 2 * lengths[i++])
+    staging.copies.push_back({next, field.coefficients[i]});
   steps_.FillLists(sum, field.entries, AsComplex(staging.memory));
 }
 

@@ -28,6 +28,13 @@ struct Result {
 
   virtual uint64_t device_bytes() const { return 0; }
 
+  Share total() const {
+    Share sum;
+    for (const Share& share : shares)
+      sum = {sum.blocks + share.blocks, sum.values + share.values, sum.flops + share.flops};
+    return sum;
+  }
+
   std::vector<Share> shares;
 };
 
@@ -48,11 +55,23 @@ class Engine : public KindEngine {
   // shares. REQUIRES: CheckShape(product) is OK.
   virtual absl::StatusOr<std::unique_ptr<Result>> Multiply(const Product& product) = 0;
 
+  // The same with an earlier result in place of C's parts. Its flops are not counted again.
+  virtual absl::StatusOr<std::unique_ptr<Result>> Continue(Product product, const Result& old_c);
+
   virtual absl::Status Fetch(const Result& result, std::span<const Delivery> deliveries) = 0;
 
   // Replaces a result by one that takes no device memory, or changes nothing.
   virtual absl::Status MoveToHost(std::unique_ptr<Result>& /*result*/) { return absl::OkStatus(); }
 };
+
+// All shares of a result, end to end.
+struct Fetched {
+  std::vector<Share> shares;
+  std::vector<Block> blocks;
+  std::vector<double> values;
+};
+
+absl::StatusOr<Fetched> FetchAll(Engine& engine, const Result& result);
 
 }  // namespace rankmux::sparse
 

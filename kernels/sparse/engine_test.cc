@@ -11,6 +11,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "kernels/backend/shortage.h"
+#include "kernels/sparse/host_operand.h"
 #include "kernels/sparse/random_product.h"
 #include "kernels/sparse/validation.h"
 #include "tests/support/backend_fixture.h"
@@ -88,6 +89,51 @@ class EngineTest : public BackendTest<std::string> {
   std::unique_ptr<Backend> reference_;
   Worker reference_worker_;
 };
+
+TEST_P(EngineTest, PanelsForSomeSharesGiveThoseOfTheWholeProduct) {
+  for (int seed = 0; seed < 80 && !HasFailure(); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    const bool is_full = seed % 4 == 0;  // A GPU then takes the matrices as dense ones.
+    RandomProduct random({9, 9, 9, {0, 1, 3, 5}, is_full ? 1 : 0.5, is_full ? 0 : 4}, seed);
+    Product product = random.MixOptions().Fill(2).product;
+    const Fetched whole = MultiplyAndFetch(reference_worker_.engine<Engine>(), product).value();
+
+    const Rules rules = Rules::Of(product);
+    const CheckedBlocks stored = CheckBlocks(product).value();
+    std::vector<int32_t> row_counts(9), unwanted(whole.shares.size());
+    for (const OperandBlock& block : Expand(stored.a, rules.a, rules.inner))
+      ++row_counts[block.at.line];
+    for (size_t i = 0; i < unwanted.size(); ++i) unwanted[i] = (seed >> (i % 5)) & 1;
+    product.owners.unwanted = unwanted;
+
+    std::unique_ptr<Result> sum;
+    std::vector<uint64_t> flops(unwanted.size());
+    for (const auto& [begin, end] : {std::pair(0, 1 + seed % 3), {1 + seed % 3, 6}, {6, 9}}) {
+      product.panel = {begin, end, end < 9, row_counts};
+      ASSERT_TRUE(sum == nullptr || seed % 5 != 0 || engine().MoveToHost(sum).ok());
+      sum =
+          (sum == nullptr ? engine().Multiply(product) : engine().Continue(product, *sum)).value();
+      product.beta = 1;
+      for (size_t i = 0; i < flops.size(); ++i) flops[i] += sum->shares[i].flops;
+    }
+
+    const Fetched pieces = FetchAll(engine(), *sum).value();
+    Share ours, theirs;  // Where the share starts in each.
+    for (size_t i = 0; i < flops.size(); ++i) {
+      const Share &given = pieces.shares[i], &wanted = whole.shares[i];
+      ASSERT_EQ(flops[i], unwanted[i] != 0 ? 0 : wanted.flops);
+      if (unwanted[i] == 0) {
+        ASSERT_TRUE(
+            std::ranges::equal(std::span(pieces.blocks).subspan(ours.blocks, given.blocks),
+                               std::span(whole.blocks).subspan(theirs.blocks, wanted.blocks)));
+        for (size_t at = 0; at < wanted.values; ++at)
+          ASSERT_NEAR(pieces.values[ours.values + at], whole.values[theirs.values + at], 1e-12);
+      }
+      ours = {ours.blocks + given.blocks, ours.values + given.values};
+      theirs = {theirs.blocks + wanted.blocks, theirs.values + wanted.values};
+    }
+  }
+}
 
 TEST_P(EngineTest, AProductByHand) {
   Small small;

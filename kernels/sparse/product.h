@@ -58,6 +58,7 @@ struct Axis {
 // list stands for zeros.
 struct Owners {
   int num_shares() const { return rows * columns; }
+  bool IsWanted(int share) const { return unwanted.empty() || unwanted[share] == 0; }
   int ShareOf(Block block) const {
     return (of_row.empty() ? 0 : of_row[block.row]) * columns +
            (of_column.empty() ? 0 : of_column[block.column]);
@@ -65,6 +66,17 @@ struct Owners {
 
   int rows = 1, columns = 1;
   std::span<const int32_t> of_row, of_column;
+  std::span<const int32_t> unwanted;  // Empty, or a flag for each share: no product is done for it.
+};
+
+// One of the pieces in which a product may be done. Each adds to the result of the one before.
+struct Panel {
+  int32_t begin = 0, end = INT32_MAX;  // Only these blocks of the inner axis count.
+  bool has_more = false;               // If so, the result is not filtered.
+
+  // For the thresholds: how many blocks each row of op(A) has in the whole product. If it is empty,
+  // those in this panel are counted.
+  std::span<const int32_t> row_counts;
 };
 
 // Whose product to reproduce, where the libraries differ; see rules.h.
@@ -79,6 +91,7 @@ struct Product {
   std::optional<double> filter_eps;
   Library library = Library::kDbcsr;
   Owners owners;
+  Panel panel;
 };
 
 }  // namespace rankmux::sparse

@@ -88,24 +88,6 @@ void RandomProduct::Fill(Matrix& matrix, const Axis& rows, const Axis& columns, 
     matrix.parts.push_back({blocks_[part], values_[part]});
 }
 
-absl::StatusOr<Fetched> FetchAll(Engine& engine, const Result& result) {
-  Fetched fetched = {result.shares};
-  for (const Share& share : result.shares) {
-    fetched.blocks.resize(fetched.blocks.size() + share.blocks);
-    fetched.values.resize(fetched.values.size() + share.values, NAN);
-  }
-  std::vector<Delivery> deliveries;
-  Share start;
-  for (const Share& share : result.shares) {
-    deliveries.push_back({static_cast<int>(deliveries.size()),
-                          std::span(fetched.blocks).subspan(start.blocks, share.blocks),
-                          std::span(fetched.values).subspan(start.values, share.values)});
-    start = {start.blocks + share.blocks, start.values + share.values};
-  }
-  RETURN_IF_ERROR(engine.Fetch(result, deliveries));
-  return fetched;
-}
-
 absl::StatusOr<Fetched> MultiplyAndFetch(Engine& engine, const Product& product) {
   ASSIGN_OR_RETURN(const auto result, engine.Multiply(product));
   return FetchAll(engine, *result);

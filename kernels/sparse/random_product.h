@@ -50,14 +50,6 @@ class RandomProduct {
   std::deque<std::vector<double>> values_;
 };
 
-// All shares of a result, end to end.
-struct Fetched {
-  std::vector<Share> shares;
-  std::vector<Block> blocks;
-  std::vector<double> values;
-};
-
-absl::StatusOr<Fetched> FetchAll(Engine& engine, const Result& result);
 absl::StatusOr<Fetched> MultiplyAndFetch(Engine& engine, const Product& product);
 
 }  // namespace rankmux::sparse

@@ -116,13 +116,20 @@ class Multiplication {
   absl::StatusOr<std::unique_ptr<Result>> Run(Heartbeat& heartbeat) {
     auto result = std::make_unique<HostResult>(product_.owners.num_shares());
     std::map<int, int> blocks_in_row;
+    const Panel& panel = product_.panel;
+    std::erase_if(a_, [&](const auto& block) {
+      return block.first.column < panel.begin || block.first.column >= panel.end;
+    });
     for (const auto& [place, block] : a_) ++blocks_in_row[place.row];
+    for (int row = 0; row < std::ssize(panel.row_counts); ++row)
+      blocks_in_row[row] = std::max(1, panel.row_counts[row]);
     for (const auto& [in_a, a] : a_) {
       const auto row_of_b = std::ranges::subrange(b_.lower_bound({in_a.column, 0}),
                                                   b_.lower_bound({in_a.column + 1, 0}));
       for (const auto& [in_b, b] : row_of_b) {
         const Block place = {in_a.row, in_b.column};
         if (!IsComputed(place) || IsSkipped(a, b, blocks_in_row[place.row])) continue;
+        if (!product_.owners.IsWanted(product_.owners.ShareOf(place))) continue;
         if (product_.retain_sparsity && !c_.contains(StoredPlace(place))) continue;
         RETURN_IF_ERROR(CheckHostRoom(int64_t{3} * a.rows * b.columns));
         AddProduct(place, a, b);
@@ -132,7 +139,7 @@ class Multiplication {
       }
     }
     for (const auto& [place, block] : c_) {
-      if (IsFiltered(block)) continue;
+      if (!panel.has_more && IsFiltered(block)) continue;
       ASSIGN_OR_RETURN(const std::span<double> values, result->Allocate(block.values.size()));
       std::ranges::copy(block.values, values.begin());
       result->Add(product_.owners.ShareOf(IsComputed(place) ? place : Mirror(place)),
@@ -192,8 +199,7 @@ class Multiplication {
   const bool is_dbm_ = product_.library != Library::kDbcsr;
   const double eps_ = product_.filter_eps.value_or(0);
   const Limits rows_{product_.rows}, inner_{product_.inner}, columns_{product_.columns};
-  const Blocks a_, b_;
-  Blocks c_;
+  Blocks a_, b_, c_;
 };
 
 class ReferenceEngine final : public HostEngine {

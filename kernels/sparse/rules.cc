@@ -24,6 +24,20 @@ Window Window::Of(const Axis& axis) {
   return window;
 }
 
+Window Window::Within(const Panel& panel) const {
+  Window window = *this;
+  if (panel.begin > first) {
+    window.first = panel.begin;
+    window.begin_in_first = 0;
+  }
+  if (panel.end <= last) {
+    window.last = panel.end - 1;
+    window.end_in_last = kMaxBlockSize;
+  }
+  window.first = std::min(window.first, window.last + 1);
+  return window;
+}
+
 Rules Rules::Of(const Product& product) {
   const bool is_dbm = product.library != Library::kDbcsr;
   const double alpha = product.alpha, eps = product.filter_eps.value_or(0);
@@ -41,12 +55,12 @@ Rules Rules::Of(const Product& product) {
                 .flips = !product.b.transposed,
                 .scale_inside = is_dbm ? 1 : alpha,
                 .scale_outside = 1},
-          .inner = Window::Of(product.inner),
+          .inner = Window::Of(product.inner).Within(product.panel),
           .c_symmetry = product.c.symmetry,
           .alpha = alpha,
           .beta = product.beta,
           .eps = eps,
-          .filter = !filters                                           ? Filter::kNone
+          .filter = !filters || product.panel.has_more                 ? Filter::kNone
                     : product.library == Library::kDbmBefore2024Point2 ? Filter::kByFloatNorm
                                                                        : Filter::kBySquares,
           .skips = eps != 0,

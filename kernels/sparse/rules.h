@@ -17,6 +17,7 @@ namespace rankmux::sparse {
 // The limits of an axis, in terms of its blocks.
 struct Window {
   static Window Of(const Axis& axis);
+  Window Within(const Panel& panel) const;  // It may reach no block.
 
   // Whether some of this block lies within the limits.
   RANKMUX_HOST_DEVICE bool Reaches(int block) const { return block >= first && block <= last; }

@@ -212,7 +212,8 @@ class Cutter {
     product.c.parts = {c.part()};
     rules.a.symmetry = rules.b.symmetry = Symmetry::kNone;
     rules.a.flips = rules.b.flips = false;
-    return multiply_({product, rules, row_counts_});
+    if (product.panel.row_counts.empty()) product.panel.row_counts = row_counts_;
+    return multiply_({product, rules});
   }
 
   const Product& product_;

@@ -19,10 +19,6 @@ namespace rankmux::sparse {
 struct Slab {
   const Product& product;
   Rules rules;
-
-  // For the thresholds: how many blocks each row of op(A) has in the whole product. Empty if this
-  // is it.
-  std::span<const int32_t> row_counts;
 };
 
 // Fails with a Shortage if the slab does not fit.

@@ -52,6 +52,15 @@ absl::Status CheckOwners(const char* name, std::span<const int32_t> owners, int 
   return absl::OkStatus();
 }
 
+absl::Status CheckPanel(const Panel& panel, const Axis& rows) {
+  if (panel.begin < 0 || panel.end <= panel.begin)
+    return Invalid("panel: the blocks %d to %d are no range", panel.begin, panel.end);
+  if (!panel.row_counts.empty() && panel.row_counts.size() != rows.sizes.size())
+    return Invalid("panel: row_counts has %d elements, for %d rows", panel.row_counts.size(),
+                   rows.sizes.size());
+  return absl::OkStatus();
+}
+
 // One of a product's matrices, as it is stored.
 struct StoredMatrix {
   const char* name;
@@ -122,6 +131,10 @@ absl::Status CheckShape(const Product& product) {
     return Invalid("the owners form a grid of %d x %d, and there must be 1..%d", owners.rows,
                    owners.columns, kMaxShares);
   }
+  if (!owners.unwanted.empty() && std::ssize(owners.unwanted) != owners.num_shares())
+    return Invalid("unwanted has %d flags, for %d shares", owners.unwanted.size(),
+                   owners.num_shares());
+  RETURN_IF_ERROR(CheckPanel(product.panel, product.rows));
   RETURN_IF_ERROR(CheckOwners("row_owners", owners.of_row, owners.rows, product.rows));
   return CheckOwners("column_owners", owners.of_column, owners.columns, product.columns);
 }

@@ -23,7 +23,19 @@ absl::Status CheckSpin(const Call& call, size_t index) {
   if (spin.tau) RETURN_IF_ERROR(check("tau", *spin.tau, true));
   if (spin.v_rho) RETURN_IF_ERROR(check("v_rho", *spin.v_rho, true));
   if (spin.v_tau) RETURN_IF_ERROR(check("v_tau", *spin.v_tau, true));
+  for (const pw::Field& field : spin.gradient) RETURN_IF_ERROR(check("gradient", field, true));
+  for (const pw::Field& field : spin.flux) RETURN_IF_ERROR(check("flux", field, true));
 
+  if (!spin.gradient.empty() || !spin.flux.empty()) {
+    if (spin.gradient.size() != 3 || (!spin.flux.empty() && spin.flux.size() != 3))
+      return Invalid("spins[%d] has %d fields of gradient and %d of flux, and needs 3", index,
+                     spin.gradient.size(), spin.flux.size());
+    if (!call.mixture.needs_gradient() || spin.rho_waves || call.smoothing != 0)
+      return Invalid(
+          "spins[%d] has a gradient, which needs a functional of it, and neither rho_waves nor "
+          "smoothing",
+          index);
+  }
   if (call.mixture.needs_tau() && !spin.tau)
     return Invalid("spins[%d] lacks tau, which the functional needs", index);
   if (!call.mixture.needs_tau() && (spin.tau || spin.v_tau))

@@ -22,6 +22,10 @@ struct Spin {
   std::optional<pw::Field> tau;        // Present if the functional needs it.
 
   std::optional<pw::Field> v_rho, v_tau;  // The outputs that are wanted.
+
+  // Three each, or none. With a gradient no FFT is done, and the potential is v_rho minus the
+  // divergence of the output `flux`.
+  std::vector<pw::Field> gradient, flux;
 };
 
 struct Call {

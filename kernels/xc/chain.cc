@@ -37,7 +37,9 @@ SpinGrids Load(const Call& call, const Spin& spin, Workspace& workspace) {
     Add(sum, rough);
     grids.rho = workspace.Backward(sum);
   }
-  if (!call.mixture.needs_gradient()) return grids;
+  for (size_t k = 0; k < spin.gradient.size(); ++k)
+    grids.gradient[k] = workspace.Fold(spin.gradient[k]);
+  if (!call.mixture.needs_gradient() || !spin.gradient.empty()) return grids;
 
   const Workspace::Coefficients rho =
       spin.rho_waves ? workspace.Read(*spin.rho_waves) : workspace.Forward(grids.rho);
@@ -52,8 +54,10 @@ SpinGrids Load(const Call& call, const Spin& spin, Workspace& workspace) {
 // `slopes` gives up each grid once it is used, so that the next step can have its memory.
 void Store(const Call& call, const Spin& spin, SpinGrids slopes, Workspace& workspace) {
   if (spin.v_tau) workspace.Spread(std::exchange(slopes.tau, {}), *spin.v_tau);
+  for (size_t k = 0; k < spin.flux.size(); ++k)
+    workspace.Spread(std::exchange(slopes.gradient[k], {}), spin.flux[k]);
   if (!spin.v_rho) return;
-  if (!call.mixture.needs_gradient() && call.smoothing == 0)
+  if ((!call.mixture.needs_gradient() && call.smoothing == 0) || !spin.gradient.empty())
     return workspace.Spread(slopes.rho, *spin.v_rho);
 
   pw::WaveSum sum = EmptySum(call);

@@ -71,6 +71,21 @@ TEST_P(EngineTest, EachFunctionalWithOneSpinAndTwo) {
   }
 }
 
+TEST_P(EngineTest, AGivenGradientGivesItsFlux) {
+  for (const int spins : {1, 2}) {
+    ExpectLikeReference([&](RandomFields& random) {
+      Call call = RandomCall(random, kSize, spins, {"r2scan_x", "pbe_c"});
+      for (Spin& spin : call.spins) {
+        for (int k = 0; k < 3; ++k) {
+          spin.gradient.push_back(random.Slabs(kSize, 2));
+          spin.flux.push_back(random.Whole(kSize));
+        }
+      }
+      return call;
+    });
+  }
+}
+
 TEST_P(EngineTest, EachMethodOfDerivativeAndSmoothing) {
   for (const Method method : {Method::kExact, Method::kInterpolating, Method::kSmoothing}) {
     for (const Names& names : std::vector<Names>{{"pade"}, {"pbe_x", "pbe_c"}}) {

@@ -36,6 +36,7 @@ absl::StatusOr<std::vector<std::vector<double>>> OutputsOf(const Call& call, Wor
   for (const Spin& spin : call.spins) {
     if (spin.v_rho) outputs.push_back(pw::RandomFields::ValuesOf(*spin.v_rho));
     if (spin.v_tau) outputs.push_back(pw::RandomFields::ValuesOf(*spin.v_tau));
+    for (const pw::Field& flux : spin.flux) outputs.push_back(pw::RandomFields::ValuesOf(flux));
   }
   return outputs;
 }

@@ -40,6 +40,9 @@ class Definition {
   Density Read(const Spin& spin) const {
     Density density = {Smooth(plain::Fold(spin.rho))};
     density.tau = spin.tau ? plain::Fold(*spin.tau) : Values(density.rho.size());
+    for (size_t k = 0; k < spin.gradient.size(); ++k)
+      density.gradient[k] = plain::Fold(spin.gradient[k]);
+    if (!spin.gradient.empty()) return density;
     const plain::Coefficients waves =
         spin.rho_waves ? plain::Read(*spin.rho_waves, heartbeat_) : Forward(density.rho);
     for (int k = 0; k < 3; ++k) density.gradient[k] = Derivative(waves, k);
@@ -85,7 +88,8 @@ class Definition {
 
   void Write(const Density& slopes, const Spin& spin) const {
     Values potential = slopes.rho;
-    for (int k = 0; k < 3; ++k) {
+    for (size_t k = 0; k < spin.flux.size(); ++k) plain::Spread(slopes.gradient[k], spin.flux[k]);
+    for (int k = 0; k < 3 && spin.gradient.empty(); ++k) {
       std::ranges::transform(potential, Derivative(Forward(slopes.gradient[k]), k),
                              potential.begin(), std::minus());
     }

@@ -47,6 +47,12 @@ class Arguments {
                           ReadList("rows.owners", request.rows().owners(), operands),
                           ReadList("columns.owners", request.columns().owners(), operands)}};
     if (request.has_filter_eps()) product.filter_eps = request.filter_eps();
+    product.owners.unwanted =
+        lists_.emplace_back(request.unwanted().begin(), request.unwanted().end());
+    if (const v1::SparsePanel& panel = request.panel(); request.has_panel()) {
+      product.panel = {panel.begin(), panel.end(), panel.has_more(),
+                       ReadList("panel.row_counts", panel.row_counts(), operands)};
+    }
     ASSIGN_OR_RETURN(product.a, ReadMatrix("a", request.a(), operands));
     ASSIGN_OR_RETURN(product.b, ReadMatrix("b", request.b(), operands));
     ASSIGN_OR_RETURN(product.c, ReadMatrix("c", request.c(), operands));
@@ -62,6 +68,7 @@ class Arguments {
   }
 
   sparse::Product product;
+  std::shared_ptr<KeptResult> previous;
   std::vector<std::span<double>> rooms;  // A Block takes the place of one double.
 
  private:
@@ -105,7 +112,8 @@ class MultiplyJob final : public RequestJob {
  private:
   absl::Status Compute(Worker& worker, std::span<Job* const> /*batch*/) override {
     auto& engine = worker.engine<Engine>();
-    ASSIGN_OR_RETURN(std::unique_ptr<sparse::Result> result, engine.Multiply(arguments_.product));
+    ASSIGN_OR_RETURN(std::unique_ptr<sparse::Result> result, Multiply(engine));
+    const bool has_more = arguments_.product.panel.has_more;
 
     static_assert(sizeof(Block) == sizeof(double));
     reply_.Clear();
@@ -117,7 +125,7 @@ class MultiplyJob final : public RequestJob {
       share.set_blocks(blocks);
       share.set_values(values);
       share.set_flops(flops);
-      share.set_delivered(blocks + values <= room.size());
+      share.set_delivered(!has_more && blocks + values <= room.size());
       if (!share.delivered()) continue;
       deliveries.push_back(
           {index, {reinterpret_cast<Block*>(room.data()), blocks}, room.subspan(blocks, values)});
@@ -131,6 +139,15 @@ class MultiplyJob final : public RequestJob {
     kept_->result = std::move(result);
     is_kept_ = true;
     return kept_->Fetch(worker);
+  }
+
+  absl::StatusOr<std::unique_ptr<sparse::Result>> Multiply(Engine& engine) const {
+    const KeptResult* previous = arguments_.previous.get();
+    if (previous == nullptr) return engine.Multiply(arguments_.product);
+    ASSIGN_OR_RETURN(auto result, engine.Continue(arguments_.product, *previous->result));
+    for (size_t i = 0; i < result->shares.size(); ++i)
+      result->shares[i].flops += previous->shares[i].flops;
+    return result;
   }
 
   absl::StatusOr<v1::Reply> MakeReply() override {
@@ -170,6 +187,15 @@ ReplyOrJob SparseMultiply(const v1::SparseMultiply& request, const RequestContex
   Operands operands(context.handles, context.group);
   Arguments arguments;
   RETURN_IF_ERROR(arguments.Read(request, operands));
+  if (const uint64_t handle = request.panel().previous(); handle != 0) {
+    ASSIGN_OR_RETURN(arguments.previous,
+                     context.handles.Find<KeptResult>("panel.previous", handle));
+    if (arguments.previous->shares.size() != arguments.rooms.size()) {
+      return Invalid("panel.previous has %d shares, and this product %d",
+                     arguments.previous->shares.size(), arguments.rooms.size());
+    }
+    arguments.product.beta = 1;
+  }
   return std::make_unique<MultiplyJob>(std::move(operands), std::move(arguments), context);
 }
 

@@ -75,6 +75,14 @@ absl::Status ReadSpin(const v1::XcSpin& message, FieldReader& reader, xc::Spin& 
       read("rho_waves", message.has_rho_waves(), message.rho_waves(), kRead, spin.rho_waves));
   RETURN_IF_ERROR(read("tau", message.has_tau(), message.tau(), kRead, spin.tau));
   RETURN_IF_ERROR(read("v_rho", message.has_v_rho(), message.v_rho(), kOverwrite, spin.v_rho));
+  if (std::max(message.gradient_size(), message.flux_size()) > 3)
+    return Invalid("gradient and flux have at most 3 fields");
+  spin.gradient.resize(message.gradient_size());
+  spin.flux.resize(message.flux_size());
+  for (int k = 0; k < message.gradient_size(); ++k)
+    RETURN_IF_ERROR(reader.Read("gradient", message.gradient(k), kRead, spin.gradient[k]));
+  for (int k = 0; k < message.flux_size(); ++k)
+    RETURN_IF_ERROR(reader.Read("flux", message.flux(k), kOverwrite, spin.flux[k]));
   return read("v_tau", message.has_v_tau(), message.v_tau(), kOverwrite, spin.v_tau);
 }
 

@@ -20,6 +20,7 @@ Service::Service(const std::string& backend_name, Backend& backend, Scheduler::O
   identity_.set_pid(getpid());
   identity_.set_backend(backend_name);
   identity_.set_device(backend.device_name());
+  identity_.set_fp32_per_fp64(backend.fp32_per_fp64());
   identity_.set_version(wire::kVersion);
   for (const std::string& kind : backend.kinds()) identity_.add_kinds(kind);
 }

@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "absl/strings/str_split.h"
+#include "base/cpu_list.h"
 #include "rankmux/client.h"
 #include "tests/support/installation.h"
 
@@ -102,6 +103,31 @@ TEST(Trace, HasEveryRequestAndLaunch) {
   EXPECT_THAT(
       Process({Installed("bin/rankmuxd"), "--trace", "no/folder"}, daemon.environment()).Wait(),
       Exits(1, "cannot write the trace no/folder"));
+}
+
+TEST(Status, ShowsAllDaemonsOfTheNodeEachNearItsGpu) {
+  const Node node(Node::Gpus::kMock);
+  const auto cpus = AllowedCpus();
+  size_t last = cpus.size() - 1;
+  while (!cpus[last]) --last;
+  const std::string far = "near1000", near = "near" + std::to_string(last);
+  const std::string script = R"(
+      taskset -c "$1" tests/mocks/c_rank >/dev/null && "$0" status --json >"$2" && "$0" status --prometheus &&
+      for pid in $("$0" status | sed -n 's/^pid *//p'); do grep Cpus_allowed_list "/proc/$pid/status"; done)";
+  const std::string file = NewFolder() / "status.json";
+  const Outcome outcome =
+      node.Run({"run", "--", "sh", "-c", script, node.rankmux(), std::to_string(last), file},
+               {"CUDA_VISIBLE_DEVICES=" + far + "," + near});
+  ASSERT_THAT(outcome, Succeeds());
+  nlohmann::json status = nlohmann::json::parse(ReadFile(file));
+  ASSERT_EQ(status["daemons"].size(), 2);
+  EXPECT_EQ(status["pid"], status["daemons"][0]["pid"]);
+  EXPECT_EQ(status["daemons"][0]["device_id"], "GPU-" + far);
+  EXPECT_EQ(status["daemons"][0]["requests"], 0);
+  EXPECT_GT(status["daemons"][1]["requests"], 0);
+  EXPECT_THAT(outcome.out,
+              HasSubstr("rankmux_clients 0\nrankmux_clients{daemon=\"GPU-" + near + "\"}"));
+  EXPECT_THAT(outcome.out, ::testing::EndsWith(":\t" + std::to_string(last) + "\n"));
 }
 
 }  // namespace

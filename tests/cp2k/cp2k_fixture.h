@@ -15,6 +15,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "tests/cp2k/cp2k_output.h"
+#include "tests/cp2k/layout.h"
 #include "tests/support/installation.h"
 
 namespace rankmux::testing {
@@ -28,6 +29,7 @@ struct Cp2kRun {
   bool wraps_each_rank = false;
   std::string grid_section = "VALIDATE T";
   std::vector<std::pair<std::string, std::string>> edits;  // Replacements in the input.
+  std::vector<Words> launchers;  // If not empty, what comes before the program of each rank.
 };
 
 class Cp2kTest : public ::testing::Test {
@@ -67,10 +69,13 @@ class Cp2kTest : public ::testing::Test {
                                            {"_TPSS", "_R2SCAN"}}));
     out = input.parent_path() / "job.out";
     const Words mpirun = Ranks(run.ranks);
+    const Words program = {Cp2k(), "-i", "job.inp", "-o", "job.out"};
+    const Words command = !run.launchers.empty()
+                              ? launcher + Words{mpirun[0]} + EachRank(run.launchers, program)
+                          : run.wraps_each_rank ? mpirun + launcher + program
+                                                : launcher + mpirun + program;
     return std::make_unique<Process>(
-        Words{"env", "--chdir", input.parent_path()} +
-            (run.wraps_each_rank ? mpirun + launcher : launcher + mpirun) +
-            Words{Cp2k(), "-i", "job.inp", "-o", "job.out"},
+        Words{"env", "--chdir", input.parent_path()} + command,
         Words{"RANKMUX_DIR=" + sockets_, "CP2K_DATA_DIR=" + (prefix_ / "share/cp2k/data").string(),
               "OMP_NUM_THREADS=" + std::to_string(run.threads), "OMP_WAIT_POLICY=passive"} +
             LocalMpi(input.parent_path()));
@@ -108,8 +113,8 @@ class Cp2kTest : public ::testing::Test {
     const Outcome outcome = Start(run, Launcher({"--strict"}), out)->Wait();
     ASSERT_THAT(outcome, Exits(0, "; 0 left to the CPU")) << ReadFile(out);
     EXPECT_THAT(outcome.err, ::testing::ContainsRegex("rankmux: served [1-9]"));
-    EXPECT_EQ(Occurrences(outcome.err, "rankmux: "), 6)
-        << "it has lines for dbcsr, pw, xc and dense too" << outcome.err;
+    EXPECT_EQ(Occurrences(outcome.err, "rankmux: "), 7)
+        << "it has lines for dbcsr, pw, xc, dense and the node too" << outcome.err;
     EXPECT_THAT(outcome.err, ::testing::ContainsRegex("grid: [1-9][0-9]* served in .* 0 declined"));
     EXPECT_THAT(outcome.out, HasSubstr("Validated grid"));
     EXPECT_TRUE(fs::is_empty(sockets_));

@@ -1,98 +1,11 @@
 // Whole products of the real DBCSR and DBM, with and without the shim; see random_products.cc.
 
-#include <map>
-#include <sstream>
-
-#include "absl/strings/str_split.h"
-#include "tests/cp2k/cp2k_fixture.h"
+#include "tests/cp2k/products_fixture.h"
 
 namespace rankmux::testing {
 namespace {
 
 using nlohmann::json;
-
-struct Products {
-  std::string library;
-  int ranks = 2, threads = 1;
-  std::string shape = "mixed";
-  int count = 60;
-};
-
-class ProductsTest : public Cp2kTest {
- protected:
-  Words Program(const Products& products, const fs::path& folder) const {
-    return {fs::absolute("tests/cp2k/random_products"),
-            prefix_ / "lib/libcp2k.so",
-            products.library,
-            products.shape,
-            std::to_string(products.count),
-            folder};
-  }
-
-  Words Serving(const Words& flags = {}) const {
-    return Launcher(Words{"--offload", "all", "--summary", summary_} + flags);
-  }
-
-  Outcome Mpirun(const Words& arguments, int threads = 1, const Words& environment = {}) const {
-    return Process(arguments,
-                   Words{"RANKMUX_DIR=" + sockets_, "OMP_NUM_THREADS=" + std::to_string(threads),
-                         "OMP_WAIT_POLICY=passive"} +
-                       LocalMpi(NewFolder()) + environment)
-        .Wait();
-  }
-
-  static std::string KeyOf(const Products& products) {
-    return products.library + products.shape + std::to_string(products.ranks);
-  }
-
-  // What comes before a line's colon must be equal, and the values after it close.
-  void ExpectLikePlainProducts(const Products& products, const fs::path& folder) {
-    const std::string key = KeyOf(products);
-    if (!plain_.contains(key)) {
-      plain_[key] = NewFolder();
-      ASSERT_THAT(Mpirun(Ranks(products.ranks) + Program(products, plain_[key]), products.threads),
-                  Succeeds());
-    }
-    for (int rank = 0; rank < products.ranks; ++rank) {
-      const Words given = absl::StrSplit(ReadFile(folder / std::to_string(rank)), '\n');
-      const Words wanted = absl::StrSplit(ReadFile(plain_[key] / std::to_string(rank)), '\n');
-      ASSERT_GT(wanted.size(), 2 * products.count);
-      for (size_t line = 0; line < std::min(given.size(), wanted.size()); ++line) {
-        const size_t colon = wanted[line].find(':') + 1;
-        ASSERT_EQ(given[line].substr(0, colon), wanted[line].substr(0, colon)) << "rank " << rank;
-        std::istringstream ours(given[line].substr(colon)), theirs(wanted[line].substr(colon));
-        for (double expected = 0, actual = 0; theirs >> expected;) {
-          ASSERT_TRUE(ours >> actual) << given[line];
-          ASSERT_NEAR(actual, expected, 1e-12 * std::max(1.0, std::abs(expected)))
-              << wanted[line].substr(0, colon);
-        }
-      }
-      ASSERT_EQ(given.size(), wanted.size());
-    }
-  }
-
-  // Returns what the summary says of the library, and leaves the messages in `messages_`.
-  json RunRightly(const Products& products, const Words& flags = {},
-                  const Words& environment = {}) {
-    const fs::path folder = NewFolder();
-    const Outcome outcome =
-        Mpirun(Serving(flags) + Ranks(products.ranks) + Program(products, folder), products.threads,
-               environment);
-    messages_ = outcome.err;
-    EXPECT_THAT(outcome, Succeeds());
-    ExpectLikePlainProducts(products, folder);
-    EXPECT_TRUE(fs::is_empty(sockets_));
-    return Summary(products.library);
-  }
-
-  json Summary(const std::string& kind) const {
-    return json::parse(ReadFile(summary_))["kinds"][kind];
-  }
-
-  const std::string summary_ = NewFolder() / "summary.json";
-  std::string messages_;
-  std::map<std::string, fs::path> plain_;
-};
 
 TEST_F(ProductsTest, RandomProductsAreThoseOfTheLibraries) {
   for (const std::string library : {"dbcsr", "dbm"}) {
@@ -148,14 +61,6 @@ TEST_F(ProductsTest, WhatItRecordsCanBeReplayed) {
   }
 }
 
-class GroupsTest : public ProductsTest {
- protected:
-  void SetUp() override {
-    ProductsTest::SetUp();
-    if (!IsSkipped() && !HasMpi()) GTEST_SKIP() << "this CP2K has no MPI";
-  }
-};
-
 TEST_F(GroupsTest, RanksWithoutTheShimOrWithOtherSettingsAreNeverAsked) {
   const Products products = {.library = "dbcsr", .count = 10};
   for (const Words& second :
@@ -181,7 +86,7 @@ TEST_F(GroupsTest, DbmSendsItsBatchesWhereItsRanksFormNoGroup) {
   ExpectLikePlainProducts(products, folder);
 }
 
-TEST_F(GroupsTest, RanksOfSeveralDaemonsUseTheirLeaders) {
+TEST_F(GroupsTest, RanksThatSeeSeveralGpusUseThemAll) {
   const Node node(Node::Gpus::kMock);
   const Products products = {.library = "dbm", .ranks = 4, .count = 20};
   const fs::path folder = NewFolder();
@@ -194,12 +99,12 @@ TEST_F(GroupsTest, RanksOfSeveralDaemonsUseTheirLeaders) {
   ExpectLikePlainProducts(products, folder);
 }
 
-// A call has four exchanges, and the first two calls are a product's check and its repetition.
+// A call has five exchanges, and the first two calls are a product's check and its repetition.
 TEST_F(GroupsTest, AllRanksGoOnTogetherAfterAFaultAtAnyStep) {
   const Products products = {.library = "dbcsr", .shape = "wide", .count = 2};
   for (const std::string fault : {"kill_daemon", "refuse_memory"}) {
     int declined = 0;
-    for (int exchange = 1; exchange <= 12; ++exchange) {
+    for (int exchange = 1; exchange <= 15; ++exchange) {
       SCOPED_TRACE(fault + " before exchange " + std::to_string(exchange));
       const json summary =
           RunRightly(products, {}, Fault(fault, fault == "kill_daemon" ? 0 : 1, exchange));
@@ -214,7 +119,7 @@ TEST_F(GroupsTest, AllRanksGoOnTogetherAfterAFaultAtAnyStep) {
 TEST_F(GroupsTest, AKilledRankHangsNoOtherClient) {
   const RunningDaemon daemon({"--backend", backend_});
   const Products products = {.library = "dbcsr", .shape = "wide", .count = 1};
-  for (int exchange = 2; exchange <= 8; exchange += 1) {
+  for (int exchange = 2; exchange <= 10; ++exchange) {
     const Outcome outcome =
         Mpirun(Serving() + Ranks(2) + Program(products, NewFolder()), 1,
                daemon.environment() + Fault("kill_rank", exchange % 2, exchange));

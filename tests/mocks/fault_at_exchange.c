@@ -64,6 +64,13 @@ void mpi_ibcast_(void* a, void* b, void* c, void* d, void* e, void* f, void* g) 
   ((__typeof__(&mpi_ibcast_))dlsym(RTLD_NEXT, "mpi_ibcast_"))(a, b, c, d, e, f, g);
 }
 
+void mpi_ialltoallv_(void* a, void* b, void* c, void* d, void* e, void* f, void* g, void* h,
+                     void* i, void* j, void* k) {
+  Count(__builtin_return_address(0));
+  ((__typeof__(&mpi_ialltoallv_))dlsym(RTLD_NEXT, "mpi_ialltoallv_"))(a, b, c, d, e, f, g, h, i, j,
+                                                                      k);
+}
+
 int fallocate(int fd, int mode, off_t offset, off_t length) {
   if (exchanges >= refuses_until) return (int)syscall(SYS_fallocate, fd, mode, offset, length);
   errno = ENOMEM;

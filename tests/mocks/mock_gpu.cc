@@ -1,9 +1,9 @@
 // Stands in for the CUDA plug-in in tests of what depends on a node's GPUs. Each name in
 // CUDA_VISIBLE_DEVICES is a device, which the reference computes for. One named "busy" cannot be
-// opened, and one named "weak" has little FP64. One named "wrong" is untested hardware that
-// miscounts integrals, and one named "gridless" lacks that kind of work. One named "bare" has no
-// libraries, and one named "skewed" gets transforms and dense calls slightly wrong. Grid calls and
-// sparse products obey the commands of fault_file.h.
+// opened, and one named "weak" has little FP64. One named "near1" lies next to CPU 1. One named
+// "wrong" is untested hardware that miscounts integrals, and one named "gridless" lacks that kind
+// of work. One named "bare" has no libraries, and one named "skewed" gets transforms and dense
+// calls slightly wrong. Grid calls and sparse products obey the commands of fault_file.h.
 
 #include <atomic>
 #include <chrono>
@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/status.h"
 #include "kernels/backend/reference_backend.h"
 #include "kernels/dense/engine.h"
@@ -131,11 +132,18 @@ class FaultyDense final : public dense::Engine {
   const bool is_bare_;
 };
 
+int Fp32PerFp64Of(std::string_view id) { return id == "GPU-weak" ? 64 : 2; }
+std::string CpusOf(std::string_view id) {
+  return absl::ConsumePrefix(&id, "GPU-near") ? std::string(id) : "";
+}
+
 class MockBackend final : public ReferenceBackend {
  public:
   explicit MockBackend(std::string id) : id_(std::move(id)) {}
 
   std::string device_name() const override { return "Mock GPU"; }
+  int fp32_per_fp64() const override { return Fp32PerFp64Of(id_); }
+  std::string cpus() const override { return CpusOf(id_); }
   bool is_tested() const override { return id_ != "GPU-wrong"; }
   bool IsDeviceUsable() override { return !is_lost; }
   absl::StatusOr<Ceilings> MeasureCeilings() override { return Ceilings(); }
@@ -176,8 +184,9 @@ absl::StatusOr<std::vector<Device>> List() {
   std::vector<Device> devices;
   for (const std::string_view name :
        absl::StrSplit(absl::NullSafeStringView(visible), ',', absl::SkipEmpty())) {
-    devices.push_back({"GPU-" + std::string(name), "Mock GPU", uint64_t{8} << 30, "CUDA 13.0",
-                       name == "busy" ? "exclusive" : "default", name == "weak" ? 64 : 2});
+    const std::string id = "GPU-" + std::string(name);
+    devices.push_back({id, "Mock GPU", uint64_t{8} << 30, "CUDA 13.0",
+                       name == "busy" ? "exclusive" : "default", Fp32PerFp64Of(id), CpusOf(id)});
   }
   if (devices.empty()) return absl::UnavailableError("no device is visible");
   return devices;

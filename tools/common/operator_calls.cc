@@ -1,8 +1,12 @@
 #include "tools/common/operator_calls.h"
 
 #include <chrono>
+#include <filesystem>
+#include <set>
+#include <utility>
 
 #include "client/core/grpc_channel.h"
+#include "node/job_directory.h"
 #include "proto/rankmux.grpc.pb.h"
 #include "rankmux/error.h"
 
@@ -38,10 +42,7 @@ nlohmann::ordered_json Encode(const google::protobuf::RepeatedPtrField<v1::Usage
   return kinds;
 }
 
-}  // namespace
-
-nlohmann::ordered_json QueryStatus(const std::string& directory) {
-  const client::GrpcDaemon daemon = client::DialGrpc(directory.c_str());
+nlohmann::ordered_json StatusOf(const client::GrpcDaemon& daemon) {
   const v1::StatusReply status = Call(daemon, &Stub::Status);
   auto ranks = nlohmann::ordered_json::array();
   for (const v1::Rank& rank : status.ranks()) {
@@ -56,6 +57,7 @@ nlohmann::ordered_json QueryStatus(const std::string& directory) {
           {"pid", status.daemon().pid()},
           {"backend", status.daemon().backend()},
           {"device", status.daemon().device()},
+          {"device_id", daemon.device_id},
           {"batching", status.batching()},
           {"clients", status.clients()},
           {"requests", status.requests()},
@@ -66,6 +68,27 @@ nlohmann::ordered_json QueryStatus(const std::string& directory) {
           {"usage", Encode(status.usage())},
           {"ranks", ranks},
           {"kinds", std::vector(status.daemon().kinds().begin(), status.daemon().kinds().end())}};
+}
+
+}  // namespace
+
+nlohmann::ordered_json QueryStatus() {
+  nlohmann::ordered_json status = StatusOf(client::DialGrpc(nullptr));
+  auto daemons = nlohmann::ordered_json::array({status});
+  std::set<std::string> others;
+  for (const auto& entry : std::filesystem::directory_iterator(node::JobDirectory()))
+    others.insert(entry.path().filename());
+  others.erase(status["device_id"]);
+  for (const std::string& id : others) {
+    try {
+      if (!id.starts_with('.')) daemons.push_back(StatusOf(client::DialGrpc(nullptr, id.c_str())));
+    } catch (
+        const Error&) {  // NOLINT(bugprone-empty-catch): it has gone, or is no daemon's folder.
+    }
+  }
+  status["node"] = node::HostName();
+  status["daemons"] = std::move(daemons);
+  return status;
 }
 
 Ceilings QueryCeilings(const std::string& directory) {

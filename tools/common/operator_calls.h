@@ -10,7 +10,7 @@
 namespace rankmux::tools {
 
 // The keys of `rankmux status --json`.
-nlohmann::ordered_json QueryStatus(const std::string& directory);
+nlohmann::ordered_json QueryStatus();
 
 struct Ceilings {
   double fmas_per_second = 0;       // Zero if the back end cannot tell.

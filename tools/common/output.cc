@@ -45,9 +45,14 @@ void FlushOutput() {
     throw std::runtime_error("cannot write the output: a part of it is lost");
 }
 
-void PrintError(std::string_view message) {
+void PrintError(std::string_view message) { PrintErrors({std::string(message)}); }
+
+void PrintErrors(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines)
+    absl::StrAppendFormat(&text, "rankmux: %s\n", Printable(line));
   std::fflush(stdout);
-  absl::FPrintF(stderr, "rankmux: %s\n", Printable(message));
+  std::fputs(text.c_str(), stderr);
 }
 
 }  // namespace rankmux::tools

@@ -25,6 +25,9 @@ void FlushOutput();
 // Prints "rankmux: MESSAGE" to stderr.
 void PrintError(std::string_view message);
 
+// The same in one write, so that the lines of several nodes do not mix.
+void PrintErrors(const std::vector<std::string>& lines);
+
 }  // namespace rankmux::tools
 
 #endif  // RANKMUX_TOOLS_COMMON_OUTPUT_H_

@@ -29,6 +29,11 @@ ShimPreload::ShimPreload() : path_(Installed("lib/librankmux_cp2k.so")) {
   path_ = absl::StrFormat("/proc/%d/fd/%d/librankmux_cp2k.so", getpid(), file_.get());
 }
 
+void ShimPreload::ApplyToThisProcess() const {
+  if (file_.valid()) fcntl(file_.get(), F_SETFD, 0);
+  Apply();
+}
+
 void ShimPreload::Apply() const {
   if (!absl::StrContains(path_, ' ')) return Prepend("LD_PRELOAD", path_);
 

@@ -15,6 +15,9 @@ class ShimPreload {
   // For the `prepare` of Spawn. This object must outlive the child.
   void Apply() const;
 
+  // The same if the command is to replace the process that has made this object.
+  void ApplyToThisProcess() const;
+
  private:
   FileDescriptor file_;
   std::string path_;

@@ -1,6 +1,5 @@
 #include "tools/run/options.h"
 
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "node/job_directory.h"
 #include "proto/wire.h"
 #include "tools/common/bad_input.h"
 
@@ -52,9 +52,7 @@ std::string PrepareRecording(const std::string& folder) {
 }
 
 std::string PrepareSummary(const std::string& pattern) {
-  utsname system = {};
-  uname(&system);
-  const fs::path path = fs::absolute(absl::StrReplaceAll(pattern, {{"%h", system.nodename}}));
+  const fs::path path = fs::absolute(absl::StrReplaceAll(pattern, {{"%h", node::HostName()}}));
   std::error_code missing;
   if (fs::is_directory(path, missing))
     throw BadInput("--summary " + pattern + ": it is a directory");
@@ -82,6 +80,10 @@ void AddRunFlags(CLI::App& verb, RunOptions& options) {
           "The same as --offload dbm=MODE")
       ->check(CLI::IsMember({"auto", "all", "none"}))
       ->trigger_on_parse()
+      ->needs(cp2k);
+  verb.add_flag(
+          "--all-ranks", options.all_ranks,
+          "Serve calls that span nodes. Every rank must run under rankmux, with the same flags")
       ->needs(cp2k);
   verb.add_flag("--strict", options.strict, "Fail where CP2K would do that work itself")
       ->needs(cp2k);

@@ -15,6 +15,7 @@ struct RunOptions {
   std::string backend = "auto";
   bool cp2k = false;
   std::array<std::string, node::kKindNames.size()> modes;  // By Kind. Empty for "auto".
+  bool all_ranks = false;
   bool strict = false;
   bool verify = false;
   std::string record;

@@ -60,6 +60,18 @@ bool MayHaveGpu() {
                             : access("/dev/nvidiactl", F_OK) == 0 || access("/dev/kfd", F_OK) == 0;
 }
 
+void TellShim(const RunOptions& options) {
+  if (options.all_ranks) setenv(node::kAllRanksVariable, "1", 1);
+  if (options.strict) setenv("RANKMUX_STRICT", "1", 1);
+  if (options.verify) setenv(node::kVerifyVariable, "1", 1);
+  if (!options.record.empty()) setenv("RANKMUX_RECORD", options.record.c_str(), 1);
+  for (size_t kind = 0; kind < options.modes.size(); ++kind) {
+    const std::string& mode = options.modes[kind];
+    if (!mode.empty())
+      setenv(node::ModeVariable(static_cast<node::Kind>(kind)).c_str(), mode.c_str(), 1);
+  }
+}
+
 class Launcher {
  public:
   Launcher(const RunOptions& options, SignalRelay& signals)
@@ -130,7 +142,7 @@ class Launcher {
       std::unique_ptr<ChildDaemon> none;  // The surveyor can serve only the first.
       leases_.emplace_back(DeviceLease::Device{survey["backend"], device["id"], device["is_gpu"]},
                            run_, devices.empty() ? surveyor_ : none);
-      devices.push_back({getpid(), device["id"], device["name"]});
+      devices.push_back({getpid(), device["id"], device["name"], device["cpus"]});
     }
   }
 
@@ -150,14 +162,7 @@ class Launcher {
     setenv("RANKMUX_DIR", fs::absolute(run_.file().directory()).c_str(), 1);
     setenv(node::kLauncherVariable, std::to_string(launcher).c_str(), 1);
     setenv(node::RunCounters::kVariable, fs::absolute(run_.file().path()).c_str(), 1);
-    if (options_.strict) setenv("RANKMUX_STRICT", "1", 1);
-    if (options_.verify) setenv(node::kVerifyVariable, "1", 1);
-    if (!options_.record.empty()) setenv("RANKMUX_RECORD", options_.record.c_str(), 1);
-    for (size_t kind = 0; kind < options_.modes.size(); ++kind) {
-      const std::string& mode = options_.modes[kind];
-      if (!mode.empty())
-        setenv(node::ModeVariable(static_cast<node::Kind>(kind)).c_str(), mode.c_str(), 1);
-    }
+    TellShim(options_);
     // Without a daemon the shim only counts the calls.
     has_no_daemon_ ? setenv(node::kNoDaemonVariable, "1", 1) : unsetenv(node::kNoDaemonVariable);
     if (options_.cp2k) shim_.Apply();
@@ -193,6 +198,7 @@ class Launcher {
       if (lacks_flag_) summary.left_alone = "--cp2k was not given";
     }
     summary.verified = options_.verify;
+    summary.has_all_ranks = options_.all_ranks;
     summary.Print();
     return (options_.summary.empty() || summary.Write(options_.summary)) &&
            !summary.HasWrongResults();
@@ -240,6 +246,14 @@ class Launcher {
     const Summary summary = {no_counts, no_kinds, {}, cause, options.verify};
     summary.Print();
     if (!options.summary.empty()) summary.Write(options.summary);
+  }
+
+  // Other nodes count on this rank to join their exchanges.
+  std::optional<ShimPreload> shim;
+  if (options.all_ranks) {
+    TellShim(options);
+    setenv(node::kNoDaemonVariable, "1", 1);
+    shim.emplace().ApplyToThisProcess();
   }
   SignalRelay::DropOwnSignals();
   signals.Restore();

@@ -27,13 +27,6 @@ std::string RunId() {
   return absl::StrFormat("%016x", XXH3_64bits(step.data(), step.size()));
 }
 
-bool IsFirstTaskOnNode() {
-  if (!JobStep()) return true;
-  for (const char* name :
-       {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "SLURM_LOCALID"}) {
-    if (const auto number = GetEnv(name)) return *number == "0";
-  }
-  return true;
-}
+bool IsFirstTaskOnNode() { return !JobStep() || node::ThisLocalTask().index.value_or(0) == 0; }
 
 }  // namespace rankmux::tools

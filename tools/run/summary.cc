@@ -10,6 +10,7 @@
 #include "base/replace_file.h"
 #include "base/system_limits.h"
 #include "nlohmann/json.hpp"
+#include "node/job_directory.h"
 #include "tools/common/output.h"
 
 namespace rankmux::tools {
@@ -38,11 +39,12 @@ Reasons ReasonsOf(const node::KindCounters::OfKind& kind) {
   return reasons;
 }
 
-void PrintKind(const char* name, const node::KindCounters::OfKind& kind, bool verified) {
+// Empty for a kind that has not occurred.
+std::string DescribeKind(const char* name, const node::KindCounters::OfKind& kind, bool verified) {
   const Reasons reasons = ReasonsOf(kind);
   uint64_t declined = 0;
   for (const auto& [reason, count] : reasons) declined += count;
-  if (kind.served == 0 && declined == 0) return;
+  if (kind.served == 0 && declined == 0) return "";
   std::string line = absl::StrFormat("  %s: %d served in %.2f s, %d declined", name,
                                      kind.served.load(), kind.seconds.load(), declined);
   if (declined > 0) {
@@ -53,7 +55,10 @@ void PrintKind(const char* name, const node::KindCounters::OfKind& kind, bool ve
   if (verified && kind.served > 0)
     absl::StrAppendFormat(&line, "; largest difference %.1e", kind.largest_difference.load());
   if (kind.wrong > 0) absl::StrAppendFormat(&line, ", %d WRONG", kind.wrong.load());
-  PrintError(line);
+  if (kind.network_bytes > 0)
+    absl::StrAppendFormat(&line, "; %.3g GB from other nodes",
+                          1e-9 * static_cast<double>(kind.network_bytes));
+  return line;
 }
 
 }  // namespace
@@ -64,21 +69,29 @@ void Summary::Print() const {
                               : absl::StrFormat("; took %.0f%% of DBM's %.3g Gflop",
                                                 100 * counts.dbm_flops_served / counts.dbm_flops,
                                                 1e-9 * counts.dbm_flops);
-  PrintError(absl::StrFormat(
+  std::vector<std::string> lines = {absl::StrFormat(
       "served %d calls on %s (summed over ranks: %.2f s in queue, %.2f s in transfer, %.2f s in "
       "kernels); %s left to the CPU%s",
       counts.served.load(), Describe(devices), counts.queue_seconds.load(),
       counts.transfer_seconds.load(), counts.kernel_seconds.load(),
-      left_alone.empty() ? std::to_string(counts.left_to_cpu) : "all", dbm));
+      left_alone.empty() ? std::to_string(counts.left_to_cpu) : "all", dbm)};
   for (size_t i = 0; i < node::kKindNames.size(); ++i)
-    PrintKind(node::kKindNames[i], kinds.kinds[i], verified);
-  if (std::ranges::any_of(kinds.kinds, [](const auto& kind) {
-        return kind.declined[static_cast<size_t>(node::Reason::kNoLibrary)] > 0;
-      })) {
-    PrintError(
+    lines.push_back(DescribeKind(node::kKindNames[i], kinds.kinds[i], verified));
+  std::erase(lines, "");
+  const auto has = [&](node::Reason reason) {
+    return std::ranges::any_of(kinds.kinds, [&](const auto& kind) {
+      return kind.declined[static_cast<size_t>(reason)] > 0;
+    });
+  };
+  if (has(node::Reason::kNoLibrary))
+    lines.emplace_back(
         "  to serve more, install the archive whose name ends in -cuda, or rankmux[cuda], or "
         "ROCm's hipfft, rocblas and rocsolver");
-  }
+  if (has(node::Reason::kOtherRanks) && !has_all_ranks)
+    lines.emplace_back(
+        "  to serve calls that span nodes, start every rank with `rankmux run --cp2k --all-ranks`");
+  if (lines.size() > 1) lines.push_back("  on the node " + node::HostName());
+  PrintErrors(lines);
 }
 
 bool Summary::HasWrongResults() const {
@@ -88,6 +101,7 @@ bool Summary::HasWrongResults() const {
 
 bool Summary::Write(const std::string& path) const try {
   ordered_json json = {
+      {"node", node::HostName()},
       {"device", Describe(devices)},
       {"served", counts.served.load()},
       {"left_alone", left_alone.empty() ? ordered_json() : ordered_json(left_alone)}};
@@ -95,7 +109,9 @@ bool Summary::Write(const std::string& path) const try {
     const auto& kind = kinds.kinds[i];
     json["kinds"][node::kKindNames[i]] = {{"served", kind.served.load()},
                                           {"declined", ReasonsOf(kind)},
-                                          {"seconds", kind.seconds.load()}};
+                                          {"seconds", kind.seconds.load()},
+                                          {"network_bytes", kind.network_bytes.load()},
+                                          {"bus_bytes", kind.bus_bytes.load()}};
     if (verified)
       json["kinds"][node::kKindNames[i]]["largest_difference"] = kind.largest_difference.load();
   }

@@ -27,7 +27,8 @@ struct Summary {
   // Why CP2K has run without the shim, and so has done all its work uncounted. Empty if it has not.
   std::string left_alone;
 
-  bool verified = false;  // By --verify.
+  bool verified = false;
+  bool has_all_ranks = false;  // By --verify.
 };
 
 }  // namespace rankmux::tools

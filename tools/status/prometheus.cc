@@ -1,5 +1,6 @@
 #include "tools/status/prometheus.h"
 
+#include <functional>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -32,13 +33,26 @@ std::string LabelsOf(const json& rank) {
 
 class Exposition {
  public:
-  void Begin(const std::string& name, const char* help) {
+  explicit Exposition(const json& daemons) : daemons_(daemons) {}
+
+  // Calls add(daemon) for each. All but the first get a label, so that a node with one has none.
+  void Metric(const std::string& name, const char* help,
+              const std::function<void(const json&)>& add) {
     name_ = "rankmux_" + name;
     absl::StrAppendFormat(&text_, "# HELP %s %s.\n# TYPE %s %s\n", name_, help, name_,
                           name.ends_with("_total") ? "counter" : "gauge");
+    for (const json& daemon : daemons_) {
+      daemon_label_ = &daemon != &daemons_[0] ? "daemon=" + Quoted(daemon["device_id"]) : "";
+      add(daemon);
+    }
   }
 
-  void Add(const std::string& labels, const json& value) {
+  void Metric(const std::string& name, const char* help, const char* key) {
+    Metric(name, help, [&](const json& daemon) { Add("", daemon[key]); });
+  }
+
+  void Add(std::string labels, const json& value) {
+    labels += (labels.empty() || daemon_label_.empty() ? "" : ",") + daemon_label_;
     absl::StrAppendFormat(&text_, "%s%s %s\n", name_, labels.empty() ? "" : "{" + labels + "}",
                           value.dump());
   }
@@ -51,32 +65,33 @@ class Exposition {
   const std::string& text() const { return text_; }
 
  private:
-  std::string name_, text_;
+  const json& daemons_;
+  std::string name_, daemon_label_, text_;
 };
 
 }  // namespace
 
 std::string AsPrometheusText(const json& status) {
-  Exposition out;
-  out.Begin("info", "What the daemon computes with");
-  out.Add("backend=" + Quoted(status["backend"]) + ",device=" + Quoted(status["device"]), 1);
-  out.Begin("clients", "Open sessions");
-  out.Add("", status["clients"]);
-  out.Begin("device_bytes", "Device memory in use");
-  out.Add("", status["device_bytes"]);
-  out.Begin("evictions_total", "Resident data that has had to leave the device");
-  out.Add("", status["evictions"]);
-  out.Begin("restarts_total", "Restarts after a failure of the device");
-  out.Add("", status["restarts"]);
+  Exposition out(status["daemons"]);
+  out.Metric("info", "What the daemon computes with", [&](const json& daemon) {
+    out.Add("backend=" + Quoted(daemon["backend"]) + ",device=" + Quoted(daemon["device"]), 1);
+  });
+  out.Metric("clients", "Open sessions", "clients");
+  out.Metric("device_bytes", "Device memory in use", "device_bytes");
+  out.Metric("evictions_total", "Resident data that has had to leave the device", "evictions");
+  out.Metric("restarts_total", "Restarts after a failure of the device", "restarts");
   for (const std::string key : {"host_bytes", "device_bytes"}) {
-    out.Begin("rank_" + key, "Memory that a session holds");
-    for (const json& rank : status["ranks"]) out.Add(LabelsOf(rank), rank[key]);
+    out.Metric("rank_" + key, "Memory that a session holds", [&](const json& daemon) {
+      for (const json& rank : daemon["ranks"]) out.Add(LabelsOf(rank), rank[key]);
+    });
   }
   for (const auto& [key, help] : kCounters) {
-    out.Begin(std::string(key) + "_total", help);
-    out.AddKinds("", status["usage"], key);
-    out.Begin("rank_" + std::string(key) + "_total", help);
-    for (const json& rank : status["ranks"]) out.AddKinds(LabelsOf(rank) + ",", rank["usage"], key);
+    out.Metric(std::string(key) + "_total", help,
+               [&](const json& daemon) { out.AddKinds("", daemon["usage"], key); });
+    out.Metric("rank_" + std::string(key) + "_total", help, [&](const json& daemon) {
+      for (const json& rank : daemon["ranks"])
+        out.AddKinds(LabelsOf(rank) + ",", rank["usage"], key);
+    });
   }
   return out.text();
 }

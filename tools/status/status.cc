@@ -66,14 +66,18 @@ void PrintTables(const json& status) {
 
 int Status(const Options& options) {
   while (true) {
-    const json status = QueryStatus("");
+    const json status = QueryStatus();
     if (options.watch && isatty(STDOUT_FILENO) != 0) absl::PrintF("\33[H\33[J");
     if (options.json) {
       Print(status);
     } else if (options.prometheus) {
       absl::PrintF("%s", AsPrometheusText(status));
     } else {
-      PrintTables(status);
+      absl::PrintF("%-13s %s\n", "node", status["node"].get<std::string>());
+      for (const json& daemon : status["daemons"]) {
+        if (&daemon != &status["daemons"][0]) absl::PrintF("\n");
+        PrintTables(daemon);
+      }
     }
     if (!options.watch) return 0;
     absl::PrintF("\n");
@@ -82,7 +86,8 @@ int Status(const Options& options) {
   }
 }
 
-const VerbRegistration kVerb("status", {"Show what the running daemon is doing", AddFlags, Status});
+const VerbRegistration kVerb("status",
+                             {"Show what the node's daemons are doing", AddFlags, Status});
 
 }  // namespace
 }  // namespace rankmux::tools

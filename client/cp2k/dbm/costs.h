@@ -29,7 +29,7 @@ struct BatchCosts {
   double num_tasks, flops = 0, doubles = 0;
 };
 
-// Ranks multiply in step, so all those of a node want the bus at once.
+// Ranks multiply in step, so all those of a GPU want the bus at once.
 inline double BusSeconds(int64_t doubles, int ranks) {
   return 200e-6 + ranks * (20e-6 + static_cast<double>(doubles) / 5e9);
 }

@@ -107,7 +107,7 @@ class Multiplication {
     kept_doubles_ = 0;
   }
 
-  const int ranks_ = RanksOnNode();
+  const int ranks_ = std::max(1, RanksOnNode() / GpusOnNode());
   std::shared_ptr<Tick> tick_;
   bool last_tick_ = false;
   int64_t kept_doubles_ = 0;

@@ -1,5 +1,5 @@
-// The seam for DBM's whole products. Where their ranks cannot form a group, as on several nodes,
-// each rank may still send its batches; see batch_seam.h.
+// The seam for DBM's whole products. Where their ranks cannot form a group, or are declined on
+// several nodes, each rank may still send its batches; see batch_seam.h.
 
 #include <unordered_map>
 
@@ -69,9 +69,9 @@ void ServeMultiply(bool transa, bool transb, double alpha, const void* native_a,
   RunCounters::OfThisProcess().dbm_flops_served += static_cast<double>(outcome.own_flops);
 
   // Batches lag behind, and so cannot be verified.
-  const bool tries_batches =
-      !outcome.is_done && !IsVerifying() &&
-      (outcome.declined == Reason::kOtherRanks || outcome.declined == Reason::kUnsupported);
+  const bool tries_batches = !outcome.is_done && !IsVerifying() &&
+                             (outcome.declined == Reason::kOtherRanks ||
+                              outcome.declined == Reason::kUnsupported || outcome.spans_nodes);
   if (outcome.declined && !tries_batches) CountDeclined(Kind::kDbm, *outcome.declined);
   if (!outcome.is_done) {
     run_original(native_a, native_b, native_c, tries_batches ? Batches::kOffered : Batches::kKept);

@@ -17,7 +17,6 @@
 #include "client/cp2k/dense/costs.h"
 #include "client/cp2k/dense/remote_call.h"
 #include "client/cp2k/groups/roster.h"
-#include "client/cp2k/threads.h"
 
 namespace rankmux::cp2k::dense {
 namespace {
@@ -37,7 +36,6 @@ struct State {
 
 // What each rank tells the others before anything is staged.
 struct Profile {
-  int32_t threads, ranks_on_node;
   int64_t wants_check;
 };
 
@@ -48,29 +46,22 @@ std::string ConfigurationOf(const Call& call) {
   return text + (call.is_on_right ? "right" : "") + (call.reads_c() ? "c" : "");
 }
 
-// Finding the world searches every loaded library, so it is done once.
-int RanksInWorld() {
-  static const int kRanks = Communicator::World().value_or(Communicator::Alone()).size();
-  return kRanks;
-}
-
 class Performance {
  public:
   Performance(const Call& call, const std::function<void()>& run_original,
-              const Communicator& communicator, int leader)
+              const Communicator& communicator)
       : call_(call),
         run_original_(run_original),
         communicator_(communicator),
-        group_(Kind::kDense, communicator, leader) {}
+        group_(Kind::kDense, communicator) {}
 
   // Returns why the call is left to CP2K, if it is.
   std::optional<Reason> Run() {
     const std::vector<Profile> ranks =
         group_.Survey<Profile>("dense", [&](Profile& own) { return Describe(own); });
+    if (group_.teams().spans_nodes()) return Reason::kSeveralNodes;
     if (group_.failure()) return group_.failure();
-    const Costs costs = {call_, static_cast<double>(ranks.size()),
-                         static_cast<double>(ranks[0].threads),
-                         static_cast<double>(ranks[0].ranks_on_node)};
+    const Costs costs = {call_, group_.machine()};
     if (ModeOf(Kind::kDense) == "auto" && !Pays(costs)) return Reason::kTooSmall;
 
     const std::optional<Results> ours = CallDaemon(call_, communicator_, group_);
@@ -108,7 +99,7 @@ class Performance {
     }
     if (call_.c.rows.owners * call_.c.columns.owners != communicator_.size())
       return Reason::kUnsupported;
-    own = {NumThreads(), RanksOnNode(), !state_.checked.contains(configuration_)};
+    own = {!state_.checked.contains(configuration_)};
     return std::nullopt;
   }
 
@@ -129,7 +120,7 @@ class Performance {
   const Call& call_;
   const std::function<void()>& run_original_;
   const Communicator& communicator_;
-  const bool is_subgroup_ = communicator_.size() < RanksInWorld();
+  const bool is_subgroup_ = communicator_.size() < WorldSize();
   GroupCall group_;
   State& state_ = State::OfThisRank();
   const std::string configuration_ = ConfigurationOf(call_);
@@ -142,9 +133,8 @@ std::optional<Reason> TryServing(const Call& call, const std::function<void()>& 
   const std::optional<Communicator> communicator =
       call.context == Call::kAlone ? Communicator::Alone() : Communicator::OfBlacs(call.context);
   if (!communicator) return Reason::kUnsupported;
-  const std::optional<int> leader = LeaderOf(*communicator);
-  if (!leader) return Reason::kOtherRanks;
-  Performance performance(call, run_original, *communicator, *leader);
+  if (!IsInReach(*communicator)) return Reason::kOtherRanks;
+  Performance performance(call, run_original, *communicator);
   const std::optional<Reason> reason = performance.Run();
   has_run_original = performance.has_run_original();
   return reason;

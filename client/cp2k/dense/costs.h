@@ -1,5 +1,4 @@
-// Whether a dense call is worth sending. The rates are constants, so that all ranks decide alike,
-// and so does every run.
+// Whether a dense call is worth sending.
 
 #ifndef RANKMUX_CLIENT_CP2K_DENSE_COSTS_H_
 #define RANKMUX_CLIENT_CP2K_DENSE_COSTS_H_
@@ -8,6 +7,7 @@
 #include <cmath>
 
 #include "client/cp2k/dense/call.h"
+#include "client/cp2k/groups/machine.h"
 
 namespace rankmux::cp2k::dense {
 
@@ -52,29 +52,29 @@ struct Costs {
   // What CP2K's libraries take at least. Their ranks pass the operands round a square grid, and a
   // solver has an exchange for each row, or for each block of rows.
   double LibrarySeconds() const {
-    const double arithmetic = FlopsOf(call) / (ranks * threads * (call.is_product() ? 50e9 : 30e9));
+    const double ranks = machine.ranks;
+    const double arithmetic = FlopsOf(call) / (machine.cores() * (call.is_product() ? 50e9 : 30e9));
     if (ranks == 1) return arithmetic;
     const double for_each_row = call.is_product() ? 0 : call.is_eigenproblem() ? 25e-6 : 1e-6;
     return arithmetic + 10e-6 * ranks + std::sqrt(ranks) * bytes() / (ranks * 4e9) +
            for_each_row * call.c.rows.size;
   }
 
-  // The other groups of the node want the daemon and the bus at the same time.
+  // Other groups want the GPU and its bus at the same time.
   double ServedSeconds() const {
-    const double groups = std::max(1.0, ranks_on_node / ranks);
+    const double for_each_row = call.is_product() ? 0 : call.is_eigenproblem() ? 11e-6 : 0.5e-6;
+    const double rate = call.is_product() ? 25e12 : call.is_eigenproblem() ? 3.5e12 : 10e12;
     const double on_device =
-        call.is_eigenproblem() ? 11e-6 * call.c.rows.size + FlopsOf(call) / 3.5e12
-        : call.is_product()    ? FlopsOf(call) / 25e12
-                               : 0.5e-6 * call.c.rows.size + FlopsOf(call) / 10e12;
-    return 300e-6 + bytes() / (5e9 * std::min(ranks * threads, 8.0)) +
-           groups * (bytes() / 45e9 + on_device);
+        for_each_row * call.c.rows.size + machine.GpuSeconds(FlopsOf(call), rate);
+    return 300e-6 + machine.CopySeconds(bytes()) +
+           machine.GroupsOnGpu() * (bytes() / 45e9 + on_device);
   }
 
   double SavedSeconds() const { return LibrarySeconds() - ServedSeconds(); }
   bool IsTooSlowToRepeat() const { return LibrarySeconds() > 10e-3; }
 
   const Call& call;
-  double ranks, threads, ranks_on_node;
+  Machine machine;
 };
 
 }  // namespace rankmux::cp2k::dense

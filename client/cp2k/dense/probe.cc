@@ -63,7 +63,7 @@ double ResidualOf(std::span<const Term> terms, int columns, const Communicator& 
     double norms = std::abs(term.scale) * NormOf(x);
     for (const Matrix& factor : std::views::reverse(term.factors)) {
       x = LocalProduct(factor, x);
-      communicator.Sum({reinterpret_cast<double*>(x.data()), 2 * x.size()});
+      communicator.Sum<double>({reinterpret_cast<double*>(x.data()), 2 * x.size()});
       norms *= std::sqrt(x.back().real());
       x.pop_back();
     }

@@ -99,8 +99,9 @@ class RemoteCall {
       keys_[i] = Combine(*matrices_[i], parts);
     }
     if (keys_ == decltype(keys_)()) return;
-    is_cached_ = steps_.Lead<Flags>(
+    const std::vector<Flags> found = steps_.Lead<Flags>(
         [&](const Group& group, std::span<Flags> all) { std::ranges::fill(all, Find(group)); });
+    if (!found.empty()) is_cached_ = found[0];
   }
 
   Flags Find(const Group& group) const {
@@ -121,9 +122,11 @@ class RemoteCall {
 
   int64_t Attempt() {
     const std::vector<Staged> ranks = steps_.Step([&](const Group& group) { return Stage(group); });
-    return steps_.Lead<int64_t>([&](const Group& group, std::span<int64_t> all) {
-      std::ranges::fill(all, Request(group, ranks));
-    });
+    const std::vector<int64_t> outcome =
+        steps_.Lead<int64_t>([&](const Group& group, std::span<int64_t> all) {
+          std::ranges::fill(all, Request(group, ranks));
+        });
+    return outcome.empty() ? 0 : outcome[0];
   }
 
   bool IsSent(size_t matrix) const {
@@ -137,7 +140,8 @@ class RemoteCall {
                                call_.c.local_values(), call_.eigenvalues.size()};
     std::array<size_t, 5> starts = {};
     for (size_t i = 0; i < counts.size(); ++i) starts[i + 1] = starts[i] + RoundUp(counts[i], 32);
-    auto* buffer = reinterpret_cast<double*>(steps_.Buffer(starts.back() * sizeof(double)).data());
+    auto* buffer =
+        reinterpret_cast<double*>(GroupCall::Buffer(starts.back() * sizeof(double)).data());
     const auto room = [&](size_t i) { return std::span(buffer + starts[i], counts[i]); };
 
     Staged staged = {part_};
@@ -147,6 +151,8 @@ class RemoteCall {
         matrix.CopyTo(matrix.At(room(i).data()));
       staged.matrices[i] = group.Locate(std::as_bytes(room(i == 1 && shares_a ? 0 : i)));
     }
+    steps_.CountBusBytes(sizeof(double) *
+                         (counts[0] + counts[1] + (call_.reads_c() ? 2 : 1) * counts[2]));
     staged_c_ = call_.c.At(room(2).data());
     eigenvalues_ = room(3);
     staged.eigenvalues = group.Locate(std::as_bytes(eigenvalues_));

@@ -8,8 +8,10 @@
 #include <chrono>
 #include <cstring>
 #include <numeric>
+#include <string>
 
 #include "client/cp2k/hooks.h"
+#include "rankmux/error.h"
 
 namespace rankmux::cp2k {
 namespace {
@@ -44,7 +46,7 @@ struct Mpi {
       group_free{"mpi_group_free_"};
   const MpiRoutine integer_type{"mpi_type_create_f90_integer_"};
   const MpiRoutine iallgather{"mpi_iallgather_"}, ibcast{"mpi_ibcast_"}, gatherv{"mpi_gatherv_"},
-      test{"mpi_test_"};
+      ialltoallv{"mpi_ialltoallv_"}, test{"mpi_test_"};
 };
 
 constexpr int kLeader = 0;
@@ -60,13 +62,13 @@ const int* Int32() {
 }
 
 // MPI's own waits spin, and a node usually has no core to spare for the daemon.
-void Await(int request) {
+void Await(int request, Communicator::Wait wait = Communicator::Wait::kLong) {
   using namespace std::chrono_literals;
   const auto start = std::chrono::steady_clock::now();
   std::array<int, 32> status = {};
   for (int is_done = 0; Mpi::Get().test(&request, &is_done, status.data()), is_done == 0;) {
     const auto waited = std::chrono::steady_clock::now() - start;
-    if (waited > 100ms) {
+    if (waited > 100ms && wait == Communicator::Wait::kLong) {
       usleep(100);
     } else if (waited > 20us) {
       sched_yield();
@@ -74,7 +76,48 @@ void Await(int request) {
   }
 }
 
+// Some messages as MPI takes them: in words, from the lowest.
+template <class Byte>
+struct Vector {
+  explicit Vector(const std::vector<std::span<Byte>>& messages) {
+    for (const std::span<Byte> message : messages) {
+      if (!message.empty() && (base == nullptr || message.data() < base)) base = message.data();
+    }
+    for (const std::span<Byte> message : messages) {
+      counts.push_back(static_cast<int>(message.size() / sizeof(int32_t)));
+      starts.push_back(
+          message.empty() ? 0 : static_cast<int>((message.data() - base) / sizeof(int32_t)));
+    }
+    if (base == nullptr) base = reinterpret_cast<Byte*>(counts.data());  // Some refuse null.
+  }
+
+  Byte* base = nullptr;
+  std::vector<int> counts, starts;
+};
+
 }  // namespace
+
+void Communicator::Messages::CheckSpan(size_t bytes) {
+  constexpr size_t kMost = sizeof(int32_t) * INT32_MAX;
+  if (bytes <= kMost) return;
+  throw Error(RANKMUX_RESOURCE_EXHAUSTED, "a rank would exchange " + std::to_string(bytes) +
+                                              " bytes at once, and the limit is " +
+                                              std::to_string(kMost));
+}
+
+void Communicator::Messages::Exchange(Wait wait) const {
+  if (communicator_.size_ == 1) {
+    std::ranges::copy(sent_[0], received_[0].begin());
+    return;
+  }
+  const Vector out(sent_);
+  const Vector in(received_);
+  int request = 0;
+  Mpi::Get().ialltoallv(out.base, out.counts.data(), out.starts.data(), Int32(), in.base,
+                        in.counts.data(), in.starts.data(), Int32(), &communicator_.handle_,
+                        &request);
+  Await(request, wait);
+}
 
 Communicator::Communicator(int fortran_handle) : handle_(fortran_handle) {
   if (!Mpi::Get().comm_size.exists()) return;
@@ -143,16 +186,24 @@ void Communicator::Broadcast(void* data, int words) const {
   Await(request);
 }
 
-void Communicator::Sum(std::span<double> values) const {
-  const size_t most = std::max(1, (1 << 20) / size_);  // So that `all` takes at most 8 MiB.
-  std::vector<double> all(std::min(most, values.size()) * size_);
-  for (size_t count = 0; !values.empty(); values = values.subspan(count)) {
-    count = std::min(most, values.size());
-    AllGather(values.data(), all.data(), WordsIn<double>() * static_cast<int>(count));
-    std::fill_n(values.begin(), count, 0);
-    for (size_t i = 0; i < count * size_; ++i) values[i % count] += all[i];
+// Each rank adds up one piece.
+template <class T>
+void Communicator::Sum(std::span<T> values) const {
+  const size_t each = (values.size() + size_ - 1) / size_;
+  std::vector<T> whole(each * size_), pieces(whole.size());
+  std::ranges::copy(values, whole.begin());
+  Messages messages(*this);
+  for (int rank = 0; rank < size_; ++rank) {
+    messages.Send(rank, std::span(whole).subspan(rank * each, each));
+    messages.Receive(rank, std::span(pieces).subspan(rank * each, each));
   }
+  messages.Exchange();
+  for (size_t i = each; i < pieces.size(); ++i) pieces[i % each] += pieces[i];
+  if (each > 0) AllGather(pieces.data(), whole.data(), WordsIn<T>() * static_cast<int>(each));
+  std::copy_n(whole.begin(), values.size(), values.begin());
 }
+template void Communicator::Sum(std::span<double>) const;
+template void Communicator::Sum(std::span<int32_t>) const;
 
 void Communicator::Gather(const void* own, void* all, const std::vector<int>& words,
                           const std::vector<int>& starts) const {

@@ -25,7 +25,11 @@ class Communicator {
   bool is_leader() const { return rank_ == 0; }
   std::vector<int> RanksIn(const Communicator& other) const;  // Negative for those not in it.
 
-  // These are collective. A rank that waits for long leaves its core to the daemon.
+  // A rank that waits leaves its core to the daemon. Only if it may be for long does it sleep.
+  enum class Wait : uint8_t { kShort, kLong };
+  class Messages;
+
+  // These are collective.
   template <class T>
   std::vector<T> AllGather(const T& own) const {
     std::vector<T> all(size_);
@@ -39,7 +43,8 @@ class Communicator {
   }
 
   // Adds up the values of all ranks, in the order of the ranks, so that all get the same bits.
-  void Sum(std::span<double> values) const;
+  template <class T>
+  void Sum(std::span<T> values) const;  // For doubles and int32_t.
 
   // The leader gets the values of all ranks end to end. REQUIRES: they take less than 8 GiB.
   template <class T>
@@ -69,6 +74,34 @@ class Communicator {
 
   int handle_ = 0;
   int rank_ = 0, size_ = 1;
+};
+
+// One collective, in which each rank sends at most one message to each other. A receiver must name
+// its exact size, which is a multiple of four bytes.
+class Communicator::Messages {
+ public:
+  // All that a rank sends must lie in one buffer, and likewise all that it receives. This throws if
+  // one of so many bytes is too large.
+  static void CheckSpan(size_t bytes);
+
+  explicit Messages(const Communicator& communicator)
+      : communicator_(communicator), sent_(communicator.size()), received_(communicator.size()) {}
+
+  template <class T>
+  void Send(int rank, std::span<T> values) {
+    sent_[rank] = std::as_bytes(values);
+  }
+  template <class T>
+  void Receive(int rank, std::span<T> values) {
+    received_[rank] = std::as_writable_bytes(values);
+  }
+
+  void Exchange(Wait wait = Wait::kShort) const;
+
+ private:
+  const Communicator& communicator_;
+  std::vector<std::span<const std::byte>> sent_;
+  std::vector<std::span<std::byte>> received_;
 };
 
 }  // namespace rankmux::cp2k

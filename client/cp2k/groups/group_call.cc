@@ -1,6 +1,7 @@
 #include "client/cp2k/groups/group_call.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <memory>
 #include <new>
@@ -8,6 +9,8 @@
 
 #include "base/rounding.h"
 #include "client/cp2k/accounts.h"
+#include "client/cp2k/groups/roster.h"
+#include "client/cp2k/threads.h"
 
 namespace rankmux::cp2k {
 namespace {
@@ -19,78 +22,126 @@ struct Kept {
     return *kept;
   }
 
-  // By leader. A leader has one group, whichever communicator it leads.
+  // By the leader's rank in the world. A rank has one group, whichever team it leads.
   std::map<int, std::unique_ptr<client::Group>> groups;
-  std::map<const Client*, std::span<std::byte>> buffers;
+
+  // They lie in the heap of the rank's own client.
+  std::array<std::span<std::byte>, GroupCall::kBuffers> buffers;
 };
 
 }  // namespace
-
-GroupCall::GroupCall(Kind kind, const Communicator& communicator, int leader)
-    : kind_(kind), communicator_(communicator), leader_(leader) {}
 
 void GroupCall::TryAllocating(const std::function<void()>& work) try {
   work();
 } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the caller's reason stands.
 }
 
-std::optional<Reason> GroupCall::Invite(const char* engine, Invitation& invitation) {
-  std::optional<Reason> reason;
+Member GroupCall::Introduce(const char* engine, std::optional<Reason>& reason) const {
+  Member own = {.node = ThisNode(),
+                .world_rank = WorldRank(),
+                .threads = NumThreads(),
+                .ranks_on_node = RanksOnNode()};
+  if (reason) return own;
   const Attempt attempt = TryDaemon(kind_, [&](const Client& client) {
     const std::string device = client.get()->session.DeviceId();
-    if (!client.HasKind(engine) || device.size() >= invitation.device.size()) {
+    if (!client.HasKind(engine) || device.size() >= own.device.size()) {
       reason = Reason::kUnsupported;
     } else if (ModeOf(kind_) == "auto" &&
                (client.backend() == "cpu" || client.backend() == "reference")) {
       reason = Reason::kCpuBackend;
     } else {
-      auto& group = Kept::OfThisRank().groups[leader_];
-      if (group == nullptr) group = std::make_unique<client::Group>(*client.get());
-      invitation.token = group->token();
-      std::ranges::copy(device, invitation.device.begin());
+      auto& group = Kept::OfThisRank().groups[own.world_rank];
+      if (group == nullptr)
+        group = std::make_unique<client::Group>(*client.get(), client.get()->heap);
+      own.token = group->token();
+      own.gpus_on_node = GpusOnNode();
+      own.fp32_per_fp64 = client.get()->session.fp32_per_fp64();
+      std::ranges::copy(device, own.device.begin());
     }
   });
-  return attempt ? reason : attempt.failure;
+  if (!attempt) reason = attempt.failure;
+  return own;
 }
 
-std::optional<Reason> GroupCall::InGroup(const std::function<void(const client::Group&)>& work) {
-  // The rank's own connection comes first. It is often to the same daemon.
-  if (const Attempt own = TryDaemon(kind_, [](const Client&) {}); !own) return own.failure;
+void GroupCall::FormTeams() {
+  constexpr int kWeakFp64 = 8;
+  teams_ = TeamsIf(Teams::Split::kByNode);
+  const Teams daemons = TeamsIf(Teams::Split::kByDaemon);
+  machine_ = {.ranks = static_cast<double>(members_.size()),
+              .threads = static_cast<double>(members_[0].threads),
+              .nodes = static_cast<double>(teams_.size())};
+
+  // The worst node counts. A rank that is shown only its own GPU knows of no others.
+  for (const Teams::Node& node : daemons.nodes()) {
+    const Member& first = members_[node.ranks[0]];
+    const double ranks = std::max<int64_t>(first.ranks_on_node, std::ssize(node.ranks));
+    const double gpus = std::max<int64_t>(first.gpus_on_node, std::ssize(node.teams));
+    machine_.ranks_per_gpu = std::max(machine_.ranks_per_gpu, ranks / gpus);
+    if (node.ranks.size() > kMostRanksOnNode) failure_ = Reason::kOtherRanks;
+  }
+  machine_.has_weak_fp64 = std::ranges::any_of(
+      members_, [](const Member& member) { return member.fp32_per_fp64 >= kWeakFp64; });
+}
+
+void GroupCall::StepOnNode(
+    const std::function<void(const client::Group&)>& work,
+    const std::function<void(const Teams::Team&, const client::Group&)>& show) {
+  if (failure_) return;
+  std::optional<Reason> reason = InGroup(team(), work);
+  for (const int number : node().teams) {
+    const Teams::Team& each = teams_[number];
+    if (!reason) reason = InGroup(each, [&](const client::Group& group) { show(each, group); });
+  }
+  Exchange(reason, int64_t{0});
+}
+
+std::optional<Reason> GroupCall::InGroup(
+    const Teams::Team& team, const std::function<void(const client::Group&)>& work) const {
+  const Member& leader = members_[team.leader];
   const auto join_and_work = [&](const Client& client) {
-    client_ = &client;
-    auto& group = Kept::OfThisRank().groups[leader_];
-    if (group == nullptr || group->token() != invitation_.token)
-      group = std::make_unique<client::Group>(*client.get(), invitation_.token);
+    auto& group = Kept::OfThisRank().groups[leader.world_rank];
+    if (group == nullptr || group->token() != leader.token)
+      group = std::make_unique<client::Group>(*client.get(), OwnClient().get()->heap, leader.token);
     work(*group);
   };
-  return TryDaemon(kind_, join_and_work, invitation_.device.data()).failure;
+  const std::optional<Reason> reason =
+      TryDaemon(kind_, join_and_work, leader.device.data()).failure;
+
+  // A daemon that has been given up may yet write its results. So that memory is never used again.
+  if (reason == Reason::kNoDaemon) Kept::OfThisRank().buffers = {};
+  return reason;
 }
 
 void GroupCall::Note(Verdict verdict, bool has_led) {
-  if (verdict < 0 || failure_) return;
-  failure_ = static_cast<Reason>(verdict);
-  if (failure_ != Reason::kDataLost && failure_ != Reason::kNoDaemon) return;
+  if (verdict < 0) return;
+  const auto reason = static_cast<Reason>(verdict);
+  failure_ = failure_.value_or(reason);
   Kept& kept = Kept::OfThisRank();
 
   // The members notice the new token of the leader's next group.
-  if (communicator_.is_leader() && failure_ == Reason::kDataLost) kept.groups.erase(leader_);
-
-  // A daemon that the leader has given up may yet write its results. So that memory is never used
-  // again.
-  if (has_led) kept.buffers.erase(client_);
+  if (reason == Reason::kDataLost && is_leader()) kept.groups.erase(WorldRank());
+  if (has_led && (reason == Reason::kDataLost || reason == Reason::kNoDaemon)) kept.buffers = {};
 }
 
-std::span<std::byte> GroupCall::Buffer(size_t bytes) const {
-  std::span<std::byte>& buffer = Kept::OfThisRank().buffers[client_];
+std::span<std::byte> GroupCall::Buffer(size_t bytes, int number) {
+  std::span<std::byte>& buffer = Kept::OfThisRank().buffers.at(number);
   if (buffer.size() >= bytes) return buffer;
 
   // Matrices tend to fill up, and new shared memory is slow to get and to pin.
   const size_t roomy =
       RoundUp(std::max(bytes + bytes / 16, buffer.size() + buffer.size() / 4), 256);
   const size_t size = std::max(bytes, std::min(roomy, client::Heap::LargestAllocation()));
-  client::Heap& heap = client_->get()->heap;
+  client::Heap& heap = OwnClient().get()->heap;
   if (!buffer.empty()) heap.Free(std::exchange(buffer, {}).data());
   return buffer = {heap.Allocate(size, client::Heap::Growth::kExact), size};
+}
+
+void GroupCall::CountNetworkBytes(uint64_t received) const {
+  node::KindCounters::OfThisProcess()[kind_].network_bytes += received;
+}
+
+void GroupCall::CountBusBytes(uint64_t bytes) const {
+  node::KindCounters::OfThisProcess()[kind_].bus_bytes += bytes;
 }
 
 }  // namespace rankmux::cp2k

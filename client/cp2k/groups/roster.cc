@@ -1,16 +1,18 @@
 #include "client/cp2k/groups/roster.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <functional>
 #include <string>
 
+#include "base/cpu_list.h"
 #include "base/environment.h"
 #include "base/system_limits.h"
 #include "client/cp2k/accounts.h"
 #include "client/cp2k/hooks.h"
 #include "client/cp2k/recording.h"
 #include "client/cp2k/verification.h"
+#include "node/device_list.h"
+#include "node/job_directory.h"
 #include "node/job_step.h"
 #include "node/rank_table.h"
 #include "rankmux/rankmux.h"
@@ -18,12 +20,9 @@
 namespace rankmux::cp2k {
 namespace {
 
-// The regions of so many ranks fit one request.
-constexpr int kMaxGroupSize = 256;
-
 // All that decides which exchanges a rank takes part in, and what they look like.
 uint64_t Settings() {
-  std::string text = std::string(rankmux_version()) + " exchanges 3";
+  std::string text = std::string(rankmux_version()) + " exchanges 4";
   for (size_t kind = 0; kind < node::kKindNames.size(); ++kind) {
     if (static_cast<Kind>(kind) != Kind::kGrid) text += " " + ModeOf(static_cast<Kind>(kind));
   }
@@ -41,6 +40,7 @@ struct Roster {
   std::optional<Communicator> world;
   std::optional<node::RankTable> table;  // Empty if this rank cannot be in it.
   uint64_t settings = Settings();
+  bool has_all_ranks = GetEnv(node::kAllRanksVariable).has_value();
 };
 
 }  // namespace
@@ -50,7 +50,7 @@ void EnterRoster() {
   if (roster.world) return;
   roster.world = Communicator::World();
   const std::optional<std::string> step = node::JobStep();
-  if (!roster.world || roster.world->size() == 1 || !step) return;
+  if (!roster.world || roster.world->size() == 1 || !step || roster.has_all_ranks) return;
   try {
     const WritesMayFail no_signal;
     roster.table.emplace(*step, roster.world->size()).Enter(roster.world->rank(), roster.settings);
@@ -65,22 +65,36 @@ void EnterRosterEarly() {
   Observe(Symbol::__dbcsr_api_MOD_dbcsr_distribution_new, EnterRoster);
 }
 
-std::optional<int> LeaderOf(const Communicator& communicator) {
+bool IsInReach(const Communicator& communicator) {
   EnterRoster();
   Roster& roster = Roster::OfThisRank();
-  if (communicator.size() == 1) return roster.world ? roster.world->rank() : -1;
-  if (!roster.world || !roster.table || communicator.size() > kMaxGroupSize) return std::nullopt;
+  if (communicator.size() == 1) return true;
+  if (!roster.world) return false;
   const std::vector<int> ranks = communicator.RanksIn(*roster.world);
-  return roster.table->Has(ranks, roster.settings) ? std::optional(ranks[0]) : std::nullopt;
+  if (roster.has_all_ranks) return std::ranges::min(ranks) >= 0;
+  return roster.table && communicator.size() <= kMostRanksOnNode &&
+         roster.table->Has(ranks, roster.settings);
+}
+
+int WorldRank() { return Roster::OfThisRank().world.value_or(Communicator::Alone()).rank(); }
+int WorldSize() { return Roster::OfThisRank().world.value_or(Communicator::Alone()).size(); }
+
+// Containers may all have one name, but not one kernel.
+uint64_t ThisNode() {
+  static const uint64_t kNode = std::hash<std::string>()(
+      node::HostName() + " " + FirstLineOf("/proc/sys/kernel/random/boot_id") + " " +
+      node::JobDirectory());
+  return kNode;
 }
 
 int RanksOnNode() {
-  for (const char* name :
-       {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"}) {
-    if (const auto count = GetEnv(name))
-      return static_cast<int>(std::clamp(std::strtol(count->c_str(), nullptr, 10), 1L, 1L << 16));
-  }
-  return 1;
+  static const int kRanks = node::ThisLocalTask().count.value_or(1);
+  return kRanks;
+}
+
+int GpusOnNode() {
+  static const auto kDevices = node::AwaitDeviceList();
+  return kDevices ? std::max(1, static_cast<int>(kDevices->size())) : 1;
 }
 
 }  // namespace rankmux::cp2k

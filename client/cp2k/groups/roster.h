@@ -4,7 +4,7 @@
 #ifndef RANKMUX_CLIENT_CP2K_GROUPS_ROSTER_H_
 #define RANKMUX_CLIENT_CP2K_GROUPS_ROSTER_H_
 
-#include <optional>
+#include <cstdint>
 
 #include "client/cp2k/groups/communicator.h"
 
@@ -17,12 +17,24 @@ void EnterRoster();
 // For a seam's function: makes the hooks that CP2K calls as it starts do that.
 void EnterRosterEarly();
 
-// If all ranks of the communicator are on this node, and have the shim with the same settings: a
-// number that tells its leader from all others. All ranks get the same answer, without a message.
-std::optional<int> LeaderOf(const Communicator& communicator);
+// The regions of so many ranks fit one request.
+inline constexpr int kMostRanksOnNode = 256;
 
-// As Open MPI, MPICH and Slurm tell it. A count of the daemon's clients would vary from run to run.
+// Whether all ranks of the communicator have the shim, with the same settings. The table knows that
+// of this node's, and --all-ranks promises it. All ranks get the same answer, without a message.
+bool IsInReach(const Communicator& communicator);
+
+// Both are of a world of one rank if MPI is unknown. REQUIRES: IsInReach has been called.
+int WorldRank();
+int WorldSize();
+
+// The same for the ranks that have one host and one job's directory.
+uint64_t ThisNode();
+
+// As the starter and the launcher tell them. A count of the daemon's clients would vary from run to
+// run.
 int RanksOnNode();
+int GpusOnNode();
 
 }  // namespace rankmux::cp2k
 

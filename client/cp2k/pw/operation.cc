@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "client/cp2k/accounts.h"
@@ -18,6 +20,10 @@
 namespace rankmux::cp2k::pw {
 namespace {
 
+// All that the costs of an operation depend on: the id of its grid, its configuration, and its
+// work.
+using Size = std::tuple<int, std::pair<Seam, std::string>, double, double>;
+
 // What this rank has learnt. It is never destroyed, since CP2K may call hooks while it exits.
 struct State {
   static State& OfThisRank() {
@@ -27,6 +33,7 @@ struct State {
 
   std::set<std::pair<Seam, std::string>> checked;
   std::set<Seam> lost;
+  std::map<Size, Reason> declined;  // For their costs, so that they need no second survey.
   bool lacks_library = false;
   bool has_served = false;
   bool is_checking = false;  // CP2K's routine is repeating a call.
@@ -34,9 +41,8 @@ struct State {
 
 // What each rank tells the others before anything is staged.
 struct Profile {
-  int32_t threads, ranks_on_node;
   int32_t wants_check;
-  int32_t has_waves;  // The leader's daemon has the grid's table.
+  int32_t has_waves;  // Its daemon has the grid's table.
 };
 
 Comparison CompareValues(const Operation& operation, const Results& ours) {
@@ -58,20 +64,28 @@ Comparison CompareValues(const Operation& operation, const Results& ours) {
 
 class Performance {
  public:
-  Performance(Operation& operation, int leader)
-      : operation_(operation), group_(operation.kind(), operation.grid.communicator, leader) {}
+  explicit Performance(Operation& operation)
+      : operation_(operation), group_(operation.kind(), operation.grid.communicator) {}
 
   // Returns why CP2K's routine has yet to run, if it has.
   std::optional<Reason> Run(Outcome& outcome) {
+    if (const auto known = state_.declined.find(size_); known != state_.declined.end())
+      return known->second;
     const char* engine = operation_.kind() == Kind::kXc ? "xc" : "pw";
     const std::vector<Profile> ranks =
         group_.Survey<Profile>(engine, [&](Profile& own) { return Describe(own); });
     if (group_.failure()) return group_.failure();
-    if (ModeOf(operation_.kind()) == "auto" && !CostsOf(ranks).Pays()) return Reason::kTooSmall;
+    const Way way = Choose();
+    if (way == Way::kNone)
+      return state_.declined[size_] =
+                 group_.teams().spans_nodes() ? Reason::kSeveralNodes : Reason::kTooSmall;
 
     const bool repeats = IsVerifying() || std::ranges::any_of(ranks, &Profile::wants_check);
-    RemoteOperation remote(operation_, group_, ranks[0].has_waves != 0, repeats);
-    const Results results = remote.Run();
+    bool has_waves = true;
+    for (int team = 0; team < group_.teams().size(); ++team)
+      has_waves &= ranks[group_.teams()[team].leader].has_waves != 0;
+    RemoteOperation remote(operation_, group_, has_waves, repeats);
+    const Results results = way == Way::kPointwise ? operation_.pointwise(group_) : remote.Run();
     state_.lacks_library |= group_.failure() == Reason::kNoLibrary;
     if (group_.failure()) return group_.failure();
 
@@ -82,6 +96,8 @@ class Performance {
   }
 
  private:
+  enum class Way : uint8_t { kNone, kWholeGrids, kPointwise };
+
   std::optional<Reason> Describe(Profile& own) const {
     if (state_.lost.contains(operation_.seam)) return Reason::kDiffers;
     if (state_.lacks_library) return Reason::kNoLibrary;
@@ -90,18 +106,37 @@ class Performance {
         !std::ranges::all_of(operation_.outputs, &Part::is_valid)) {
       return Reason::kUnsupported;
     }
-    own = {NumThreads(), RanksOnNode(), !state_.checked.contains(configuration_),
-           FindWaveTable(operation_.grid) != 0};
+    own = {!state_.checked.contains(configuration_), FindWaveTable(operation_.grid) != 0};
     return std::nullopt;
   }
 
-  Costs CostsOf(const std::vector<Profile>& ranks) const {
-    return {static_cast<double>(operation_.grid.points),
-            operation_.ffts,
-            operation_.grids,
-            static_cast<double>(ranks.size()),
-            static_cast<double>(ranks[0].threads),
-            static_cast<double>(ranks[0].ranks_on_node)};
+  Way Choose() const {
+    constexpr size_t kMostBoxes = 2400;  // So many fit one request.
+    const Costs costs = {group_.machine(),          static_cast<double>(operation_.grid.points),
+                         operation_.ffts,           operation_.grids,
+                         GatheredGrids(),           operation_.pointwise_seconds,
+                         operation_.pointwise_grids};
+    const bool weighs = ModeOf(operation_.kind()) == "auto";
+    const double saved = costs.Cp2kSeconds() - costs.ServedSeconds();
+    if (!group_.teams().spans_nodes()) return !weighs || saved > 0 ? Way::kWholeGrids : Way::kNone;
+
+    const size_t boxes =
+        operation_.inputs.size() * group_.communicator().size() +
+        operation_.outputs.size() * std::min(group_.communicator().size(), kMostRanksOnNode);
+    const bool fits = group_.teams().size() <= kMostNodesForWholeGrids && boxes <= kMostBoxes &&
+                      ModeOf(Kind::kPw) != "none";
+    const double saved_pointwise = operation_.pointwise ? costs.PointwiseSavedSeconds() : 0;
+    if (fits && (!weighs || saved > std::max(0.0, saved_pointwise))) return Way::kWholeGrids;
+    return operation_.pointwise && (!weighs || saved_pointwise > 0) ? Way::kPointwise : Way::kNone;
+  }
+
+  // Levels go between nodes twice: to be added up, and as sums.
+  double GatheredGrids() const {
+    double points = 0;
+    for (const Part& input : operation_.inputs)
+      points += (input.is_real ? 1.0 : 2.0) * input.npts[0] * input.npts[1] * input.npts[2];
+    return (operation_.seam == Seam::kDensity ? 2 : 1) * points /
+           static_cast<double>(operation_.grid.points);
   }
 
   void Deliver(const Results& results) const {
@@ -127,15 +162,26 @@ class Performance {
   State& state_ = State::OfThisRank();
   const std::pair<Seam, std::string> configuration_ = {
       operation_.seam, operation_.configuration + (operation_.grid.is_half_space ? " half" : "")};
+  const Size size_ = {operation_.grid.id, configuration_, operation_.ffts, operation_.grids};
 };
 
 std::optional<Reason> TryServing(Operation& operation, Outcome& outcome) {
   if (ModeOf(operation.kind()) == "auto" && IsTiny(operation.grid.points)) return Reason::kTooSmall;
-  const std::optional<int> leader = LeaderOf(operation.grid.communicator);
-  return leader ? Performance(operation, *leader).Run(outcome) : Reason::kOtherRanks;
+  return IsInReach(operation.grid.communicator) ? Performance(operation).Run(outcome)
+                                                : Reason::kOtherRanks;
 }
 
 }  // namespace
+
+Totals Totals::Of(const client::Reply& reply) {
+  const rankmux_v1_XcResult* result = rankmux_v1_Reply_xc(reply.get());
+  if (result == nullptr) return {};
+  Totals totals = {rankmux_v1_XcResult_energy(result)};
+  size_t count = 0;
+  const double* virial = rankmux_v1_XcResult_virial(result, &count);
+  std::copy_n(virial, std::min(count, totals.virial.size()), totals.virial.begin());
+  return totals;
+}
 
 Outcome Perform(Operation operation) {
   if (IsInParallelRegion()) {

@@ -12,8 +12,8 @@
 #include <string>
 #include <vector>
 
-#include "client/core/group.h"
-#include "client/cp2k/pw/part.h"
+#include "client/cp2k/groups/group_call.h"
+#include "client/cp2k/pw/places.h"
 #include "client/cp2k/session.h"
 #include "client/cp2k/verification.h"
 
@@ -41,13 +41,18 @@ class FieldEncoder {
   ~FieldEncoder() = default;
 };
 
+// Of a functional.
+struct Totals {
+  static Totals Of(const client::Reply& reply);
+
+  double energy = 0;
+  std::array<double, 9> virial = {};
+};
+
 struct Results {
   // This rank's values for each output. Empty for one that has stayed on the device.
   std::vector<std::span<const double>> outputs;
-
-  // Of a functional, for the whole grid.
-  double energy = 0;
-  std::array<double, 9> virial = {};
+  Totals totals;  // For the whole grid.
 };
 
 struct Operation {
@@ -67,6 +72,11 @@ struct Operation {
   // Optional. May move parts to the device, just before they are staged. It is told whether CP2K's
   // routine will run as well.
   std::function<void(Operation&, const client::Group&, bool repeats)> place;
+
+  // Optional, for when whole grids are too large for several nodes: the steps of another way to the
+  // same results. The two numbers are as in Costs.
+  std::function<Results(GroupCall&)> pointwise;
+  double pointwise_seconds = 0, pointwise_grids = 0;
 
   std::function<void()> run_original;
 

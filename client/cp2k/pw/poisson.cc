@@ -90,7 +90,7 @@ bool IsPlain(const void* solver, const Grid& grid, const ComplexArray& density,
   return !grid.is_half_space && potential.grid == density.grid && &potential != &density &&
          MemberOf<int>(solver, Offsets().poisson_solver) == kPeriodicSolver &&
          !(ModeOf(Kind::kPw) == "auto" && IsTiny(grid.points)) && !IsInParallelRegion() &&
-         LeaderOf(grid.communicator);
+         IsInReach(grid.communicator);
 }
 
 }  // namespace

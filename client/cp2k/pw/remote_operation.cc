@@ -9,28 +9,11 @@
 namespace rankmux::cp2k::pw {
 namespace {
 
-using client::Allocated;
 using client::Group;
 
 bool HasLists(const Operation& operation) {
   return !std::ranges::all_of(operation.inputs, &Part::is_real) ||
          !std::ranges::all_of(operation.outputs, &Part::is_real);
-}
-
-size_t StagedBytes(const Part& part) {
-  return part.region ? 0 : RoundUp(part.values.size_bytes(), 256);
-}
-
-size_t StagedBytes(const std::vector<Part>& parts) {
-  size_t bytes = 0;
-  for (const Part& part : parts) bytes += StagedBytes(part);
-  return bytes;
-}
-
-template <class Message>
-void EncodeTriple(const Int3& values, Message* message,
-                  int32_t* (*resize)(Message*, size_t, upb_Arena*), upb_Arena* arena) {
-  std::ranges::copy(values, Allocated(resize(Allocated(message), 3, arena)));
 }
 
 }  // namespace
@@ -43,10 +26,21 @@ RemoteOperation::RemoteOperation(Operation& operation, GroupCall& steps, bool ha
       repeats_(repeats) {}
 
 Results RemoteOperation::Run() {
+  const bool spans_nodes = steps_.teams().spans_nodes();
+  if (spans_nodes && operation_.seam == Seam::kDensity)
+    level_sum_.emplace(operation_, steps_, repeats_);
+  if (spans_nodes)
+    sent_bytes_ = steps_.Step([&](const Group& /*group*/) { return uint64_t{SentBytes()}; });
   staged_ = steps_.Step([&](const Group& group) { return Stage(group); });
-  const auto totals = steps_.Lead<Totals>([&](const Group& group, std::span<Totals> ranks) {
-    std::ranges::fill(ranks, Request(group));
+  has_outputs_on_device_ = std::ranges::any_of(staged_, [&](const Staged& rank) {
+    return std::ranges::any_of(std::span(rank.parts).subspan(operation_.inputs.size()),
+                               [](const Place& place) { return place.values.is_array; });
   });
+  if (spans_nodes && !steps_.failure()) ExchangeBetweenNodes();
+  const std::vector<Totals> totals =
+      steps_.Lead<Totals>([&](const Group& group, std::span<Totals> ranks) {
+        std::ranges::fill(ranks, Request(group));
+      });
   if (steps_.failure() == Reason::kDataLost) ForgetWaveTables();
   if (steps_.failure()) return {};
 
@@ -54,57 +48,81 @@ Results RemoteOperation::Run() {
     CopyValues(results_.outputs[i], copies_[i]);
     results_.outputs[i] = copies_[i];
   }
-  results_.energy = totals.energy;
-  results_.virial = totals.virial;
+  results_.totals = totals[0];  // GPUs may differ in the last bits, and the ranks must not.
   return std::move(results_);
 }
 
-bool RemoteOperation::has_outputs_on_device() const {
-  return std::ranges::any_of(staged_, [&](const Staged& rank) {
-    return std::ranges::any_of(std::span(rank.parts).subspan(operation_.inputs.size()),
-                               [](const Staged::Place& place) { return place.values.is_array; });
-  });
+size_t RemoteOperation::SentBytes() const {
+  const size_t waves = sends_table_ ? operation_.grid.squares.size() : 0;
+  return StagedBytes(operation_.inputs) + RoundUp(waves * sizeof(int32_t), 256);
+}
+
+bool RemoteOperation::IsProxyOf(int rank) const {
+  return rank != steps_.rank() && steps_.teams().ProxyOf(rank, steps_.team().node) == steps_.rank();
 }
 
 // The outputs take the place of the inputs, so one buffer serves for both.
 RemoteOperation::Staged RemoteOperation::Stage(const Group& group) {
   if (operation_.place) operation_.place(operation_, group, repeats_);
-  for (Part& input : operation_.inputs) {
-    const std::span<const std::byte> values = std::as_bytes(input.values);
-    if (!input.region && !values.empty() && group.client().heap.Find(values))
-      input.region = group.Locate(values);
+  if (sent_bytes_.empty()) FindInSharedMemory(operation_.inputs, group);
+  size_t received = 0;
+  for (int rank = 0; rank < std::ssize(sent_bytes_); ++rank)
+    received += IsProxyOf(rank) ? sent_bytes_[rank] : 0;
+  const size_t sent = SentBytes();
+  if (!sent_bytes_.empty()) Communicator::Messages::CheckSpan(std::max(sent, received));
+  const std::span<std::byte> buffer =
+      GroupCall::Buffer(std::max(sent + received, StagedBytes(operation_.outputs)));
+  sent_ = buffer.first(sent);
+  received_ = buffer.subspan(sent, received);
+
+  Staged staged = {.sent = group.Locate(sent_), .received = group.Locate(received_)};
+  StageInputs(operation_.inputs, buffer.data(), group, staged.parts);
+  for (const std::span<double> room :
+       StageOutputs(operation_.outputs, buffer.data(), group,
+                    std::span(staged.parts).subspan(operation_.inputs.size()))) {
+    results_.outputs.emplace_back(room);
+    if (repeats_) copies_.emplace_back(room.size());
   }
-  const size_t bytes = std::max(StagedBytes(operation_.inputs), StagedBytes(operation_.outputs));
-  const size_t waves = sends_table_ ? operation_.grid.squares.size() : 0;
-  std::byte* const buffer = steps_.Buffer(bytes + waves * sizeof(int32_t)).data();
-
-  Staged staged = {};
-  auto* place = staged.parts.begin();
-  const auto lay_out = [&](const std::vector<Part>& parts, auto use) {
-    std::byte* next = buffer;
-    for (const Part& part : parts) {
-      const std::span shared(reinterpret_cast<double*>(next), part.region ? 0 : part.values.size());
-      *place++ = {part.region.value_or(group.Locate(std::as_bytes(shared))), part.first,
-                  part.extent};
-      use(part, shared);
-      next += StagedBytes(part);
-    }
-  };
-  lay_out(operation_.inputs, [](const Part& part, std::span<double> shared) {
-    CopyValues(part.values.first(shared.size()), shared);
-  });
-  lay_out(operation_.outputs, [&](const Part& /*part*/, std::span<double> shared) {
-    results_.outputs.emplace_back(shared);
-    if (repeats_) copies_.emplace_back(shared.size());
-  });
-
-  const std::span slots(reinterpret_cast<int32_t*>(buffer + bytes), waves);
+  const std::span slots(reinterpret_cast<int32_t*>(buffer.data() + StagedBytes(operation_.inputs)),
+                        sends_table_ ? operation_.grid.squares.size() : 0);
   operation_.grid.ListSlots(slots);
   staged.slots = group.Locate(std::as_bytes(slots));
   return staged;
 }
 
-RemoteOperation::Totals RemoteOperation::Request(const Group& group) {
+// Afterwards `staged_` says where each rank's inputs lie on this node.
+void RemoteOperation::ExchangeBetweenNodes() {
+  const Teams& teams = steps_.teams();
+  const int own_node = steps_.team().node;
+  Communicator::Messages messages(steps_.communicator());
+  for (int node = 0; node < teams.size(); ++node) {
+    if (node != own_node) messages.Send(teams.ProxyOf(steps_.rank(), node), sent_);
+  }
+  std::vector<uint64_t> used(staged_.size());  // By proxy.
+  for (int rank = 0; rank < std::ssize(staged_); ++rank) {
+    if (teams.NodeOf(rank) == own_node) continue;
+    const int proxy = teams.ProxyOf(rank, own_node);
+    const uint64_t start = std::exchange(used[proxy], used[proxy] + sent_bytes_[rank]);
+    if (proxy == steps_.rank()) messages.Receive(rank, received_.subspan(start, sent_bytes_[rank]));
+
+    Staged& guest = staged_[rank];
+    const auto move = [&](client::Region& region) {
+      if (region.bytes > 0)
+        region =
+            staged_[proxy].received.Slice(start + region.offset - guest.sent.offset, region.bytes);
+    };
+    move(guest.slots);
+    for (size_t i = 0; i < guest.parts.size(); ++i) {
+      if (i >= operation_.inputs.size()) guest.parts[i] = {};
+      move(guest.parts[i].values);
+    }
+  }
+  messages.Exchange();
+  steps_.CountNetworkBytes(received_.size());
+  steps_.TellLeaders<int32_t>(std::array{0});  // That all has come.
+}
+
+Totals RemoteOperation::Request(const Group& group) {
   if (sends_table_) {
     std::vector<client::Region> slots;
     slots.reserve(staged_.size());
@@ -114,14 +132,7 @@ RemoteOperation::Totals RemoteOperation::Request(const Group& group) {
   client::Message message;
   arena_ = message.arena.get();
   operation_.encode(message, *this);
-  const client::Reply reply = group.Call(message);
-  const rankmux_v1_XcResult* result = rankmux_v1_Reply_xc(reply.get());
-  if (result == nullptr) return {};
-  Totals totals = {rankmux_v1_XcResult_energy(result)};
-  size_t count = 0;
-  const double* virial = rankmux_v1_XcResult_virial(result, &count);
-  std::copy_n(virial, std::min(count, totals.virial.size()), totals.virial.begin());
-  return totals;
+  return Totals::Of(group.Call(message));
 }
 
 void RemoteOperation::Input(size_t index, rankmux_v1_Field* field) const {
@@ -133,18 +144,13 @@ void RemoteOperation::Output(size_t index, rankmux_v1_Field* field) const {
 }
 
 void RemoteOperation::Encode(const Part& own, size_t place, rankmux_v1_Field* field) const {
-  EncodeTriple(own.npts, field, rankmux_v1_Field_resize_npts, arena_);
+  EncodeSize(own.npts, field, arena_);
   if (!own.is_real) rankmux_v1_Field_set_waves(field, FindWaveTable(operation_.grid));
   for (const Staged& rank : staged_) {
-    const auto& [values, first, extent] = rank.parts[place];
-    if (!own.is_real) {
-      client::EncodeRegion(values, rankmux_v1_Field_add_coefficients(field, arena_));
-    } else if (values.bytes > 0) {
-      rankmux_v1_Box* box = rankmux_v1_Field_add_boxes(field, arena_);
-      EncodeTriple(first, box, rankmux_v1_Box_resize_first, arena_);
-      EncodeTriple(extent, box, rankmux_v1_Box_resize_extent, arena_);
-      client::EncodeRegion(values, rankmux_v1_Box_mutable_values(box, arena_));
-    }
+    const Place& part = rank.parts[place];
+    if (!own.is_real)
+      client::EncodeRegion(part.values, rankmux_v1_Field_add_coefficients(field, arena_));
+    steps_.CountBusBytes(own.is_real ? AddBox(part, field, arena_) : part.values.bytes);
   }
 }
 

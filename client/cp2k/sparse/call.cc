@@ -9,6 +9,7 @@
 #include <numeric>
 #include <set>
 
+#include "base/environment.h"
 #include "client/cp2k/accounts.h"
 #include "client/cp2k/groups/roster.h"
 #include "client/cp2k/recording.h"
@@ -16,7 +17,6 @@
 #include "client/cp2k/sparse/costs.h"
 #include "client/cp2k/sparse/recorder.h"
 #include "client/cp2k/sparse/remote_product.h"
-#include "client/cp2k/threads.h"
 
 namespace rankmux::cp2k::sparse {
 namespace {
@@ -35,13 +35,46 @@ struct Trust {
 // What each rank tells the others before anything is staged.
 struct Profile {
   uint64_t a_values, b_values, c_values;
-  int32_t threads, ranks_on_node;
+  double panel_bytes;
+  Position position;
   int16_t is_listed, wants_check;
   int32_t wants_recording;
 };
 
 double ElementsOf(std::span<const int32_t> sizes) {
   return static_cast<double>(std::reduce(sizes.begin(), sizes.end(), int64_t{0}));
+}
+
+double PanelBytes() {
+  static const double kChosen =
+      std::strtod(GetEnv("RANKMUX_PANEL_BYTES").value_or("").c_str(), nullptr);
+  return kChosen >= 1 ? kChosen : 16 << 20;
+}
+
+Position PositionIn(const Matrix& c) {
+  const auto owns = [](const Distribution& axis) {
+    return std::ranges::find(axis.owners, axis.own) != axis.owners.end();
+  };
+  return owns(c.rows) && owns(c.columns) ? Position{c.rows.own, c.columns.own} : Position{-1, -1};
+}
+
+Spread SpreadOf(const Teams& teams, std::span<const Position> positions) {
+  if (teams.size() == 1) return {};
+  std::vector<int> ranks(positions.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  const Footprint all(ranks, positions);
+  const auto widen = [&](Spread::Need& need, std::span<const int> some) {
+    const auto fraction = [](const auto& part, const auto& whole) {
+      return static_cast<double>(part.size()) / std::max(1.0, static_cast<double>(whole.size()));
+    };
+    const Footprint footprint(some, positions);
+    need = {std::max(need.of_a, fraction(footprint.rows, all.rows)),
+            std::max(need.of_b, fraction(footprint.columns, all.columns))};
+  };
+  Spread spread = {static_cast<double>(teams.size()), {0, 0}, {0, 0}};
+  for (int team = 0; team < teams.size(); ++team) widen(spread.of_team, teams[team].ranks);
+  for (const Teams::Node& node : teams.nodes()) widen(spread.of_node, node.ranks);
+  return spread;
 }
 
 bool ListOperands(const Call& call, Operands& operands) {
@@ -60,8 +93,7 @@ bool ShapesMatch(const Call& call) {
 
 class Product {
  public:
-  Product(const Call& call, int leader)
-      : call_(call), group_(call.kind, call.communicator, leader) {}
+  explicit Product(const Call& call) : call_(call), group_(call.kind, call.communicator) {}
 
   Outcome Run() {
     const std::vector<Profile> ranks =
@@ -69,7 +101,7 @@ class Product {
     const auto any = [&](auto flag) { return std::ranges::any_of(ranks, flag); };
     const ProductCosts costs = CostsOf(ranks);
     std::optional<Reason> reason = group_.failure();
-    if (!reason && ModeOf(call_.kind) == "auto" && !costs.Pays()) reason = Reason::kTooSmall;
+    if (!reason && !MakePlan(ranks, costs)) reason = Reason::kTooSmall;
 
     std::optional<Recorder> recorder;
     if (ranks[0].wants_recording != 0 && std::ranges::all_of(ranks, &Profile::is_listed))
@@ -88,10 +120,27 @@ class Product {
                    .flops = call_.run_original(*call_.a, *call_.b, *call_.c)};
       recorder->Finish(label_.value_or(""));
     }
+    outcome.spans_nodes = group_.teams().spans_nodes();
     return outcome;
   }
 
  private:
+  // Each daemon computes for its own ranks, unless one for each node is faster. False if the
+  // library is faster still.
+  bool MakePlan(const std::vector<Profile>& ranks, const ProductCosts& costs) {
+    for (const Profile& rank : ranks) plan_.positions.push_back(rank.position);
+    const bool weighs = ModeOf(call_.kind) == "auto";
+    Teams daemons = group_.TeamsIf(Teams::Split::kByDaemon);
+    Spread spread = SpreadOf(group_.teams(), plan_.positions);
+    if (const Spread finer = SpreadOf(daemons, plan_.positions);
+        !weighs || costs.ServedSeconds(finer) < costs.ServedSeconds(spread)) {
+      group_.SetTeams(std::move(daemons));
+      spread = finer;
+    }
+    plan_.panels = CutIntoPanels(call_.inner_sizes(), static_cast<int>(costs.Panels(spread)));
+    return !weighs || costs.ServedSeconds(spread) < costs.LibrarySeconds(spread);
+  }
+
   std::optional<Reason> Describe(Profile& own) {
     if (call_.communicator.is_leader()) label_ = LabelOfNextProduct(call_.kind);
     own.wants_recording = label_.has_value();
@@ -101,8 +150,8 @@ class Product {
         .a_values = operands_.a.num_values(),
         .b_values = (call_.b->native == call_.a->native ? operands_.a : operands_.b).num_values(),
         .c_values = operands_.c.num_values(),
-        .threads = NumThreads(),
-        .ranks_on_node = RanksOnNode(),
+        .panel_bytes = PanelBytes(),
+        .position = PositionIn(*call_.c),
         .is_listed = 1,
         .wants_check = !trust_.checked.contains(ConfigurationOf(call_)),
         .wants_recording = own.wants_recording};
@@ -115,10 +164,12 @@ class Product {
       for (const Profile& rank : ranks) sum += static_cast<double>(rank.*values);
       return matrix.symmetry != RANKMUX_GENERAL ? 2 * sum : sum;
     };
-    return {total(&Profile::a_values, *call_.a),        total(&Profile::b_values, *call_.b),
-            total(&Profile::c_values, *call_.c),        ElementsOf(call_.inner_sizes()),
-            static_cast<double>(ranks.size()),          static_cast<double>(ranks[0].threads),
-            static_cast<double>(ranks[0].ranks_on_node)};
+    return {group_.machine(),
+            total(&Profile::a_values, *call_.a),
+            total(&Profile::b_values, *call_.b),
+            total(&Profile::c_values, *call_.c),
+            ElementsOf(call_.inner_sizes()),
+            ranks[0].panel_bytes};
   }
 
   // Returns the library's flop count.
@@ -135,7 +186,7 @@ class Product {
     const MadeUpCall made_up(call_);
     Operands operands;
     ListOperands(made_up.call(), operands);
-    const RemoteResult ours = MultiplyInDaemon(made_up.call(), operands, group_);
+    const RemoteResult ours = MultiplyInDaemons(made_up.call(), operands, plan_, group_);
     if (group_.failure()) return group_.failure();
     Repeat(made_up.call(), operands, ours);
     return trust_.is_lost ? std::optional(Reason::kDiffers) : std::nullopt;
@@ -143,7 +194,7 @@ class Product {
 
   // If it `repeats` the call, CP2K gets the library's own result.
   Outcome Serve(bool repeats) {
-    RemoteResult result = MultiplyInDaemon(call_, operands_, group_);
+    RemoteResult result = MultiplyInDaemons(call_, operands_, plan_, group_);
     if (group_.failure()) return {group_.failure()};
     if (repeats) {
       result.flops = Repeat(call_, operands_, result);
@@ -157,6 +208,7 @@ class Product {
   GroupCall group_;
   Trust& trust_ = Trust::In(call_.kind);
   Operands operands_;
+  Plan plan_;
   std::optional<std::string> label_;  // If this rank leads, and wants to record the call.
 };
 
@@ -171,10 +223,9 @@ Outcome TryProduct(const Call& call) {
   }
   if (!ShapesMatch(call) || !std::isfinite(call.options.filter_eps) || call.options.filter_eps < 0)
     return {Reason::kUnsupported};
-  const std::optional<int> leader = LeaderOf(call.communicator);
-  if (!leader) return {Reason::kOtherRanks};
+  if (!IsInReach(call.communicator)) return {Reason::kOtherRanks};
 
-  const Outcome outcome = Product(call, *leader).Run();
+  const Outcome outcome = Product(call).Run();
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
   if (!outcome.declined) CountServed(call.kind, 1, seconds.count());
   return outcome;

@@ -24,10 +24,20 @@ struct LocalBlocks {
     return {data[block], starts[block + 1] - starts[block]};
   }
   size_t num_values() const { return starts.back(); }
+  void Add(rankmux_block place, std::span<double> values) {
+    places.push_back(place);
+    data.push_back(values.data());
+    starts.push_back(starts.back() + values.size());
+  }
 
   std::vector<rankmux_block> places;
   std::vector<double*> data;
   std::vector<size_t> starts = {0};  // Where each would start if they lay end to end.
+};
+
+// This rank's blocks of a call. B has none of its own if it is the same matrix as A.
+struct Operands {
+  LocalBlocks a, b, c;
 };
 
 // How the blocks of one axis are dealt out to the rows or columns of a grid of ranks.
@@ -94,6 +104,7 @@ struct Outcome {
 
   int64_t flops = 0;       // As the library would tell them.
   uint64_t own_flops = 0;  // What the daemon has done for this rank's blocks.
+  bool spans_nodes = false;
 };
 
 // Serves a call and counts it, or declines it.

@@ -1,218 +1,137 @@
 #include "client/cp2k/sparse/remote_product.h"
 
-#include <algorithm>
 #include <optional>
 
-#include "base/rounding.h"
-#include "client/calls/sparse.h"
-#include "client/core/request.h"
+#include "client/cp2k/sparse/staging.h"
+#include "client/cp2k/sparse/team_request.h"
 
 namespace rankmux::cp2k::sparse {
 namespace {
 
-using client::Allocated;
 using client::Group;
-using client::Region;
-
-struct PartRegions {
-  Region blocks, values;
-};
-
-// What a rank tells the leader. The result may overwrite all of it, so one buffer serves for both.
-struct Staged {
-  std::array<PartRegions, 3> parts;  // Of A, B and C.
-  Region room;
-  int64_t share;  // Negative if it owns nothing of C.
-};
-
-// What the leader tells each rank.
-struct Share {
-  uint64_t blocks, values, flops, flops_of_all;
-  uint64_t grant;  // Zero if the share lies in its room.
-};
-
-// Cuts a buffer into aligned pieces. Without a buffer it only adds up their sizes.
-class Layout {
- public:
-  Layout(const Group& group, std::byte* buffer) : group_(group), buffer_(buffer) {}
-
-  // fill(values) writes them.
-  template <class T, class Fill>
-  Region Add(size_t count, Fill fill) {
-    const size_t offset = std::exchange(bytes_, bytes_ + RoundUp(count * sizeof(T), 256));
-    if (buffer_ == nullptr || count == 0) return {};
-    fill(reinterpret_cast<T*>(buffer_ + offset));
-    return group_.Locate({buffer_ + offset, count * sizeof(T)});
-  }
-
-  template <class T>
-  Region Add(std::span<const T> list) {
-    return Add<T>(list.size(), [&](T* to) { std::ranges::copy(list, to); });
-  }
-
-  PartRegions Add(const LocalBlocks& blocks, bool with_values) {
-    return {Add(std::span(blocks.places)), Add<double>(with_values ? blocks.num_values() : 0,
-                                                       [&](double* to) { Pack(blocks, to); })};
-  }
-
-  size_t bytes() const { return bytes_; }
-
- private:
-  const Group& group_;
-  std::byte* const buffer_;
-  size_t bytes_ = 0;
-};
-
-int NumOwners(const Distribution& axis) {
-  return axis.owners.empty() ? 1 : 1 + std::ranges::max(axis.owners);
-}
 
 class RemoteProduct {
  public:
-  RemoteProduct(const Call& call, const Operands& operands, GroupCall& group)
-      : call_(call), operands_(operands), steps_(group) {}
+  RemoteProduct(const Call& call, const Operands& operands, const Plan& plan, GroupCall& group)
+      : call_(call), operands_(operands), plan_(plan), steps_(group) {}
 
   RemoteResult Run() {
-    const std::vector<Staged> staged =
-        steps_.Step([&](const Group& group) { return Stage(group); });
-    const auto share = steps_.Lead<Share>(
-        [&](const Group& group, std::span<Share> shares) { Request(group, staged, shares); });
-    RemoteResult result = {.own_flops = share.flops};
+    Prepare();
+    std::vector<Share> shares;
+    for (int panel = 0; panel < panels_ && !steps_.failure(); ++panel) shares = Compute(panel);
+    if (steps_.failure()) return {};
+
+    const Share& own = shares[steps_.teams().TeamOf(steps_.rank())];
+    RemoteResult result = {.own_flops = own.flops};
     steps_.Step([&](const Group& group) {
-      result.blocks = Fetch(group, share, staged[call_.communicator.rank()].share);
+      result.blocks = Fetch(group, own);
       return 0;
     });
+    uint64_t flops = 0;
+    for (const Share& share : shares) flops += share.flops_of_team;
     const uint64_t ranks = call_.communicator.size();
-    result.flops = static_cast<int64_t>(call_.flop_count == FlopCount::kOfOwnBlocks
-                                            ? share.flops
-                                            : (share.flops_of_all + ranks - 1) / ranks);
+    result.flops = static_cast<int64_t>(
+        call_.flop_count == FlopCount::kOfOwnBlocks ? own.flops : (flops + ranks - 1) / ranks);
     return result;
   }
 
  private:
-  Staged Stage(const Group& group) {
-    Layout measured(group, nullptr);
-    LayOut(measured);
-    buffer_ = steps_.Buffer(measured.bytes());
-    Layout layout(group, buffer_.data());
-    Staged staged = LayOut(layout);
-    staged.room = group.Locate(buffer_);
-    const int row = call_.c->rows.own, column = call_.c->columns.own;
-    const bool owns = row >= 0 && row < owner_rows_ && column >= 0 && column < owner_columns_;
-    staged.share = owns ? row * owner_columns_ + column : -1;
-    return staged;
+  void Prepare() {
+    const auto route = [&] {
+      routes_.emplace(call_, operands_, steps_.teams(), plan_.positions, plan_.panels);
+    };
+    if (is_simple_) return route();  // That takes no memory to speak of.
+    const bool needs_counts = panels_ > 1 && call_.options.filter_eps > 0;
+    steps_.Step([&](const Group& /*group*/) {
+      route();
+      if (needs_counts) row_counts_ = CountRows(call_, operands_.a);
+      return 0;
+    });
+    if (needs_counts && !steps_.failure()) call_.communicator.Sum(std::span(row_counts_));
   }
 
-  Staged LayOut(Layout& layout) {
-    if (call_.communicator.is_leader()) {
-      sizes_ = {layout.Add(call_.c->row_sizes), layout.Add(call_.inner_sizes()),
-                layout.Add(call_.c->column_sizes)};
-      owners_ = {layout.Add(call_.c->rows.owners), Region(), layout.Add(call_.c->columns.owners)};
-    }
-    Staged staged = {};
-    staged.parts[0] = layout.Add(operands_.a, true);
-    staged.parts[1] =
-        call_.b->native == call_.a->native ? staged.parts[0] : layout.Add(operands_.b, true);
-    if (call_.keeps_c()) staged.parts[2] = layout.Add(operands_.c, call_.reads_c());
-    return staged;
+  // Returns what each team says, which is nothing before the last panel.
+  std::vector<Share> Compute(int panel) {
+    StagedPanel operands(steps_, routes_.value(), panel);
+    Layout layout;
+    std::vector<Staged> staged(steps_.node().teams.size());
+    steps_.StepOnNode(
+        [&](const Group& /*group*/) {
+          if (panel == 0) PlanFirstBuffer();
+          operands.AddTo(is_simple_ ? first_ : layout);
+          if (panel == 0) first_.Fill(0);
+          if (!is_simple_) layout.Fill(1 + panel % 2);
+        },
+        [&](const Teams::Team& team, const Group& group) {
+          Staged& record = staged[team.place];
+          record.operands = {operands.PartsFor(team, 0, group), operands.PartsFor(team, 1, group)};
+          if (&team != &steps_.team()) return;
+          record.old_c = PartRegions::Of(old_c_, first_, group);
+          record.room = group.Locate(first_.buffer());
+        });
+    operands.ExchangeBetweenNodes();
+    const std::vector<Staged> ranks = steps_.TellLeaders<Staged>(staged);
+    return steps_.Lead<Share>([&](const Group& group, std::span<Share> shares) {
+      request_->Submit(group, ranks, plan_.panels, panel);
+      if (panel == panels_ - 1) request_->Finish(shares);
+    });
   }
 
-  static void Encode(const PartRegions& regions, rankmux_v1_SparsePart* part, upb_Arena* arena) {
-    client::EncodeRegion(regions.blocks,
-                         rankmux_v1_SparsePart_mutable_blocks(Allocated(part), arena));
-    client::EncodeRegion(regions.values, rankmux_v1_SparsePart_mutable_values(part, arena));
+  // The result overwrites it.
+  void PlanFirstBuffer() {
+    if (steps_.is_leader())
+      request_.emplace(call_, steps_, plan_.positions).AddLists(first_, row_counts_);
+    if (call_.keeps_c()) old_c_ = first_.Add(operands_.c, call_.reads_c());
   }
 
-  void Encode(std::span<const Staged> ranks, client::Message& message) const {
-    upb_Arena* arena = message.arena.get();
-    rankmux_v1_SparseMultiply* out = client::EncodeSparseOptions(call_.options, message);
-    if (call_.has_filter) rankmux_v1_SparseMultiply_set_filter_eps(out, call_.options.filter_eps);
-    const std::array axes = {rankmux_v1_SparseMultiply_mutable_rows(out, arena),
-                             rankmux_v1_SparseMultiply_mutable_inner(out, arena),
-                             rankmux_v1_SparseMultiply_mutable_columns(out, arena)};
-    const std::array matrices = {rankmux_v1_SparseMultiply_mutable_a(out, arena),
-                                 rankmux_v1_SparseMultiply_mutable_b(out, arena),
-                                 rankmux_v1_SparseMultiply_mutable_c(out, arena)};
-    for (size_t i = 0; i < 3; ++i) {
-      client::EncodeRegion(sizes_[i], rankmux_v1_SparseAxis_mutable_sizes(axes[i], arena));
-      client::EncodeRegion(owners_[i], rankmux_v1_SparseAxis_mutable_owners(axes[i], arena));
-      for (const Staged& rank : ranks)
-        Encode(rank.parts[i], rankmux_v1_SparseMatrix_add_parts(matrices[i], arena), arena);
-    }
-    rankmux_v1_SparseAxis_set_num_owners(axes[0], owner_rows_);
-    rankmux_v1_SparseAxis_set_num_owners(axes[2], owner_columns_);
-
-    std::vector<Region> rooms(static_cast<size_t>(owner_rows_) * owner_columns_);
-    for (const Staged& rank : ranks) {
-      if (rank.share >= 0) rooms[rank.share] = rank.room;
-    }
-    for (const Region& room : rooms)
-      client::EncodeRegion(room, rankmux_v1_SparseMultiply_add_rooms(out, arena));
-  }
-
-  void Request(const Group& group, std::span<const Staged> ranks, std::span<Share> shares) {
-    client::Message message;
-    Encode(ranks, message);
-    const client::Reply reply = group.Call(message);
-    kept_.emplace(group.client(), rankmux_v1_Reply_handle(reply.get()));
-    if (call_.kind == Kind::kDbm) client::CountServed(reply);
-
-    size_t count = 0;
-    const rankmux_v1_SparseShare* const* given = rankmux_v1_Reply_shares(reply.get(), &count);
-    uint64_t flops = 0, unowned = 0;
-    for (const rankmux_v1_SparseShare* share : std::span(given, count)) {
-      flops += rankmux_v1_SparseShare_flops(share);
-      unowned += rankmux_v1_SparseShare_blocks(share);
-    }
-    for (size_t rank = 0; rank < ranks.size(); ++rank) {
-      shares[rank].flops_of_all = flops;
-      if (ranks[rank].share < 0) continue;
-      const rankmux_v1_SparseShare* share = given[ranks[rank].share];
-      shares[rank] = {
-          rankmux_v1_SparseShare_blocks(share), rankmux_v1_SparseShare_values(share),
-          rankmux_v1_SparseShare_flops(share), flops,
-          rankmux_v1_SparseShare_delivered(share) ? 0 : rankmux_v1_Reply_grant(reply.get())};
-      unowned -= shares[rank].blocks;
-    }
-    if (unowned != 0)
-      throw Error(RANKMUX_INVALID_ARGUMENT, "the ranks do not own each block of a product once");
-  }
-
-  NewBlocks Fetch(const Group& group, const Share& share, int64_t number) {
+  NewBlocks Fetch(const Group& group, const Share& share) const {
     const size_t index_bytes = share.blocks * sizeof(rankmux_block),
                  value_bytes = share.values * sizeof(double);
+    const std::span<std::byte> buffer =
+        share.grant != 0 ? GroupCall::Buffer(index_bytes + value_bytes) : first_.buffer();
     if (share.grant != 0) {
-      buffer_ = steps_.Buffer(index_bytes + value_bytes);
-      PartRegions to = {group.Locate(buffer_.first(index_bytes)),
-                        group.Locate(buffer_.subspan(index_bytes, value_bytes))};
-      to.blocks.member = to.values.member = 0;  // The rank asks for itself.
       client::Message message;
+      upb_Arena* arena = message.arena.get();
       auto* out = message.As(rankmux_v1_Request_mutable_fetch_share);
       rankmux_v1_FetchShare_set_grant(out, share.grant);
-      rankmux_v1_FetchShare_set_share(out, static_cast<uint32_t>(number));
-      Encode(to, rankmux_v1_FetchShare_mutable_to(out, message.arena.get()), message.arena.get());
+      rankmux_v1_FetchShare_set_share(out, static_cast<uint32_t>(share.number));
+      auto* to = client::Allocated(rankmux_v1_FetchShare_mutable_to(out, arena));
+      const auto encode = [&](std::span<std::byte> bytes, rankmux_v1_Region* field) {
+        client::Region region = group.Locate(bytes);
+        region.member = 0;  // The rank asks for itself.
+        client::EncodeRegion(region, field);
+      };
+      encode(buffer.first(index_bytes), rankmux_v1_SparsePart_mutable_blocks(to, arena));
+      encode(buffer.subspan(index_bytes, value_bytes),
+             rankmux_v1_SparsePart_mutable_values(to, arena));
       group.Call(message);
     }
     return {*call_.c,
-            {reinterpret_cast<const rankmux_block*>(buffer_.data()), share.blocks},
-            reinterpret_cast<const double*>(buffer_.data() + index_bytes)};
+            {reinterpret_cast<const rankmux_block*>(buffer.data()), share.blocks},
+            reinterpret_cast<const double*>(buffer.data() + index_bytes)};
   }
 
   const Call& call_;
   const Operands& operands_;
+  const Plan& plan_;
   GroupCall& steps_;
-  const int owner_rows_ = NumOwners(call_.c->rows), owner_columns_ = NumOwners(call_.c->columns);
-  std::span<std::byte> buffer_;
+  const int panels_ = static_cast<int>(plan_.panels.size()) - 1;
 
-  // The leader's.
-  std::array<Region, 3> sizes_, owners_;
-  std::optional<client::ScopedHandle> kept_;  // The result, until all ranks have fetched from it.
+  // With one request, the operands can lie in the first buffer too.
+  const bool is_simple_ = steps_.teams().size() == 1 && panels_ == 1;
+
+  std::optional<Routes> routes_;
+  std::vector<int32_t> row_counts_;
+  Layout first_;
+  Layout::Blocks old_c_;
+  std::optional<TeamRequest> request_;  // A leader's.
 };
 
 }  // namespace
 
-RemoteResult MultiplyInDaemon(const Call& call, const Operands& operands, GroupCall& group) {
-  return RemoteProduct(call, operands, group).Run();
+RemoteResult MultiplyInDaemons(const Call& call, const Operands& operands, const Plan& plan,
+                               GroupCall& group) {
+  return RemoteProduct(call, operands, plan, group).Run();
 }
 
 }  // namespace rankmux::cp2k::sparse

@@ -1,18 +1,20 @@
 #ifndef RANKMUX_CLIENT_CP2K_SPARSE_REMOTE_PRODUCT_H_
 #define RANKMUX_CLIENT_CP2K_SPARSE_REMOTE_PRODUCT_H_
 
-#include <array>
 #include <cstdint>
+#include <vector>
 
 #include "client/cp2k/groups/group_call.h"
 #include "client/cp2k/sparse/blocks.h"
 #include "client/cp2k/sparse/call.h"
+#include "client/cp2k/sparse/routes.h"
 
 namespace rankmux::cp2k::sparse {
 
-// This rank's blocks of a call. B has none of its own if it is the same matrix as A.
-struct Operands {
-  LocalBlocks a, b, c;
+// What all ranks have agreed on, besides their teams.
+struct Plan {
+  std::vector<Position> positions;  // By rank.
+  std::vector<int32_t> panels;      // From CutIntoPanels.
 };
 
 struct RemoteResult {
@@ -21,10 +23,11 @@ struct RemoteResult {
   uint64_t own_flops = 0;
 };
 
-// The steps of a group call from after its survey: the ranks stage their blocks, the leader has the
-// product computed, and each rank gets its share. CP2K's data is left as it is. The result is valid
-// unless group.failure() is set.
-RemoteResult MultiplyInDaemon(const Call& call, const Operands& operands, GroupCall& group);
+// The steps of a group call from after its survey. The ranks stage and exchange a panel while the
+// daemons compute the one before, and at the end each rank gets its share. CP2K's data is left as
+// it is. The result is valid unless group.failure() is set.
+RemoteResult MultiplyInDaemons(const Call& call, const Operands& operands, const Plan& plan,
+                               GroupCall& group);
 
 }  // namespace rankmux::cp2k::sparse
 

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <utility>
 
-#include "client/cp2k/pw/transform.h"
 #include "client/cp2k/xc/functional.h"
+#include "client/cp2k/xc/pointwise.h"
 
 namespace rankmux::cp2k::xc {
 namespace {
@@ -33,6 +33,7 @@ class Evaluation {
     AddInputs(call_.rho);
     if (functional_.needs_tau) AddInputs(call_.tau);
     if (call_.v_rho != nullptr) operation.outputs = inputs_;
+    const size_t densities = inputs_.size();
     if (reads_waves_) AddInputs(call_.rho_waves);
     operation.inputs = inputs_;
 
@@ -44,6 +45,17 @@ class Evaluation {
                               (call_.v_rho != nullptr ? " potential" : "") +
                               (call_.wants_virial ? " virial" : "");
     operation.encode = std::bind_front(&Evaluation::Encode, this);
+    if (CanBePointwise(functional_)) {
+      operation.pointwise = [=, this](GroupCall& steps) {
+        return EvaluatePointwise(call_, functional_, grid_, std::span(inputs_).first(densities),
+                                 steps);
+      };
+      operation.pointwise_seconds = spins * (functional_.needs_tau        ? 400e-9
+                                             : functional_.needs_gradient ? 120e-9
+                                                                          : 20e-9);
+      operation.pointwise_grids =
+          static_cast<double>(densities) + (functional_.needs_gradient ? 3 * spins : 0);
+    }
     operation.run_original = call_.run_original;
     operation.deliver = std::bind_front(&Evaluation::Deliver, this);
     operation.compare = std::bind_front(&Evaluation::Compare, this);
@@ -59,10 +71,7 @@ class Evaluation {
 
   void Encode(client::Message& message, const pw::FieldEncoder& fields) const {
     upb_Arena* arena = message.arena.get();
-    auto* out = message.As(rankmux_v1_Request_mutable_exchange_correlation);
-    functional_.Encode(out, arena);
-    pw::EncodeReciprocal(grid_, out, rankmux_v1_ExchangeCorrelation_resize_reciprocal, arena);
-    rankmux_v1_ExchangeCorrelation_set_point_volume(out, grid_.point_volume);
+    rankmux_v1_ExchangeCorrelation* out = functional_.Encode(grid_, message);
     for (size_t s = 0; s < spins_; ++s) {
       auto* spin = client::Allocated(rankmux_v1_ExchangeCorrelation_add_spins(out, arena));
       fields.Input(s, rankmux_v1_XcSpin_mutable_rho(spin, arena));
@@ -93,10 +102,10 @@ class Evaluation {
   }
 
   void Deliver(const pw::Results& results) const {
-    *call_.energy = results.energy;
+    *call_.energy = results.totals.energy;
     if (call_.virial != nullptr) {
       const bool has_it = call_.wants_virial && grid_.communicator.is_leader();
-      *call_.virial = has_it ? results.virial : std::array<double, 9>();
+      *call_.virial = has_it ? results.totals.virial : std::array<double, 9>();
     }
     for (size_t i = 0; i < results.outputs.size(); ++i) {
       if (i % spins_ == 0) MakeArrays(PotentialOf(i));
@@ -124,8 +133,8 @@ class Evaluation {
       all.error += grid_.point_volume * rank.error;
       std::ranges::transform(all.virial, rank.virial, all.virial.begin(), std::plus());
     }
-    double error = all.error + std::abs(ours.energy - *call_.energy);
-    if (call_.wants_virial) error += LargestDifference(ours.virial, all.virial);
+    double error = all.error + std::abs(ours.totals.energy - *call_.energy);
+    if (call_.wants_virial) error += LargestDifference(ours.totals.virial, all.virial);
 
     // In hartree, and more for an energy so large that its rounding is.
     const double size = std::abs(*call_.energy), tolerance = 1e-10 * std::max(1.0, size / 100);

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "client/cp2k/pw/transform.h"
+
 namespace rankmux::cp2k::xc {
 namespace {
 
@@ -94,7 +96,12 @@ std::string Functional::Describe() const {
   return text;
 }
 
-void Functional::Encode(rankmux_v1_ExchangeCorrelation* request, upb_Arena* arena) const {
+rankmux_v1_ExchangeCorrelation* Functional::Encode(const pw::Grid& grid,
+                                                   client::Message& message) const {
+  upb_Arena* arena = message.arena.get();
+  auto* request = message.As(rankmux_v1_Request_mutable_exchange_correlation);
+  pw::EncodeReciprocal(grid, request, rankmux_v1_ExchangeCorrelation_resize_reciprocal, arena);
+  rankmux_v1_ExchangeCorrelation_set_point_volume(request, grid.point_volume);
   for (const auto& [name, scale] : terms) {
     auto* term = client::Allocated(rankmux_v1_ExchangeCorrelation_add_terms(request, arena));
     rankmux_v1_XcTerm_set_functional(term, upb_StringView_FromString(name));
@@ -105,6 +112,7 @@ void Functional::Encode(rankmux_v1_ExchangeCorrelation* request, upb_Arena* aren
   rankmux_v1_ExchangeCorrelation_set_tau_cutoff(request, tau_cutoff);
   rankmux_v1_ExchangeCorrelation_set_xc_deriv(request, derivative);
   rankmux_v1_ExchangeCorrelation_set_xc_smooth_rho(request, smoothing);
+  return request;
 }
 
 }  // namespace rankmux::cp2k::xc

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "client/core/channel.h"
+#include "client/cp2k/pw/grid.h"
 #include "client/cp2k/pw/section.h"
 
 namespace rankmux::cp2k::xc {
@@ -26,7 +27,8 @@ struct Functional {
   // Differs for two that need checks of their own.
   std::string Describe() const;
 
-  void Encode(rankmux_v1_ExchangeCorrelation* request, upb_Arena* arena) const;
+  // Makes the request, without its spins.
+  rankmux_v1_ExchangeCorrelation* Encode(const pw::Grid& grid, client::Message& message) const;
 
   std::vector<Term> terms;
   bool needs_gradient = false, needs_tau = false;

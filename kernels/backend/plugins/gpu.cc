@@ -19,6 +19,8 @@ class GpuBackend final : public Backend {
   explicit GpuBackend(gpu::DeviceInfo device) : device_(std::move(device)) {}
 
   std::string device_name() const override { return device_.name; }
+  int fp32_per_fp64() const override { return device_.fp32_per_fp64; }
+  std::string cpus() const override { return device_.cpus; }
   bool is_tested() const override { return device_.tested; }
   std::vector<std::string> kinds() const override { return gpu::Engines::Kinds(); }
 

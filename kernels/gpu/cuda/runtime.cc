@@ -8,6 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "base/cpu_list.h"
 #include "kernels/gpu/vendor.h"
 
 namespace rankmux::gpu {
@@ -42,6 +43,11 @@ int Attribute(cudaDeviceAttr attribute, int device) {
   return value;
 }
 
+std::string CpusNear(const cudaDeviceProp& properties) {
+  return CpusNearDevice(absl::StrFormat("%04x:%02x:%02x.0", properties.pciDomainID,
+                                        properties.pciBusID, properties.pciDeviceID));
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<Device>> ListDevices() {
@@ -63,15 +69,15 @@ absl::StatusOr<std::vector<Device>> ListDevices() {
                                 properties.name, properties.major, properties.minor);
     } else {
       const int mode = Attribute(cudaDevAttrComputeMode, i);
-      devices.push_back(
-          {.id = IdOf(properties),
-           .name = properties.name,
-           .memory_bytes = properties.totalGlobalMem,
-           .driver = absl::StrFormat("CUDA %d.%d", driver / 1000, driver % 1000 / 10),
-           .compute_mode = mode == cudaComputeModeDefault      ? "default"
-                           : mode == cudaComputeModeProhibited ? "prohibited"
-                                                               : "exclusive",
-           .fp32_per_fp64 = Attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, i)});
+      devices.push_back({.id = IdOf(properties),
+                         .name = properties.name,
+                         .memory_bytes = properties.totalGlobalMem,
+                         .driver = absl::StrFormat("CUDA %d.%d", driver / 1000, driver % 1000 / 10),
+                         .compute_mode = mode == cudaComputeModeDefault      ? "default"
+                                         : mode == cudaComputeModeProhibited ? "prohibited"
+                                                                             : "exclusive",
+                         .fp32_per_fp64 = Attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, i),
+                         .cpus = CpusNear(properties)});
     }
   }
   if (devices.empty()) return absl::UnavailableError(failure);
@@ -92,7 +98,9 @@ absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id) {
         "the GPU is in exclusive mode, and another process holds it; `rankmux doctor` names it");
   }
   if (error != cudaSuccess) return absl::UnavailableError(cudaGetErrorString(error));
-  return DeviceInfo{properties.name, properties.multiProcessorCount, properties.major == 9};
+  return DeviceInfo{properties.name, properties.multiProcessorCount, properties.major == 9,
+                    Attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, 0),
+                    CpusNear(properties)};
 }
 
 void UseDevice() {}

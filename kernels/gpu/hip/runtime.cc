@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "base/cpu_list.h"
 #include "base/status.h"
 #include "kernels/gpu/pool.h"
 #include "kernels/gpu/vendor.h"
@@ -16,12 +17,15 @@ namespace {
 
 int opened_device = 0;
 
-// Not every AMD GPU has a UUID, but each has an address on the bus.
-std::string IdOf(int device) {
+std::string BusIdOf(int device) {
   std::array<char, 32> address = {};
   (void)hipDeviceGetPCIBusId(address.data(), address.size(), device);
-  return "PCI-" +
-         absl::StrReplaceAll(absl::AsciiStrToLower(address.data()), {{".", "-"}, {":", "-"}});
+  return absl::AsciiStrToLower(address.data());
+}
+
+// Not every AMD GPU has a UUID, but each has an address on the bus.
+std::string IdOf(int device) {
+  return "PCI-" + absl::StrReplaceAll(BusIdOf(device), {{".", "-"}, {":", "-"}});
 }
 
 // Fails unless this build has code for the device; HIP would end the process at a launch. An
@@ -68,7 +72,8 @@ absl::StatusOr<std::vector<Device>> ListDevices() {
                          .name = properties.name,
                          .memory_bytes = properties.totalGlobalMem,
                          .driver = absl::StrFormat("HIP %d", driver),
-                         .compute_mode = "default"});
+                         .compute_mode = "default",
+                         .cpus = CpusNearDevice(BusIdOf(i))});
     }
   }
   if (devices.empty()) return absl::UnavailableError(failure);
@@ -84,7 +89,9 @@ absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id) {
   if (error == hipSuccess) error = hipGetDeviceProperties(&properties, opened_device);
   if (error != hipSuccess) return absl::UnavailableError(hipGetErrorString(error));
   RETURN_IF_ERROR(CheckTarget(properties));
-  return DeviceInfo{properties.name, properties.multiProcessorCount};
+  return DeviceInfo{.name = properties.name,
+                    .multiprocessors = properties.multiProcessorCount,
+                    .cpus = CpusNearDevice(BusIdOf(opened_device))};
 }
 
 void UseDevice() {

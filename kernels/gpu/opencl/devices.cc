@@ -9,6 +9,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "base/cpu_list.h"
 #include "base/status.h"
 #include "kernels/gpu/opencl/context.h"
 
@@ -41,6 +42,29 @@ std::vector<cl_device_id> AllDevices() {
 
 bool IsGpu(cl_device_id device) {
   return (InfoOf<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
+}
+
+// Such as "0000:3b:00.0", or empty. Drivers without the Khronos extension have their own.
+std::string BusIdOf(cl_device_id device) {
+  constexpr cl_device_info kNvidiaBus = 0x4008, kNvidiaSlot = 0x4009, kNvidiaDomain = 0x400a,
+                           kAmdTopology = 0x4037;
+  const auto has = [extensions = TextOf(device, CL_DEVICE_EXTENSIONS)](const char* name) {
+    return absl::StrContains(extensions, name);
+  };
+  std::array<cl_uint, 4> address = {};  // Domain, bus, device and function.
+  if (has("cl_khr_pci_bus_info")) {
+    address = InfoOf<decltype(address)>(device, CL_DEVICE_PCI_BUS_INFO_KHR);
+  } else if (has("cl_nv_device_attribute_query")) {
+    const auto slot = InfoOf<cl_uint>(device, kNvidiaSlot);
+    address = {InfoOf<cl_uint>(device, kNvidiaDomain), InfoOf<cl_uint>(device, kNvidiaBus),
+               slot / 8, slot % 8};
+  } else if (has("cl_amd_device_attribute_query")) {
+    const auto topology = InfoOf<std::array<cl_uchar, 24>>(device, kAmdTopology);
+    address = {0, topology[21], topology[22], topology[23]};
+  } else {
+    return "";
+  }
+  return absl::StrFormat("%04x:%02x:%02x.%x", address[0], address[1], address[2], address[3]);
 }
 
 std::string IdOf(cl_device_id device, size_t index) {
@@ -86,7 +110,8 @@ absl::StatusOr<std::vector<Device>> ListDevices() {
          .name = TextOf(all[i], CL_DEVICE_NAME),
          .memory_bytes = has_gpu ? InfoOf<cl_ulong>(all[i], CL_DEVICE_GLOBAL_MEM_SIZE) : 0,
          .driver = TextOf(all[i], CL_DEVICE_VERSION),
-         .compute_mode = has_gpu ? "default" : ""});
+         .compute_mode = has_gpu ? "default" : "",
+         .cpus = CpusNearDevice(BusIdOf(all[i]))});
   }
   if (devices.empty()) return failure;
   return devices;
@@ -110,7 +135,7 @@ absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id) {
     return absl::UnavailableError(absl::StrFormat("clCreateContext gave error %d", error));
   return DeviceInfo{TextOf(device, CL_DEVICE_NAME),
                     static_cast<int>(InfoOf<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
-                    IsTested(device)};
+                    IsTested(device), /*fp32_per_fp64=*/0, CpusNearDevice(BusIdOf(device))};
 }
 
 }  // namespace rankmux::gpu

@@ -150,7 +150,13 @@ class Multiplication {
   }
 
   float ThresholdOf(int32_t row) const {
-    return rules_.Threshold(static_cast<int>(a_by_row_[row].size()));
+    const std::span<const int32_t> counts = product_.panel.row_counts;
+    return rules_.Threshold(counts.empty() ? static_cast<int>(a_by_row_[row].size()) : counts[row]);
+  }
+
+  bool IsWanted(Block computed) const {
+    return product_.owners.unwanted.empty() ||
+           product_.owners.IsWanted(product_.owners.ShareOf(computed));
   }
 
   // Leaves the columns of a row's blocks in scratch.columns, in no order.
@@ -164,7 +170,8 @@ class Multiplication {
     const float threshold = ThresholdOf(row);
     for (const Factor& a : rules_.retains_sparsity ? std::span<const Factor>() : a_by_row_[row]) {
       for (const Factor& b : b_by_inner_[a.inner]) {
-        if (!Rules::IsSkipped(a.norm, b.norm, threshold) && rules_.Computes({row, b.line}))
+        if (!Rules::IsSkipped(a.norm, b.norm, threshold) && rules_.Computes({row, b.line}) &&
+            IsWanted({row, b.line}))
           add(b.line);
       }
     }
@@ -204,6 +211,7 @@ class Multiplication {
   // swapped.
   void ListTasks(Block computed, std::vector<multiply::Task>& tasks) const {
     tasks.clear();
+    if (!IsWanted(computed)) return;
     const float threshold = ThresholdOf(computed.row);
     const int32_t m = rows_[computed.row], n = columns_[computed.column];
     const std::span<const Factor> row = a_by_row_[computed.row],

@@ -36,6 +36,18 @@ class GpuEngine final : public Engine {
     return std::make_unique<HostResult>(std::move(result));
   }
 
+  // Whatever goes wrong with the old C on the device is tried again from the host.
+  absl::StatusOr<std::unique_ptr<Result>> Continue(Product product, const Result& old_c) override {
+    const auto* on_device = dynamic_cast<const DeviceResult*>(&old_c);
+    if (const Rules rules = Rules::Of(product); on_device != nullptr && rules.reads_old_c) {
+      const Share total = old_c.total();
+      product.c.parts = {{{on_device->blocks, total.blocks}, {on_device->values, total.values}}};
+      auto result = MultiplyOnDevice({product, rules}, resources_, on_device);
+      if (result.ok() || absl::IsInternal(result.status())) return result;
+    }
+    return Engine::Continue(product, old_c);
+  }
+
   absl::Status Fetch(const Result& result, std::span<const Delivery> deliveries) override {
     const auto* on_device = dynamic_cast<const DeviceResult*>(&result);
     if (on_device == nullptr) {

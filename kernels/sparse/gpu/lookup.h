@@ -60,6 +60,16 @@ __device__ inline float ThresholdOf(const Index& index, int row) {
                                                            : line.end - line.begin);
 }
 
+__device__ inline int ShareOf(const Index& index, Block computed) {
+  const int32_t *of_row = index.rows.owners, *of_column = index.columns.owners;
+  return (of_row != nullptr ? of_row[computed.row] : 0) * index.owner_columns +
+         (of_column != nullptr ? of_column[computed.column] : 0);
+}
+
+__device__ inline bool IsWanted(const Index& index, Block computed) {
+  return index.unwanted == nullptr || index.unwanted[ShareOf(index, computed)] == 0;
+}
+
 // Finds entries in a line that is not empty. Since their indices are distinct, a line with few gaps
 // leaves few places to look at.
 class Finder {
@@ -102,7 +112,7 @@ __device__ void ForEachPair(const Index& index, Block place, F f) {
   const bool walks_row = row.end - row.begin <= column.end - column.begin;
   const Line walked = walks_row ? row : column;
   if (walked.begin == walked.end || index.rows.sizes[place.row] == 0 ||
-      index.columns.sizes[place.column] == 0)
+      index.columns.sizes[place.column] == 0 || !IsWanted(index, place))
     return;
   const Finder find(index, walks_row ? column : row);
   const float threshold = ThresholdOf(index, place.row);

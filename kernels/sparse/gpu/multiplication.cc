@@ -23,7 +23,34 @@ bool HasSameValues(const Matrix& a, const Matrix& b) {
   });
 }
 
-int32_t ElementsOf(const Axis& axis) { return std::reduce(axis.sizes.begin(), axis.sizes.end()); }
+// An axis of the dense matrices. It leaves out the blocks that no product needs.
+struct DenseAxis {
+  template <class IsNeeded>
+  DenseAxis(const Axis& axis, IsNeeded is_needed) : starts(axis.sizes.size(), -1) {
+    for (int32_t i = 0; i < std::ssize(starts); ++i) {
+      if (is_needed(i)) starts[i] = std::exchange(elements, elements + axis.sizes[i]);
+    }
+  }
+
+  std::vector<int32_t> starts;
+  int32_t elements = 0;
+};
+
+// Rows, inner and columns.
+std::array<DenseAxis, 3> DenseAxesOf(const Product& product, const Window& inner) {
+  const Owners& owners = product.owners;
+  std::vector<bool> has_row(owners.rows), has_column(owners.columns);
+  for (int share = 0; share < owners.num_shares(); ++share) {
+    if (owners.IsWanted(share))
+      has_row[share / owners.columns] = has_column[share % owners.columns] = true;
+  }
+  const auto owned_by = [](std::span<const int32_t> of_line, const std::vector<bool>& wanted) {
+    return [of_line, &wanted](int line) { return wanted[of_line.empty() ? 0 : of_line[line]]; };
+  };
+  return {{{product.rows, owned_by(owners.of_row, has_row)},
+           {product.inner, [&](int block) { return inner.Reaches(block); }},
+           {product.columns, owned_by(owners.of_column, has_column)}}};
+}
 
 int32_t PiecesFor(uint64_t values, uint64_t blocks) {
   return static_cast<int32_t>(std::clamp<uint64_t>(
@@ -40,9 +67,9 @@ size_t ChunkBytesFor(const Product& product) {
 
 class Multiplication {
  public:
-  Multiplication(const Slab& slab, Resources& resources)
+  Multiplication(const Slab& slab, const DeviceResult* old_c, Resources& resources)
       : product_(slab.product),
-        row_counts_(slab.row_counts),
+        old_c_(old_c),
         resources_(resources),
         memory_(ChunkBytesFor(product_)),
         index_{.rules = slab.rules} {}
@@ -77,7 +104,8 @@ class Multiplication {
     pattern_.pieces = PiecesFor(totals_.values, totals_.blocks);
     Allocate(pattern_.values, totals_.values);
     LaunchStart(stream_, memory_, index_, pattern_);
-    if (totals_.terms > 0) IsFasterDense() ? MultiplyDense() : MultiplySparse();
+    const std::array axes = DenseAxesOf(product_, index_.rules.inner);
+    if (totals_.terms > 0) IsFasterDense(axes) ? MultiplyDense(axes) : MultiplySparse();
     PackResult();
     RETURN_IF_ERROR(stream_.Synchronize());
     return std::move(result_);
@@ -119,12 +147,15 @@ class Multiplication {
     index_.a = add(product_.a, true);
     index_.b = add(product_.b, true);
     index_.c = add(old_c, index_.rules.reads_old_c);
+    if (old_c_ != nullptr) blocks.pop_back();
     index_.num_parts = static_cast<int32_t>(parts.size());
     index_.pieces = PiecesFor(index_.a.num_values + index_.b.num_values, index_.c.first_block);
 
     UploadBlocks(blocks);
     lists_.Add<DevicePart>(index_.parts, parts);
-    lists_.Add(index_.row_counts, row_counts_);
+    lists_.Add(index_.row_counts, product_.panel.row_counts);
+    lists_.Add(index_.unwanted, product_.owners.unwanted);
+    index_.owner_columns = product_.owners.columns;
     AddAxis(index_.rows, product_.rows, product_.owners.of_row);
     AddAxis(index_.inner, product_.inner, {});
     AddAxis(index_.columns, product_.columns, product_.owners.of_column);
@@ -147,7 +178,7 @@ class Multiplication {
   }
 
   void UploadBlocks(std::span<const std::span<const Block>> parts) {
-    if (index_.num_blocks <= kMostPackedBlocks) {
+    if (index_.num_blocks <= kMostPackedBlocks && old_c_ == nullptr) {
       std::vector<Block> all;
       for (const auto& part : parts) all.insert(all.end(), part.begin(), part.end());
       return lists_.Add<Block>(index_.blocks, all);
@@ -158,13 +189,15 @@ class Multiplication {
     for (const auto& part : parts)
       block_copies_.Add(std::exchange(next, next + part.size()), part.data(), part.size());
     stream_.Upload(block_copies_);
+    if (old_c_ != nullptr) stream_.Copy(next, old_c_->blocks, old_c_->total().blocks);
   }
 
   void UploadValues() {
     const bool is_b_a = HasSameValues(product_.a, product_.b);
-    auto* next = values_.Allocate<double>(
-        resources_.bus,
-        index_.a.num_values + (is_b_a ? 0 : index_.b.num_values) + index_.c.num_values);
+    auto* next = values_.Allocate<double>(resources_.bus,
+                                          index_.a.num_values + (is_b_a ? 0 : index_.b.num_values) +
+                                              (old_c_ != nullptr ? 0 : index_.c.num_values));
+    if (old_c_ != nullptr) index_.c.values = old_c_->values;
     if (next == nullptr) return;
     const auto add = [&](const Matrix& matrix, DeviceMatrix& described) {
       if (described.num_values == 0) return;
@@ -179,7 +212,7 @@ class Multiplication {
     } else {
       add(product_.b, index_.b);
     }
-    add(product_.c, index_.c);
+    if (old_c_ == nullptr) add(product_.c, index_.c);
     resources_.bus.Upload(value_copies_);
   }
 
@@ -238,9 +271,8 @@ class Multiplication {
     return memory_.Allocate<multiply::gpu::Term>(stream_, num_terms);
   }
 
-  bool IsFasterDense() const {
-    const double m = ElementsOf(product_.rows), k = ElementsOf(product_.inner),
-                 n = ElementsOf(product_.columns);
+  bool IsFasterDense(const std::array<DenseAxis, 3>& axes) const {
+    const double m = axes[0].elements, k = axes[1].elements, n = axes[2].elements;
     if (totals_.skipped != 0 || std::max(m, n) > multiply::kMaxSize) return false;
     const double dense =
         2 * m * n * k / kDenseFlopsPerSecond + (m * k + n * k + m * n) * kSecondsPerDenseValue;
@@ -262,18 +294,12 @@ class Multiplication {
     }
   }
 
-  void MultiplyDense() {
-    const auto starts_of = [](const Axis& axis) {
-      std::vector<int32_t> starts(axis.sizes.size());
-      std::exclusive_scan(axis.sizes.begin(), axis.sizes.end(), starts.begin(), 0);
-      return starts;
-    };
-    DenseProduct dense = {.rows = ElementsOf(product_.rows),
-                          .inner = ElementsOf(product_.inner),
-                          .columns = ElementsOf(product_.columns)};
-    starts_.Add<int32_t>(dense.row_starts, starts_of(product_.rows));
-    starts_.Add<int32_t>(dense.inner_starts, starts_of(product_.inner));
-    starts_.Add<int32_t>(dense.column_starts, starts_of(product_.columns));
+  void MultiplyDense(const std::array<DenseAxis, 3>& axes) {
+    DenseProduct dense = {
+        .rows = axes[0].elements, .inner = axes[1].elements, .columns = axes[2].elements};
+    starts_.Add<int32_t>(dense.row_starts, axes[0].starts);
+    starts_.Add<int32_t>(dense.inner_starts, axes[1].starts);
+    starts_.Add<int32_t>(dense.column_starts, axes[2].starts);
     starts_.Send(stream_, memory_);
     const size_t m = dense.rows, k = dense.inner, n = dense.columns;
     Allocate(dense.a, m * k + n * k + m * n);
@@ -288,7 +314,6 @@ class Multiplication {
   void PackResult() {
     Output output = {
         .num_shares = product_.owners.num_shares(),
-        .owner_columns = product_.owners.columns,
         .place_bits = index_.rules.c_symmetry != Symmetry::kNone ? KeyBits(index_.rows.count) : 0,
         .blocks = result_->memory.Allocate<Block>(stream_, totals_.blocks),
         .values = result_->memory.Allocate<double>(stream_, totals_.values)};
@@ -305,7 +330,7 @@ class Multiplication {
   }
 
   const Product& product_;
-  const std::span<const int32_t> row_counts_;
+  const DeviceResult* const old_c_;
   Resources& resources_;
   Stream& stream_ = resources_.kernels;
 
@@ -324,8 +349,9 @@ class Multiplication {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<DeviceResult>> MultiplyOnDevice(const Slab& slab,
-                                                               Resources& resources) {
-  return Multiplication(slab, resources).Run();
+                                                               Resources& resources,
+                                                               const DeviceResult* old_c) {
+  return Multiplication(slab, old_c, resources).Run();
 }
 
 }  // namespace rankmux::sparse::gpu

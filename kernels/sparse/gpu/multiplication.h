@@ -30,9 +30,11 @@ struct Resources {
 };
 
 // Computes a product all at once, or fails with a Shortage. If a block is bad it fails with
-// kInvalidArgument, and does not say which.
+// kInvalidArgument, and does not say which. With `old_c`, the product's C must have one part that
+// names its memory, and be read.
 absl::StatusOr<std::unique_ptr<DeviceResult>> MultiplyOnDevice(const Slab& slab,
-                                                               Resources& resources);
+                                                               Resources& resources,
+                                                               const DeviceResult* old_c = nullptr);
 
 }  // namespace rankmux::sparse::gpu
 

@@ -9,14 +9,6 @@
 namespace rankmux::sparse::gpu {
 namespace {
 
-__device__ int ShareOf(const Index& index, const Output& output, Block computed) {
-  const auto owner = [](const DeviceAxis& axis, int i) {
-    return axis.owners != nullptr ? axis.owners[i] : 0;
-  };
-  return owner(index.rows, computed.row) * output.owner_columns +
-         owner(index.columns, computed.column);
-}
-
 __device__ uint32_t SizeOf(const Pattern& pattern, uint32_t block) {
   return static_cast<uint32_t>(pattern.value_starts[block + 1] - pattern.value_starts[block]);
 }
@@ -40,7 +32,7 @@ __global__ void ApplyFilter(const RANKMUX_GRID_CONSTANT Index index, const Patte
   if (Lane() > 0) return;
   const Block computed = pattern.places[block], stored = index.rules.Stored(computed);
   uint64_t key =
-      index.rules.Keeps(squares, size == 0) ? ShareOf(index, output, computed) : output.num_shares;
+      index.rules.Keeps(squares, size == 0) ? ShareOf(index, computed) : output.num_shares;
   if (output.place_bits > 0)
     key = (key << output.place_bits | stored.row) << output.place_bits | stored.column;
   output.unsorted.keys[block] = key;
@@ -55,7 +47,7 @@ __global__ void MeasureShares(const RANKMUX_GRID_CONSTANT Index index, const Pat
   if (rank < pattern.count) {
     const uint32_t block = output.sorted.values[rank];
     const uint64_t size = output.offsets[rank] = SizeOf(pattern, block);
-    share = ShareOf(index, output, pattern.places[block]);
+    share = ShareOf(index, pattern.places[block]);
     if (IsKept(output, rank)) own = {1, size};
     own.flops = 2 * size * pattern.columns[block];
   }

@@ -38,7 +38,8 @@ __device__ void MarkBlocks(const Index& index, int row, int first, uint32_t* bit
     const Line of_b = from_first(LineOf(index, kBByInner, a.index));
     for (int j = of_b.begin + Lane(); j < of_b.end; j += kWarpSize) {
       const Entry b = index.entries[j];
-      if (!Rules::IsSkipped(a.norm, b.norm, threshold) && index.rules.Computes({row, b.index}))
+      if (!Rules::IsSkipped(a.norm, b.norm, threshold) && index.rules.Computes({row, b.index}) &&
+          IsWanted(index, {row, b.index}))
         mark(b.index);
     }
   }

@@ -105,8 +105,9 @@ __global__ void Spread(const RANKMUX_GRID_CONSTANT Index index, const DenseProdu
   const int line = is_a ? key_line : key_line - index.first_line[kBByColumn];
   const int inner = index.entries[entry].index;
   const int64_t pitch = is_a ? dense.rows : dense.columns;
-  double* to = (is_a ? dense.a + dense.row_starts[line] : dense.b + dense.column_starts[line]) +
-               dense.inner_starts[inner] * pitch;
+  const int start = (is_a ? dense.row_starts : dense.column_starts)[line];
+  if (start < 0 || dense.inner_starts[inner] < 0) return;
+  double* to = (is_a ? dense.a : dense.b) + start + dense.inner_starts[inner] * pitch;
   const double* from = index.values[entry];
   ForEachElement((is_a ? index.rows : index.columns).sizes[line], index.inner.sizes[inner],
                  index.pieces,

@@ -93,7 +93,9 @@ struct Index {
   Line* lines;
   Entry* entries;
   const double** values;      // By entry: arranged, or for C the old ones.
-  const int32_t* row_counts;  // Null, or those of a Slab.
+  const int32_t* row_counts;  // Null, or those of the Panel.
+  const int32_t* unwanted;    // Null, or those of the Owners.
+  int32_t owner_columns;
 };
 
 // The blocks of the new C before the filter, in the order of their computed places. Each has its
@@ -113,7 +115,7 @@ struct Pattern {
 
 // A product whose blocks are spread out in dense matrices: A is rows x inner, B is columns x inner.
 struct DenseProduct {
-  const int32_t *row_starts, *inner_starts, *column_starts;  // Of the blocks.
+  const int32_t *row_starts, *inner_starts, *column_starts;  // Negative for unused blocks.
   int32_t rows, inner, columns;
   double *a, *b, *c;
 };
@@ -127,7 +129,7 @@ struct TermSlab {
 
 // What the filter keeps of a pattern, by share and then by stored place.
 struct Output {
-  int32_t num_shares, owner_columns;
+  int32_t num_shares;
   int32_t place_bits;  // Of a row or column in a key. Zero if the order of the pattern will do.
   WideKeys unsorted, sorted;
   uint64_t* offsets;

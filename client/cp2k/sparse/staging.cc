@@ -1,0 +1,148 @@
+#include "client/cp2k/sparse/staging.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/rounding.h"
+#include "client/cp2k/sparse/blocks.h"
+
+namespace rankmux::cp2k::sparse {
+
+Layout::Piece Layout::Reserve(size_t bytes) {
+  return {std::exchange(bytes_, bytes_ + RoundUp(bytes, 256)), bytes};
+}
+
+Layout::Piece Layout::Add(std::span<const int32_t> list) {
+  const Piece piece = Reserve(list.size_bytes());
+  writers_.emplace_back(
+      [=, this] { std::ranges::copy(std::as_bytes(list), (*this)[piece].begin()); });
+  return piece;
+}
+
+Layout::Blocks Layout::Add(const LocalBlocks& blocks, bool with_values) {
+  const std::span<const std::byte> places = std::as_bytes(std::span(blocks.places));
+  const Blocks pieces = {Reserve(places.size()),
+                         Reserve(with_values ? blocks.num_values() * sizeof(double) : 0)};
+  writers_.emplace_back([=, this, &blocks] {
+    std::ranges::copy(places, (*this)[pieces.places].begin());
+    if (with_values) Pack(blocks, reinterpret_cast<double*>((*this)[pieces.values].data()));
+  });
+  return pieces;
+}
+
+void Layout::Fill(int number) {
+  buffer_ = GroupCall::Buffer(bytes_, number);
+  for (const auto& write : writers_) write();
+}
+
+StagedPanel::StagedPanel(const GroupCall& call, const Routes& routes, int panel)
+    : call_(call), routes_(routes), panel_(panel) {
+  if (!call.teams().spans_nodes()) return;
+  const int ranks = call.communicator().size();
+  std::vector<Sizes> sizes(ranks);
+  incoming_.resize(ranks);
+  Communicator::Messages messages(call.communicator());
+  for (const auto& [receiver, reach, destination] : outgoing_) {
+    for (int operand = 0; operand < routes.num_operands(); ++operand) {
+      const LocalBlocks& section = *routes.SectionFor(panel, operand, destination);
+      sizes[receiver][operand][reach] = {section.size(), section.num_values()};
+    }
+    messages.Send(receiver, std::span(&sizes[receiver], 1));
+  }
+  for (int sender = 0; sender < ranks; ++sender) {
+    if (ReceivesFrom(sender)) messages.Receive(sender, std::span(&incoming_[sender], 1));
+  }
+  messages.Exchange();
+}
+
+std::vector<StagedPanel::Outgoing> StagedPanel::ListOutgoing() const {
+  const Teams& teams = call_.teams();
+  std::vector<Outgoing> outgoing;
+  for (int node = 0; node < std::ssize(teams.nodes()); ++node) {
+    if (node == call_.team().node) continue;
+    outgoing.push_back(
+        {teams.ProxyOf(call_.rank(), node), kSeveralTeams, {node, Routes::kSeveralTeams}});
+    for (const int team : teams.nodes()[node].teams)
+      outgoing.push_back(
+          {Teams::ReceiverAmong(teams[team].ranks, call_.rank()), kOneTeam, {node, team}});
+  }
+  return outgoing;
+}
+
+bool StagedPanel::ReceivesFrom(int sender) const {
+  const int node = call_.team().node;
+  return call_.teams().NodeOf(sender) != node &&
+         (call_.teams().ProxyOf(sender, node) == call_.rank() ||
+          Teams::ReceiverAmong(call_.team().ranks, sender) == call_.rank());
+}
+
+void StagedPanel::AddTo(Layout& layout) {
+  layout_ = &layout;
+  size_t bytes = 0;
+  for (int operand = 0; operand < routes_.num_operands(); ++operand) {
+    const auto add = [&](Routes::Destination destination) {
+      const LocalBlocks* section = routes_.SectionFor(panel_, operand, destination);
+      if (!sections_.contains(section))
+        sections_[section] = layout.Add(*section, /*with_values=*/true);
+      bytes += section->num_values() * sizeof(double);
+    };
+    add({call_.team().node, Routes::kSeveralTeams});
+    for (const int team : call_.node().teams) add({call_.team().node, team});
+    for (const Outgoing& each : outgoing_) add(each.destination);
+
+    for (const Reach reach : {kSeveralTeams, kOneTeam}) {
+      Size sum = {};
+      for (const Sizes& sizes : incoming_)
+        sum = {sum.blocks + sizes[operand][reach].blocks,
+               sum.values + sizes[operand][reach].values};
+      received_[operand][reach] = {layout.Reserve(sum.blocks * sizeof(rankmux_block)),
+                                   layout.Reserve(sum.values * sizeof(double))};
+    }
+  }
+  if (!incoming_.empty()) Communicator::Messages::CheckSpan(layout.Reserve(0).offset);
+}
+
+StagedPanel::Parts StagedPanel::PartsFor(const Teams::Team& team, int operand,
+                                         const client::Group& group) const {
+  operand = std::min(operand, routes_.num_operands() - 1);
+  const int number = call_.teams().TeamOf(team.leader);
+  const auto locate = [&](const Layout::Blocks& blocks) {
+    return PartRegions::Of(blocks, *layout_, group);
+  };
+  return {locate(Staged(operand, {team.node, Routes::kSeveralTeams})),
+          locate(Staged(operand, {team.node, number})), locate(received_[operand][kSeveralTeams]),
+          &team == &call_.team() ? locate(received_[operand][kOneTeam]) : PartRegions()};
+}
+
+void StagedPanel::ExchangeBetweenNodes() const {
+  const Teams& teams = call_.teams();
+  if (!teams.spans_nodes() || call_.failure()) return;
+  for (int operand = 0; operand < routes_.num_operands(); ++operand) {
+    for (const Reach reach : {kSeveralTeams, kOneTeam}) {
+      if (reach == kOneTeam && teams.size() == std::ssize(teams.nodes())) continue;
+      Exchange(operand, reach, /*of_values=*/false);
+      Exchange(operand, reach, /*of_values=*/true);
+    }
+  }
+}
+
+void StagedPanel::Exchange(int operand, Reach reach, bool of_values) const {
+  const auto piece = [&](const Layout::Blocks& blocks) {
+    return (*layout_)[of_values ? blocks.values : blocks.places];
+  };
+  Communicator::Messages messages(call_.communicator());
+  for (const Outgoing& each : outgoing_) {
+    if (each.reach == reach) messages.Send(each.receiver, piece(Staged(operand, each.destination)));
+  }
+  std::span<std::byte> room = piece(received_[operand][reach]);
+  call_.CountNetworkBytes(room.size());
+  for (int sender = 0; sender < std::ssize(incoming_); ++sender) {
+    const Size& size = incoming_[sender][operand][reach];
+    const size_t bytes =
+        of_values ? size.values * sizeof(double) : size.blocks * sizeof(rankmux_block);
+    messages.Receive(sender, std::exchange(room, room.subspan(bytes)).first(bytes));
+  }
+  messages.Exchange();
+}
+
+}  // namespace rankmux::cp2k::sparse
