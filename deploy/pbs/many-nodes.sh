@@ -10,4 +10,4 @@ export OMP_NUM_THREADS=1
 
 # Each node needs its own daemons, so the launcher goes inside mpirun.
 mpirun -n "$(wc -l <"$PBS_NODEFILE")" \
-  "$(command -v rankmux)" run --cp2k -- "$(command -v cp2k.psmp)" -i "$INPUT"
+  "$(command -v rankmux)" run --cp2k --all-ranks -- "$(command -v cp2k.psmp)" -i "$INPUT"

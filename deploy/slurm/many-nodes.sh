@@ -8,4 +8,4 @@ set -eu
 
 export OMP_NUM_THREADS=${SLURM_CPUS_PER_TASK:-1}
 
-srun --cpus-per-task="$OMP_NUM_THREADS" rankmux run --cp2k -- cp2k.psmp -i "$1"
+srun --cpus-per-task="$OMP_NUM_THREADS" rankmux run --cp2k --all-ranks -- cp2k.psmp -i "$1"
