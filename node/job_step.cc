@@ -85,7 +85,7 @@ LocalTask ThisLocalTask() {
            {"JSM_NAMESPACE_LOCAL_RANK", NumberIn("JSM_NAMESPACE_LOCAL_SIZE")},  // LSF's jsrun.
            {"FLUX_TASK_LOCAL_ID", FluxTasksOnNode()},
            {"SLURM_LOCALID", SlurmTasksOnNode()}}) {
-    if (GetEnv(index)) return {plausible(NumberIn(index), 0), plausible(count, 1)};
+    if (count || GetEnv(index)) return {plausible(NumberIn(index), 0), plausible(count, 1)};
   }
   return {};
 }

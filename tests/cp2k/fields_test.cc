@@ -222,7 +222,7 @@ TEST_F(FaultyFieldsTest, ADaemonThatIsKilledAtAnyPointOfAStepCostsOnlyTime) {
 TEST_F(FaultyFieldsTest, ARankThatIsRefusedMemoryTakesTheOthersWithIt) {
   if (!HasMpi()) GTEST_SKIP() << "this CP2K has no MPI";
   json kinds = RunRightly(Water(2, {{"CUTOFF 60", "CUTOFF 500"}, {"MAX_SCF 3", "MAX_SCF 1"}}),
-                          Words{"env"} + Fault("refuse_memory", 1, 1) + Serving());
+                          Words{"env"} + Fault("refuse_memory", 1, 3) + Serving());
   EXPECT_GT(kinds["pw"]["declined"]["no memory"], 0);
   EXPECT_GT(kinds["pw"]["served"], 0);
 }

@@ -42,12 +42,13 @@ TEST_F(SummaryTest, HasEveryKind) {
   const Outcome outcome = Run({"--cp2k"});
   EXPECT_THAT(outcome.err,
               ::testing::MatchesRegex("rankmux: served 6 calls .*; 0 left to the CPU\nrankmux:   "
-                                      "grid: 6 served in [0-9.]+ s, 0 declined\n"));
+                                      "grid: 6 served in [0-9.]+ s, 0 declined\n"
+                                      "rankmux:   on the node .+\n"));
   EXPECT_EQ(summary_["kinds"]["grid"]["served"], 6);
   EXPECT_GT(summary_["kinds"]["grid"]["seconds"], 0);
   for (const char* kind : {"dbm", "dbcsr", "pw", "xc", "dense"})
     EXPECT_EQ(summary_["kinds"][kind],
-              json({{"served", 0}, {"declined", json::object()}, {"seconds", 0}}));
+              json({{"served", 0}, {"declined", json::object()}, {"seconds", 0}, {"network_bytes", 0}, {"bus_bytes", 0}}));
 }
 
 TEST_F(SummaryTest, CountsWhatNeverComesToTheDaemon) {

@@ -18,9 +18,9 @@ inline constexpr int kMostNodesForWholeGrids = 6;
 
 struct Costs {
   double grid_bytes() const { return 8 * points; }
-  double foreign() const {
-    return 1 - 1 / machine.nodes;
-  }  // The share of a grid that other nodes have.
+
+  // The share of a grid that other nodes have.
+  double foreign() const { return 1 - 1 / machine.nodes; }
 
   // What CP2K takes at least. Each FFT has an exchange of complex values between all ranks.
   double Cp2kSeconds() const {
