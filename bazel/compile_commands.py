@@ -4,6 +4,7 @@ Usage: compile_commands.py EXECUTION_ROOT <aquery.json >compile_commands.json
 """
 
 import json
+import platform
 import sys
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def main() -> None:
         compiler, *flags = (word for word in action["arguments"] if word not in GCC_ONLY)
         source = flags[flags.index("-c") + 1]
         if is_ours(source):
-            sysroot = Path(compiler).parent.parent / "x86_64-conda-linux-gnu/sysroot"
+            sysroot = Path(compiler).parent.parent / f"{platform.machine()}-conda-linux-gnu/sysroot"
             arguments = [
                 str(Path(compiler).with_name("clang")),
                 f"--sysroot={sysroot}",

@@ -1,19 +1,25 @@
 """Builds one set of GPU sources for each runtime in kernels/gpu."""
 
 load("@hip//:config.bzl", "HIPCC", "HIP_ENVIRONMENT", "HIP_TARGETS")
-load("@prefix//:cuda.bzl", "CUDA_TARGETS")
-load("@prefix//:paths.bzl", "PREFIX")
+load("@prefix//:cuda.bzl", "CUDA_FOLDER", "CUDA_TARGETS")
+load("@prefix//:paths.bzl", "CXX", "PREFIX")
 
 _NVCC = [
     PREFIX + "/bin/nvcc",
-    "-ccbin=%s/bin/x86_64-conda-linux-gnu-g++" % PREFIX,
+    "-ccbin=" + CXX,
+    "--target-directory=" + CUDA_FOLDER,  # Its headers serve a cross-compiler too.
+    "-Wno-deprecated-gpu-targets",
     "--fmad=false",  # See -ffp-contract in .bazelrc.
     "--expt-relaxed-constexpr",
     "--objdir-as-tempdir",  # Sandboxes share /tmp, and nvcc has the same process id in each.
     "--diag-suppress=2810",  # Mistakes assigning to an absl::Status for ignoring one.
     "-Xcompiler=-fPIC,-ffp-contract=off",
 ]
-_GENCODE = ["-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]".format(target) for target in CUDA_TARGETS]
+
+# Machine code for each target, and PTX for the GPUs that come after the last.
+_GENCODE = ["-gencode=arch=compute_{0},code=sm_{0}".format(target) for target in CUDA_TARGETS] + [
+    "-gencode=arch=compute_{0},code=compute_{0}".format(CUDA_TARGETS[-1]),
+]
 _NVCC_ENVIRONMENT = {"PATH": PREFIX + "/bin:/usr/bin:/bin"}
 
 # The flags with which the HIP runtime is compiled for NVIDIA's GPUs.
@@ -30,7 +36,7 @@ _COMPILERS = {
         ["--offload-arch=" + target for target in HIP_TARGETS],
         HIP_ENVIRONMENT,
     ),
-    "hip_on_nvidia": (_NVCC + _GENCODE[-1:] + HIP_ON_NVIDIA, _NVCC_ENVIRONMENT),
+    "hip_on_nvidia": (_NVCC + ["-arch=sm_90"] + HIP_ON_NVIDIA, _NVCC_ENVIRONMENT),
 }
 
 HAS_HIP = HIPCC != ""
@@ -40,7 +46,7 @@ TEST_RUNTIMES = EMULATORS + (["hip_on_nvidia"] if HAS_HIP else [])
 RUNTIMES = SHIPPED_RUNTIMES + TEST_RUNTIMES
 
 def tags_of(runtime):
-    """HIP for NVIDIA is built only on request, as it takes long and needs such a GPU."""
+    """HIP for NVIDIA is built only on request, as it takes long and needs an H100."""
     return ["manual"] if runtime == "hip_on_nvidia" else []
 
 def _gpu_object(ctx):

@@ -40,7 +40,8 @@ def _hip_repository(ctx):
         if root.get_child("lib/libamdhip64.so").exists:
             linkopts = ["%s/lib/libamdhip64.so" % root, "-Wl,-rpath,%s/lib" % root]
         else:
-            linkopts = ["%s/lib/x86_64-linux-gnu/libamdhip64.so" % root]
+            machine = ctx.execute(["uname", "-m"]).stdout.strip()
+            linkopts = ["%s/lib/%s-linux-gnu/libamdhip64.so" % (root, machine)]
         targets = ctx.getenv("RANKMUX_HIP_TARGETS", "").replace(",", " ").split(" ")
         targets = [target for target in targets if target] or (
             ["gfx90a"] + (["gfx942"] if _knows(ctx, hipcc, environment, "gfx942") else [])

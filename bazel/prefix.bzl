@@ -1,4 +1,7 @@
-"""Exposes the conda prefix named by RANKMUX_PREFIX as the repository @prefix."""
+"""Exposes the conda prefix named by RANKMUX_PREFIX as the repository @prefix.
+
+For another processor, the libraries come from RANKMUX_TARGET_PREFIX.
+"""
 
 # Target: (folders under include/, pkg-config modules, further link flags, dependencies).
 _LIBRARIES = {
@@ -44,7 +47,7 @@ cc_library(
     name = "cudart",
     hdrs = glob(["cuda/*.h*", "cuda/crt/**", "cuda/nv/**"]),
     includes = ["cuda"],
-    linkopts = ["{prefix}/targets/x86_64-linux/lib/libcudart_static.a", "-ldl", "-lrt", "-pthread"],
+    linkopts = ["{cuda}/lib/libcudart_static.a", "-ldl", "-lrt", "-pthread"],
 )
 """
 
@@ -65,17 +68,22 @@ def _pkg_config(ctx, prefix, option, modules):
     if not modules:
         return []
     result = ctx.execute(
-        [prefix + "/bin/pkg-config", option] + modules,
+        [ctx.getenv("RANKMUX_PREFIX") + "/bin/pkg-config", option] + modules,
         environment = {"PKG_CONFIG_LIBDIR": prefix + "/lib/pkgconfig"},
     )
     if result.return_code:
         fail("pkg-config failed: " + result.stderr)
     return result.stdout.strip().split(" ")
 
+def _cuda_in(ctx, prefix):
+    """Such as targets/x86_64-linux, or targets/sbsa-linux for Arm."""
+    return ctx.path(prefix + "/targets").readdir()[0]
+
 def _prefix_repository(ctx):
-    prefix = ctx.getenv("RANKMUX_PREFIX")
-    if not prefix:
+    tools = ctx.getenv("RANKMUX_PREFIX")
+    if not tools:
         fail("RANKMUX_PREFIX is not set: run Bazel as `./dev bazel`")
+    prefix = ctx.getenv("RANKMUX_TARGET_PREFIX", tools)
 
     build = 'package(default_visibility = ["//visibility:public"])\n'
     for name, (headers, modules, flags, deps) in _LIBRARIES.items():
@@ -93,11 +101,12 @@ def _prefix_repository(ctx):
         )
     _copy_abseil(ctx, prefix)
     ctx.symlink(prefix + "/include/upb", "include/upb")
-    ctx.symlink(prefix + "/targets/x86_64-linux/include", "cuda")
-    ctx.file("BUILD.bazel", build + _STATIC_LIBRARIES.format(prefix = prefix))
-    ctx.file("paths.bzl", "PREFIX = %r\n" % prefix)
+    ctx.symlink(_cuda_in(ctx, tools).get_child("include"), "cuda")
+    ctx.file("BUILD.bazel", build + _STATIC_LIBRARIES.format(prefix = prefix, cuda = _cuda_in(ctx, prefix)))
+    ctx.file("paths.bzl", "PREFIX = %r\nCXX = %r\n" % (tools, ctx.getenv("CXX")))
 
-    cuda_targets = ctx.getenv("RANKMUX_CUDA_TARGETS", "") or "80,90"
-    ctx.file("cuda.bzl", "CUDA_TARGETS = %r\n" % [t for t in cuda_targets.replace(",", " ").split(" ") if t])
+    listed = (ctx.getenv("RANKMUX_CUDA_TARGETS", "") or "70,80,90,100,120").replace(",", " ").split(" ")
+    targets = [str(number) for number in sorted([int(target) for target in listed if target])]
+    ctx.file("cuda.bzl", "CUDA_TARGETS = %r\nCUDA_FOLDER = %r\n" % (targets, _cuda_in(ctx, tools).basename))
 
 prefix_repository = repository_rule(implementation = _prefix_repository)

@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "node/job_directory.h"
 #include "node/sockets.h"
 
 namespace rankmux::node {
@@ -27,15 +28,16 @@ enum Byte : int32_t {
 
 // Without becoming a member of the file.
 FileDescriptor OpenLocks(const std::string& directory) {
-  return FileDescriptor(
-      open((directory + "/" + DeviceDirectory::kLocks).c_str(), O_RDWR | O_CLOEXEC));
+  return FileDescriptor(open((directory + "/").append(kLocks).c_str(), O_RDWR | O_CLOEXEC));
 }
 
 }  // namespace
 
-DeviceDirectory::DeviceDirectory(const std::string& device_id) : locks_(device_id, kLocks) {}
+DeviceDirectory::DeviceDirectory(const std::string& device_id)
+    : locks_(device_id, std::string(kLocks)) {}
 
 DeviceDirectory::~DeviceDirectory() {
+  aliases_.clear();
   if (elected_ && IsIntact()) RemoveSockets(path());  // Otherwise they may be a successor's.
   locks_.Leave([this] { RemoveSockets(path()); });    // Those of a daemon that was killed.
 }
@@ -43,7 +45,17 @@ DeviceDirectory::~DeviceDirectory() {
 bool DeviceDirectory::Elect(bool until_unused) {
   elected_ = TryLockByte(locks_.file(), kDaemon, kExclusive);
   if (elected_ && until_unused) LockByte(locks_.file(), kUntilUnused, kShared);
+  if (elected_) folder_ = FileDescriptor(open(path().c_str(), O_PATH | O_CLOEXEC));
   return elected_;
+}
+
+void DeviceDirectory::AddAliases(const std::string& former_id) {
+  const std::string id = path().substr(path().rfind('/') + 1);
+  if (!former_id.empty()) aliases_.emplace_back(JobDirectory() + "/" + former_id, path());
+  if (const std::optional<std::string> plain = PlainJobDirectory()) {
+    aliases_.emplace_back(*plain + "/" + id, path());
+    if (!former_id.empty()) aliases_.emplace_back(*plain + "/" + former_id, path());
+  }
 }
 
 bool DeviceDirectory::SuspendLeases() const {

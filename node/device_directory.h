@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <list>
 #include <optional>
 #include <string>
 
 #include "base/file_descriptor.h"
+#include "node/alias.h"
 #include "node/lock_file.h"
 
 namespace rankmux::node {
@@ -15,8 +17,6 @@ namespace rankmux::node {
 // running, which launchers need it, who would restart it, and how many ranks have chosen it.
 class DeviceDirectory {
  public:
-  static constexpr char kLocks[] = "locks";
-
   explicit DeviceDirectory(const std::string& device_id);
   ~DeviceDirectory();
 
@@ -26,6 +26,10 @@ class DeviceDirectory {
   // For daemons: true for one at a time. That one may replace the sockets, and this object removes
   // them at its end. With `until_unused` it promises to stop when nobody needs it.
   bool Elect(bool until_unused);
+
+  // For the elected daemon: lets it be found at its path of release 1.0.0, and by its former id, if
+  // that is not empty.
+  void AddAliases(const std::string& former_id);
 
   // For daemons: true if no launcher holds a lease. None is then granted until ResumeLeases, or the
   // end of this object.
@@ -65,6 +69,8 @@ class DeviceDirectory {
  private:
   LockFile locks_;
   bool elected_ = false;
+  FileDescriptor folder_;  // Of the elected daemon, for ShortPathOf.
+  std::list<Alias> aliases_;
   int beat_ = 0;  // The byte that is locked, or zero.
 };
 

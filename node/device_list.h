@@ -29,6 +29,10 @@ namespace rankmux::node {
 // Gives ranks the process id of their launcher.
 inline constexpr char kLauncherVariable[] = "RANKMUX_LAUNCHER";
 
+// The ids in that launcher's list, with commas between, if it had them before it started its
+// command.
+inline constexpr char kListedDevicesVariable[] = "RANKMUX_LISTED_DEVICES";
+
 struct ListedDevice {
   int launcher;
   std::string id, name;

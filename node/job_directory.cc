@@ -22,6 +22,33 @@ std::string OwnFolderIn(const std::string& parent, std::string suffix) {
   return parent + "/" + OwnName() + (suffix.empty() ? "" : "-" + suffix);
 }
 
+std::string BatchJob() {
+  for (const char* name : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}) {
+    if (const auto id = GetEnv(name)) return *id;
+  }
+  return "";
+}
+
+std::string OwnFolderInTemporary(const std::string& suffix) {
+  return OwnFolderIn(GetEnv("TMPDIR").value_or("/tmp"), suffix);
+}
+
+std::string HostSuffix() {
+  std::string host = HostName();
+  std::ranges::replace(host, '/', '_');
+  return "@" + host;
+}
+
+std::string DefaultDirectory(std::string flux_job = GetEnv("FLUX_JOB_ID").value_or("")) {
+  std::string job = BatchJob();
+  // The elements of LSF's arrays share one id. Outside of an array, the index is zero.
+  if (const std::string index = GetEnv("LSB_JOBINDEX").value_or("0"); index != "0")
+    job += "." + index;
+  std::erase_if(flux_job, [](unsigned char c) { return c > 127; });  // Its first letter may be.
+  if (!flux_job.empty()) job += (job.empty() ? "" : "-") + flux_job;
+  return OwnFolderInTemporary(job) + HostSuffix();
+}
+
 }  // namespace
 
 std::string HostName() {
@@ -49,10 +76,33 @@ std::string JobDirectoryIn(std::string folder) {
 
 std::string JobDirectory() {
   if (const auto chosen = GetEnv("RANKMUX_DIR")) return JobDirectoryIn(*chosen);
-  const auto* job =
-      std::ranges::find_if(kJobVariables, [](auto* v) { return GetEnv(v).has_value(); });
-  return OwnFolderIn(GetEnv("TMPDIR").value_or("/tmp"),
-                     job != kJobVariables.end() ? *GetEnv(*job) : "");
+  return DefaultDirectory();
+}
+
+// A launcher sets RANKMUX_DIR to the default.
+std::optional<std::string> PlainJobDirectory() {
+  if (JobDirectory() != DefaultDirectory()) return std::nullopt;
+  return OwnFolderInTemporary(BatchJob());
+}
+
+std::vector<std::string> OuterJobDirectories() {
+  const std::optional<std::string> plain = PlainJobDirectory();
+  if (!plain) return {};
+  std::vector<std::string> outer = {DefaultDirectory(/*flux_job=*/""), *plain};
+  std::erase_if(outer,
+                [](const auto& path) { return path == JobDirectory() || !IsPrivateFolder(path); });
+  return outer;
+}
+
+bool IsOfOtherHost(const std::string& directory) {
+  return directory.find('@', directory.rfind('/') + 1) != std::string::npos &&
+         !directory.ends_with(HostSuffix());
+}
+
+bool IsPrivateFolder(const std::string& path) {
+  struct stat info = {};
+  return lstat(path.c_str(), &info) == 0 && info.st_uid == geteuid() &&
+         (info.st_mode & (S_IFMT | 0077)) == S_IFDIR;
 }
 
 bool HasOwnName(const std::string& directory) {
@@ -60,7 +110,8 @@ bool HasOwnName(const std::string& directory) {
   if (std::filesystem::equivalent(directory, GetEnv("RANKMUX_DIR").value_or(""), missing))
     return false;
   const std::string name = directory.substr(directory.rfind('/') + 1);
-  return name == OwnName() || name.starts_with(OwnName() + "-") || name.starts_with(kOwnPrefix);
+  return name == OwnName() || name.starts_with(OwnName() + "-") ||
+         name.starts_with(OwnName() + "@") || name.starts_with(kOwnPrefix);
 }
 
 }  // namespace rankmux::node

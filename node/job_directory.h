@@ -3,6 +3,7 @@
 //   JOB/.rankmux-run-ID         what the ranks of one run have done; see run_counters.h
 //   JOB/.rankmux-run-ID.kinds1  the same by kind of work; see kind_counters.h
 //   JOB/.rankmux-ranks1-ID      which ranks of one job step have the shim; see rank_table.h
+//   JOB/.rankmux-survey1-ID     the devices that the launchers of one job step see
 //   JOB/.rankmux-private-ID/    the job directory of a daemon that serves only one command
 //   JOB/DEVICE/locks            who serves the device, and who needs it; see device_directory.h
 //   JOB/DEVICE/shm.sock, grpc.sock
@@ -14,12 +15,15 @@
 #define RANKMUX_NODE_JOB_DIRECTORY_H_
 
 #include <array>
+#include <optional>
 #include <string>
+#include <vector>
 
 namespace rankmux::node {
 
-inline constexpr std::array<const char*, 3> kJobVariables = {"SLURM_JOB_ID", "PBS_JOBID",
-                                                             "LSB_JOBID"};
+// All that the default directory is named after, besides TMPDIR.
+inline constexpr std::array kJobVariables = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID",
+                                             "LSB_JOBINDEX", "FLUX_JOB_ID"};
 
 // All that rankmux puts in a job's directory begins with this, but for the devices' folders.
 inline constexpr char kOwnPrefix[] = ".rankmux-";
@@ -30,8 +34,23 @@ std::string HostName();
 // private one inside it if others can enter it. The user's own links are followed.
 std::string JobDirectoryIn(std::string folder);
 
-// That for RANKMUX_DIR, or else a folder in TMPDIR that is named after the user and the batch job.
+// That for RANKMUX_DIR, or else the default: a folder in TMPDIR that is named after the user, the
+// batch job and the host.
 std::string JobDirectory();
+
+// What release 1.0.0 has in place of the default directory. It lacks the host, LSF's array index
+// and Flux's job. Empty if RANKMUX_DIR names another.
+std::optional<std::string> PlainJobDirectory();
+
+// Where else a client looks for daemons: in that one, and among those that were started outside of
+// its Flux job, as a batch script's are.
+std::vector<std::string> OuterJobDirectories();
+
+// Whether a directory in TMPDIR bears the name of another host.
+bool IsOfOtherHost(const std::string& directory);
+
+// Whether it is a folder of this user's, and closed to all others.
+bool IsPrivateFolder(const std::string& path);
 
 // Whether a job's directory bears a name such as rankmux gives, and is not RANKMUX_DIR itself.
 bool HasOwnName(const std::string& directory);

@@ -21,6 +21,9 @@ inline constexpr char kNoDaemonVariable[] = "RANKMUX_NO_DAEMON";
 // Set for ranks by --all-ranks.
 inline constexpr char kAllRanksVariable[] = "RANKMUX_ALL_RANKS";
 
+// Set for ranks by --try-release.
+inline constexpr char kTryReleaseVariable[] = "RANKMUX_TRY_RELEASE";
+
 // Set for ranks by --verify.
 inline constexpr char kVerifyVariable[] = "RANKMUX_VERIFY";
 

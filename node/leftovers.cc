@@ -3,15 +3,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
+#include "node/alias.h"
 #include "node/device_directory.h"
 #include "node/job_directory.h"
 #include "node/kind_counters.h"
 #include "node/lock_file.h"
+#include "node/sockets.h"
 
 namespace rankmux::node {
 namespace {
@@ -27,19 +29,17 @@ std::vector<fs::path> EntriesOf(const fs::path& folder) {
   return entries;
 }
 
-// Whether it has this type, belongs to this user, and is closed to all others.
-bool IsPrivate(const fs::path& path, mode_t type) {
+bool IsEmptyPrivateFile(const fs::path& path) {
   struct stat info = {};
   return lstat(path.c_str(), &info) == 0 && info.st_uid == geteuid() &&
-         (info.st_mode & (S_IFMT | 0077)) == type;
+         (info.st_mode & (S_IFMT | 0077)) == S_IFREG && info.st_size == 0;
 }
 
 // A device's folder has an empty file of locks, and besides that only sockets.
 bool IsDeviceFolder(const fs::path& folder) {
   std::error_code error;
-  const fs::path locks = folder / DeviceDirectory::kLocks;
-  if (!IsPrivate(folder, S_IFDIR) || !IsPrivate(locks, S_IFREG) || fs::file_size(locks, error) != 0)
-    return false;
+  const fs::path locks = folder / kLocks;
+  if (!IsPrivateFolder(folder) || !IsEmptyPrivateFile(locks)) return false;
   for (const fs::path& entry : EntriesOf(folder)) {
     if (entry != locks && !fs::is_socket(entry, error)) return false;
   }
@@ -47,21 +47,23 @@ bool IsDeviceFolder(const fs::path& folder) {
 }
 
 void CleanJobDirectory(const fs::path& job) {
-  if (!IsPrivate(job, S_IFDIR)) return;
+  if (!IsPrivateFolder(job)) return;
   const std::vector<fs::path> entries = EntriesOf(job);
   for (const fs::path& entry : entries) {
     const std::string name = entry.filename();
     if (IsDeviceFolder(entry)) {
-      RemoveIfAbandoned(entry / DeviceDirectory::kLocks, [&] { RemoveSockets(entry); });
+      RemoveIfAbandoned(entry / kLocks, [&] { RemoveSockets(entry); });
       rmdir(entry.c_str());
     } else if (!name.starts_with(kOwnPrefix)) {
       continue;
-    } else if (IsPrivate(entry, S_IFDIR)) {
+    } else if (IsPrivateFolder(entry)) {
       CleanJobDirectory(entry);
     } else if (!name.ends_with(KindCounters::kSuffix)) {
       RemoveIfAbandoned(entry, [&] { unlink((entry.string() + KindCounters::kSuffix).c_str()); });
     }
   }
+  for (const fs::path& entry : entries) RemoveIfDangling(entry);
+
   // One that was empty before shows no sign of being ours but its name.
   const bool is_ours = !entries.empty() || job.filename().native().starts_with(kOwnPrefix);
   if (is_ours && HasOwnName(job.native())) rmdir(job.c_str());
@@ -71,9 +73,16 @@ void CleanJobDirectory(const fs::path& job) {
 
 void RemoveLeftovers() {
   const fs::path job = JobDirectory();
-  if (GetEnv("RANKMUX_DIR")) return CleanJobDirectory(job);
-  for (const fs::path& entry : EntriesOf(job.parent_path())) {
-    if (HasOwnName(entry.native())) CleanJobDirectory(entry);
+  if (!PlainJobDirectory()) return CleanJobDirectory(job);
+
+  // The locks of another host may not show here. The folders without a host have aliases, which can
+  // go only after their targets.
+  std::vector<fs::path> entries = EntriesOf(job.parent_path());
+  std::ranges::partition(entries, [](const fs::path& entry) {
+    return entry.filename().native().find('@') != std::string::npos;
+  });
+  for (const fs::path& entry : entries) {
+    if (entry == job || (HasOwnName(entry) && !IsOfOtherHost(entry))) CleanJobDirectory(entry);
   }
 }
 

@@ -41,7 +41,9 @@ struct RunCounters {
     kLacksFlag,
     kDiffers,
     kNoLibrary,
-    kNoDenseLibrary
+    kNoDenseLibrary,
+    kPassedOver,
+    kFailedTrial
   };
 
   // True for the first caller on the node.

@@ -4,6 +4,7 @@
 #include <sys/un.h>
 
 #include <cerrno>
+#include <filesystem>
 
 namespace rankmux::node {
 namespace {
@@ -39,6 +40,18 @@ FileDescriptor Listen(const std::string& directory, std::string_view name, int t
     return bind(fd, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
            listen(fd, SOMAXCONN) == 0;
   });
+}
+
+std::string ShortPathOf(const std::string& directory, std::string_view name, pid_t daemon) {
+  namespace fs = std::filesystem;
+  const fs::path path = fs::absolute(directory) / name;
+  if (path.native().size() < sizeof(sockaddr_un::sun_path)) return path;
+  std::error_code error;
+  for (const auto& descriptor :
+       fs::directory_iterator("/proc/" + std::to_string(daemon) + "/fd", error)) {
+    if (fs::equivalent(descriptor, directory, error)) return descriptor.path() / name;
+  }
+  return path;
 }
 
 ucred PeerOf(const FileDescriptor& socket) {

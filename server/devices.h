@@ -19,9 +19,15 @@ struct Survey {
   std::string backend;  // Never "auto".
   std::vector<Device> devices;
   std::string why_no_gpu;  // If "auto" became the CPU.
+
+  // If "auto" became OpenCL on a GPU that has a faster back end: why, and what to do.
+  std::string passed_over;
 };
 
 absl::StatusOr<Survey> SurveyDevices(const std::string& backend);
+
+// The device that has this id, or had it in release 1.0.0. Only its ids need be set.
+Device Identify(const std::string& backend, const std::string& id);
 
 // What --list-devices prints.
 std::string AsJson(const Survey& survey);

@@ -81,8 +81,12 @@ absl::Status CannotStart(const Flags& flags, const absl::Status& cause) {
 }
 
 // Fills in what the flags leave open.
-absl::Status ChooseDevice(Flags& flags) {
-  if (!flags.device.empty()) return absl::OkStatus();
+absl::StatusOr<Device> ChooseDevice(Flags& flags) {
+  if (!flags.device.empty()) {
+    Device device = Identify(flags.backend, flags.device);
+    flags.device = device.id;
+    return device;
+  }
   const absl::StatusOr<Survey> survey = SurveyDevices(flags.backend);
   if (!survey.ok()) return CannotStart(flags, survey.status());
   if (flags.list_devices) {
@@ -90,10 +94,12 @@ absl::Status ChooseDevice(Flags& flags) {
     std::fflush(stdout);
   } else if (!survey->why_no_gpu.empty()) {
     spdlog::info("taking the CPU, as there is no GPU: {}", survey->why_no_gpu);
+  } else if (!survey->passed_over.empty()) {
+    spdlog::warn("{}", survey->passed_over);
   }
   flags.backend = survey->backend;
   flags.device = survey->devices.front().id;
-  return absl::OkStatus();
+  return survey->devices.front();
 }
 
 // A launcher gives the daemon a socket as its standard output. It reads the list of devices there,
@@ -163,14 +169,13 @@ void GatherDriverCaches() {
   setenv("POCL_CACHE_DIR", (*folder + "/pocl").c_str(), /*replace=*/0);
 }
 
-// Returns only if no restart is left, or if it fails.
-void Restart(const Flags& flags, const FileDescriptor& restart_lock) {
-  if (flags.restarted >= flags.restarts) return;
+// For the device that has been chosen. Returns only if it fails.
+void StartAnew(const Flags& flags, int restarted, int restart_lock = -1) {
   std::vector<std::string> command = flags.command;
   std::erase(command, "--list-devices");
   command.insert(command.end(), {"--backend=" + flags.backend, "--device=" + flags.device,
-                                 "--restarted=" + std::to_string(flags.restarted + 1)});
-  Reexecute(std::move(command), {restart_lock.get(), flags.report_fd});
+                                 "--restarted=" + std::to_string(restarted)});
+  Reexecute(std::move(command), {restart_lock, flags.report_fd});
 }
 
 absl::Status Serve(Flags flags) {
@@ -180,16 +185,20 @@ absl::Status Serve(Flags flags) {
   GatherDriverCaches();
 
   // A named back end has its libraries even where it has no device.
-  if (!flags.list_libraries || flags.backend == "auto") RETURN_IF_ERROR(ChooseDevice(flags));
+  if (flags.list_libraries && flags.backend != "auto") return PrintLibraries(flags.backend);
+  ASSIGN_OR_RETURN(const Device device, ChooseDevice(flags));
   if (flags.list_devices && !(flags.until_unused && LauncherWantsDaemon())) return absl::OkStatus();
   if (flags.list_libraries) return PrintLibraries(flags.backend);
+  if (device.needs_new_process) StartAnew(flags, flags.restarted);
   if (flags.self_test) return OpenAndTest(flags).status();
+  if (!flags.until_unused) node::RemoveLeftovers();  // A launcher has done so.
   std::optional<node::DeviceDirectory> directory(flags.device);
   const std::string path = directory->path();
   if (!directory->Elect(flags.until_unused))
     return absl::AlreadyExistsError("another daemon already serves " + path);
   const FileDescriptor restart_lock =
       directory->HoldRestartLock(node::DeviceDirectory::Restarter::kDaemon);
+  directory->AddAliases(device.former_id);
   std::unique_ptr<Trace> trace;
   if (!flags.trace.empty()) {
     const std::string life = flags.restarted > 0 ? "." + std::to_string(flags.restarted) : "";
@@ -253,7 +262,8 @@ absl::Status Serve(Flags flags) {
   liveness.reset();
   directory->StopBeating();
   shm.HangUp();
-  if (signal == kDeviceLost) Restart(flags, restart_lock);
+  if (signal == kDeviceLost && flags.restarted < flags.restarts)
+    StartAnew(flags, flags.restarted + 1, restart_lock.get());
   directory.reset();
   Exit(1);
 }

@@ -8,6 +8,8 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <functional>
+#include <iterator>
 #include <memory>
 #include <ranges>
 #include <utility>
@@ -15,6 +17,7 @@
 #include "base/environment.h"
 #include "base/system_limits.h"
 #include "client/core/carrier.h"
+#include "node/alias.h"
 #include "node/device_directory.h"
 #include "node/device_list.h"
 #include "node/job_directory.h"
@@ -43,29 +46,51 @@ std::optional<Devices> AllowedDevices(const Address& address) {
   return node::AwaitDeviceList();
 }
 
+// GPUs, whose names are capitals, come first.
+std::vector<std::string> DeviceFoldersIn(const std::string& job) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(job.c_str()), closedir);
+  if (listing == nullptr && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
+    throw Error(RANKMUX_RESOURCE_EXHAUSTED, "cannot look for a daemon: " + DescribeError(errno));
+  std::vector<std::string> paths;
+  while (const dirent* entry = listing != nullptr ? readdir(listing.get()) : nullptr) {
+    if (entry->d_name[0] != '.' && entry->d_type != DT_REG)
+      paths.push_back(job + "/" + entry->d_name);
+  }
+  std::ranges::sort(paths);
+  std::ranges::stable_partition(paths, std::not_fn(node::IsAlias));
+  return paths;
+}
+
+// An alias there may lead to another host or job.
+std::vector<std::string> OuterDeviceFolders() {
+  std::vector<std::string> paths;
+  for (const std::string& job : node::OuterJobDirectories())
+    std::ranges::remove_copy_if(DeviceFoldersIn(job), std::back_inserter(paths), node::IsAlias);
+  return paths;
+}
+
 }  // namespace
 
 Endpoint::Endpoint(const Address& address, bool shares_memory)
     : shares_memory_(shares_memory),
       job_(IsGiven(address.directory) ? node::JobDirectoryIn(address.directory)
                                       : node::JobDirectory()) {
-  if (const auto devices = AllowedDevices(address)) {
-    std::vector<int> distances;
-    for (const node::ListedDevice& device : *devices) {
-      paths_.push_back(job_ + "/" + device.id);
-      distances.push_back(node::DistanceBetween(AllowedCpus(), ParseCpuList(device.cpus)));
-    }
-    if (shares_memory && !address.is_guest) slot_.emplace(TakeSlot(distances));
+  const auto outer = IsGiven(address.directory) ? paths_ : OuterDeviceFolders();
+  const auto devices = AllowedDevices(address);
+  if (!devices) {
+    paths_ = DeviceFoldersIn(job_);
+    paths_.insert(paths_.end(), outer.begin(), outer.end());
     return;
   }
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(job_.c_str()), closedir);
-  if (listing == nullptr && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
-    throw Error(RANKMUX_RESOURCE_EXHAUSTED, "cannot look for a daemon: " + DescribeError(errno));
-  while (const dirent* entry = listing != nullptr ? readdir(listing.get()) : nullptr) {
-    if (entry->d_name[0] != '.' && entry->d_type != DT_REG)
-      paths_.push_back(job_ + "/" + entry->d_name);
+  std::vector<int> distances;
+  for (const node::ListedDevice& device : *devices) {
+    std::string& path = paths_.emplace_back(job_ + "/" + device.id);
+    for (const std::string& other : outer) {
+      if (other.ends_with("/" + device.id) && access(path.c_str(), F_OK) != 0) path = other;
+    }
+    distances.push_back(node::DistanceBetween(AllowedCpus(), ParseCpuList(device.cpus)));
   }
-  std::ranges::sort(paths_);  // GPUs, whose names are capitals, come first.
+  if (shares_memory && !address.is_guest) slot_.emplace(TakeSlot(distances));
 }
 
 FileDescriptor Endpoint::TakeSlot(std::span<const int> distances) {

@@ -18,8 +18,9 @@ namespace rankmux::client {
 struct Address {
   const char* directory = nullptr;
   const char* devices = nullptr;
-  bool is_guest =
-      false;  // The rank has a daemon of its own, and does not count as load of this one.
+
+  // The rank has a daemon of its own, and does not count as load of this one.
+  bool is_guest = false;
 };
 
 // Finds the daemon of a job, and later the daemons that take its place.
@@ -33,6 +34,7 @@ class Endpoint {
 
   // The folder of the sockets, once a daemon has answered.
   const std::string& path() const { return paths_.front(); }
+  pid_t daemon() const { return daemon_; }
 
   // After a connection has failed: what the locks say of the daemon.
   enum class Outlook : uint8_t {

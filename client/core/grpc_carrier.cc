@@ -105,8 +105,12 @@ constexpr Transport kGrpc = {.shares_memory = false, .open = OpenCarrier<GrpcCar
 GrpcDaemon DialGrpc(const char* directory, const char* devices) {
   Endpoint endpoint({directory, devices}, kGrpc.shares_memory);
   auto channel = ChannelOn(endpoint.Dial());
-  const auto socket = std::filesystem::absolute(endpoint.path()) / node::kGrpcSocket;
-  return {std::move(channel), socket.parent_path().filename(), "unix:" + socket.string()};
+  std::error_code gone;
+  const auto folder =  // Not an alias.
+      std::filesystem::canonical(std::filesystem::path(endpoint.path()) / node::kGrpcSocket, gone)
+          .parent_path();
+  return {std::move(channel), folder,
+          "unix:" + node::ShortPathOf(endpoint.path(), node::kGrpcSocket, endpoint.daemon())};
 }
 
 }  // namespace rankmux::client

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/environment.h"
@@ -66,11 +67,17 @@ void InstallSeams() {
   // Even without a daemon, a rank must record, or join the exchanges of other nodes.
   const bool needs_seams = IsRecording() || GetEnv(node::kAllRanksVariable);
   const std::string version = Version();
-  Host host = {Release(version)};
-  if (!host.release.IsKnown()) {
-    WarnOnce(RunCounters::Warning::kVersion,
-             "this is " + version + ", and the shim knows " + KnownReleases(),
-             "CP2K does the work itself");
+  const Release release(version);
+  const bool tries_release = GetEnv(node::kTryReleaseVariable).has_value();
+  Host host = {tries_release ? release.Predecessor() : release, release.IsNewer()};
+  const std::string unknown = "this is " + version + ", and the shim knows " + KnownReleases();
+  if (host.release.IsNewer() &&
+      RunCounters::OfThisProcess().IsFirst(RunCounters::Warning::kVersion)) {
+    std::fprintf(stderr, "rankmux: %s; it takes what it can check, and --try-release tries more\n",
+                 unknown.c_str());
+  }
+  if (!host.release.IsKnown() && !host.is_newer) {
+    WarnOnce(RunCounters::Warning::kVersion, unknown, "CP2K does the work itself");
     host.obstacle = Reason::kUnknownRelease;
   } else if (GetEnv(node::kNoDaemonVariable) && !needs_seams) {
     host.obstacle = WhyNoDaemon();
@@ -116,15 +123,19 @@ void Observe(Symbol hook, std::function<void()> observer) {
   Observers()[static_cast<size_t>(hook)] = std::move(observer);
 }
 
-// For the jumps of jumps_x86_64.cc.
+// For the jumps of jumps.cc.
 extern "C" [[gnu::used, gnu::visibility("hidden")]] void* rankmux_jump_target(
     size_t symbol) noexcept {
-  [[maybe_unused]] static const bool once = (InstallSeams(), true);
+  // A seam may call CP2K while it is installed, and CP2K's routines call each other.
+  static thread_local bool has_entered = false;
+  if (!std::exchange(has_entered, true)) {
+    [[maybe_unused]] static const bool once = (InstallSeams(), true);
+  }
   if (const auto& observer = Observers()[symbol]) observer();
   if (jump_targets[symbol] != nullptr) return jump_targets[symbol];
   std::fputs(
-      "rankmux: this program hides CP2K's own functions; relink it without --exclude-libs or "
-      "a version script\n",
+      "rankmux: this program lacks or hides CP2K's own functions; relink it with "
+      "-lrankmux_cp2k_wrap, and without --exclude-libs or a version script\n",
       stderr);
   std::exit(1);
 }

@@ -1,7 +1,7 @@
 // How the shim takes CP2K's calls. Each hook of hooks.def is a jump through a table, so a CP2K that
-// the shim does not know gets its arguments untouched, whatever they are. Nothing runs until CP2K
-// calls one of the hooks. The shim then looks up CP2K's own routines and its release, and lets each
-// seam redirect the hooks that it can serve.
+// the shim does not know gets its arguments untouched, whatever they are. Nothing is set up until
+// CP2K calls one of the hooks. The shim then looks up CP2K's own routines and its release, and lets
+// each seam redirect the hooks that it can serve.
 
 #ifndef RANKMUX_CLIENT_CP2K_HOOKS_H_
 #define RANKMUX_CLIENT_CP2K_HOOKS_H_
@@ -17,7 +17,10 @@ namespace rankmux::cp2k {
 
 // What the seams are told of the program that has loaded the shim.
 struct Host {
+  // Unless it is known, a seam may rely only on what CP2K does not define, such as ScaLAPACK's
+  // interface, or on what the seam has tried. With --try-release it is the predecessor.
   Release release;
+  bool is_newer;   // Than all known releases, even with that flag.
   bool opens_gpu;  // A GPU build of CP2K.
 
   // Why no seam can serve anything, if so. The seams then only have their calls counted.

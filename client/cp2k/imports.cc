@@ -118,6 +118,16 @@ void RedirectImports(const void* address, const std::function<bool(std::string_v
   }
 }
 
+bool Imports(const void* address, std::string_view name) {
+  bool is_found = false;
+  const auto note = [&](std::string_view other) {
+    is_found = is_found || other == name;
+    return false;
+  };
+  RedirectImports(address, note, nullptr);
+  return is_found;
+}
+
 }  // namespace rankmux::cp2k
 
 // NOLINTEND(performance-no-int-to-ptr)

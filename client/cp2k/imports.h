@@ -16,6 +16,9 @@ namespace rankmux::cp2k {
 void RedirectImports(const void* address, const std::function<bool(std::string_view)>& is_wanted,
                      const std::function<void*(std::string_view name, void* original)>& replace);
 
+// Whether the library or program that holds `address` finds this function through the loader.
+bool Imports(const void* address, std::string_view name);
+
 }  // namespace rankmux::cp2k
 
 #endif  // RANKMUX_CLIENT_CP2K_IMPORTS_H_

@@ -1,8 +1,10 @@
-// The releases of CP2K that the shim knows, and all that differs between them.
+// The releases of CP2K that the shim knows, and all that differs between them. For a new one,
+// releases/compare.py tells what has changed in its source.
 
 #ifndef RANKMUX_CLIENT_CP2K_RELEASES_H_
 #define RANKMUX_CLIENT_CP2K_RELEASES_H_
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -83,6 +85,17 @@ class Release {
   bool IsKnown() const {
     return number_ >= kLayouts.front().first_release &&
            (is_development_ ? number_ < kLastKnownRelease : number_ <= kLastKnownRelease);
+  }
+
+  // Whether it is later than all of those.
+  bool IsNewer() const { return !IsKnown() && number_ >= kLastKnownRelease; }
+
+  // The last known release that is not after it, if there is one.
+  Release Predecessor() const {
+    Release release = *this;
+    release.number_ = std::min(number_, kLastKnownRelease);
+    release.is_development_ = false;
+    return release;
   }
 
   // Null unless it is a known release. A development version may have the layouts of either of its

@@ -4,17 +4,20 @@ Usage: licences.py TOOLCHAIN LIBRARIES DESTINATION
 """
 
 import json
+import platform
 import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
+PLATFORM = "linux-" + platform.machine().removeprefix("x86_")
+
 # These are compiled into our own binaries, so no shared library betrays them.
 LINKED_STATICALLY = (
     "armadillo",
     "cli11",
-    "cuda-cccl_linux-64",
-    "cuda-cudart-static_linux-64",
+    "cuda-cccl_" + PLATFORM,
+    "cuda-cudart-static_" + PLATFORM,
     "libprotobuf-static",
     "nlohmann_json",
     "opencl-headers",
@@ -48,7 +51,7 @@ def main(toolchain: Path, libraries: Path, destination: Path) -> None:
         for library in libraries.iterdir()
         if not library.name.startswith("librankmux_")
     }
-    (binutils,) = folders_of(packages["binutils_impl_linux-64"])
+    (binutils,) = folders_of(packages["binutils_impl_" + PLATFORM])
 
     index = ["rankmux comes with these libraries, as built by conda-forge.", ""]
     for name in sorted(bundled.union(LINKED_STATICALLY)):

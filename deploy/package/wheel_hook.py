@@ -1,6 +1,7 @@
 """Puts an installation into the wheel: that of `./dev package`, or else one that it builds."""
 
 import os
+import platform
 import subprocess
 import tempfile
 from typing import Any
@@ -13,7 +14,7 @@ class InstallationHook(BuildHookInterface[Any]):
         installation = os.environ.get("RANKMUX_INSTALLATION") or self._build()
         build_data["force_include"][installation] = "rankmux/_installation"
         build_data["pure_python"] = False
-        build_data["tag"] = "py3-none-manylinux_2_28_x86_64"
+        build_data["tag"] = f"py3-none-manylinux_2_28_{platform.machine()}"
 
     def _build(self) -> str:
         self._folder = tempfile.TemporaryDirectory()

@@ -65,7 +65,7 @@ class Backend {
 
 // Raised with every change to this folder's interfaces or to that of an existing engine. A new kind
 // of work is no such change.
-inline constexpr int kPluginVersion = 9;
+inline constexpr int kPluginVersion = 10;
 
 struct Plugin {
   int version = kPluginVersion;

@@ -43,6 +43,10 @@
 #ifndef RANKMUX_KERNELS_GPU_DEVICE_H_
 #define RANKMUX_KERNELS_GPU_DEVICE_H_
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+#define RANKMUX_VOLTA
+#endif
+
 #if defined(RANKMUX_EMULATED_WARP_SIZE)
 #include "kernels/gpu/emulated/device.h"
 #include "kernels/gpu/portable.h"
@@ -53,12 +57,21 @@
 #include "kernels/gpu/cuda/device.h"
 #endif
 
+#if defined(RANKMUX_EMULATED_WARP_SIZE)
+#include "kernels/gpu/portable_async.h"
+#elif defined(RANKMUX_HIP) || defined(RANKMUX_VOLTA)
+#include "kernels/gpu/portable_async.h"
+#include "kernels/gpu/portable_reductions.h"
+#else
+#include "kernels/gpu/cuda/ampere.h"
+#endif
+
 #if RANKMUX_EMULATED_WARP_SIZE == 64
 #include "kernels/gpu/emulated/mfma.h"
 #include "kernels/gpu/hip/tensor_cores.h"
 #elif defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
 #include "kernels/gpu/hip/tensor_cores.h"
-#elif defined(RANKMUX_EMULATED_WARP_SIZE) || defined(RANKMUX_HIP)
+#elif defined(RANKMUX_EMULATED_WARP_SIZE) || defined(RANKMUX_HIP) || defined(RANKMUX_VOLTA)
 #include "kernels/gpu/portable_tensor_cores.h"
 #else
 #include "kernels/gpu/cuda/tensor_cores.h"

@@ -27,17 +27,6 @@ __device__ __forceinline__ void StoreIf(bool wanted, double* pointer, double val
   if (wanted) *pointer = value;
 }
 
-using SharedAddress = double*;
-__device__ __forceinline__ void CopyAsyncIf(bool wanted, SharedAddress to, const double* from) {
-  if (wanted) *to = *from;
-}
-__device__ __forceinline__ void CopyPairAsyncIf(bool wanted, SharedAddress to, const double* from) {
-  if (wanted) to[0] = from[0], to[1] = from[1];
-}
-__device__ __forceinline__ void CommitCopies() {}
-template <int kPending>
-__device__ __forceinline__ void AwaitCopies() {}
-
 __device__ __forceinline__ double LoadAt(const double* base, int32_t index) { return base[index]; }
 
 __device__ __forceinline__ void Prefetch(const void* /*pointer*/) {}

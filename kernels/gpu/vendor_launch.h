@@ -19,6 +19,7 @@ void Launch(Stream& stream, Kernel* kernel, Blocks blocks, int threads,
 template <class Shared, class Kernel, class... Arguments>
 void LaunchWith(Stream& stream, Kernel* kernel, Blocks blocks, int threads,
                 const Arguments&... arguments) {
+  static_assert(sizeof(Shared) <= 96 << 10);  // The most that any runtime's kMaxSharedBytes is.
   if (!stream.ok() || blocks.x == 0) return;
   Check(stream,
         RANKMUX_API(FuncSetAttribute)(reinterpret_cast<const void*>(kernel),

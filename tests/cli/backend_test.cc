@@ -56,6 +56,61 @@ TEST(OpenCl, AutoTakesAGpuButNoProcessor) {
   EXPECT_EQ(chosen("gpu no_fp64")["backend"], "cpu");
 }
 
+TEST(OpenCl, TheUserHearsWhyAFasterBackendIsPassedOver) {
+  const Node node(Node::Gpus::kDisguised);
+  const Words old_driver = As("gpu nvidia") + Words{"CUDA_VISIBLE_DEVICES=old"};
+  const std::string cause = "the driver is old; update it", file = NewFolder() / "summary";
+  const Outcome run = node.Run({"run", "--summary", file, "--", "true"}, old_driver);
+  EXPECT_EQ(Occurrences(run.err, cause), 2) << "at the start, and in the summary: " << run.err;
+  EXPECT_THAT(nlohmann::json::parse(ReadFile(file))["passed_over"], HasSubstr(cause));
+  EXPECT_THAT(node.Run({"replay", SmallCapture("nmr")}, old_driver), Exits(0, cause));
+  EXPECT_THAT(node.Run({"doctor"}, old_driver).out,
+              ContainsRegex("warning +opencl serves in place of cuda.*\n +remedy: update it"));
+  EXPECT_THAT(node.Run({"doctor"}, As("gpu")).out, ::testing::Not(HasSubstr("in place of")));
+
+  const fs::path root = NewFolder() / "without HIP";
+  fs::copy("install", root, fs::copy_options::recursive);
+  fs::remove(root / "lib/rankmux/librankmux_hip.so");
+  EXPECT_THAT(Process({root / "bin/rankmux", "doctor"}, As("gpu amd")).Wait().out,
+              ContainsRegex("remedy: build it .*/share/rankmux/hip/build.sh"));
+}
+
+TEST(OpenCl, RanksThatEachSeeOneGpuGetTheirOwn) {
+  const Node node(Node::Gpus::kDisguised);
+  const Words gpu = As("gpu");
+  const Gate gate;
+  std::vector<std::unique_ptr<Process>> ranks;
+  for (const std::string bus : {"3b", "af"}) {
+    ranks.push_back(
+        node.Start(Words{"run", "--"} + gate.Before({"true"}), gpu + Words{"OCL_BUS=" + bus}));
+    const std::string id = "OCL-0000-" + bus + "-00-0";
+    EXPECT_EQ(node.Status(gpu + Words{"RANKMUX_DEVICES=" + id})["device_id"], id);
+  }
+  const nlohmann::json by_former_id = node.Status(gpu + Words{"RANKMUX_DEVICES=OCL-0"});
+  EXPECT_EQ(by_former_id["device_id"], "OCL-0000-3b-00-0");
+  EXPECT_EQ(by_former_id["daemons"].size(), 2);
+  gate.Open();
+  for (const auto& rank : ranks) EXPECT_THAT(rank->Wait(), Succeeds());
+}
+
+TEST(Survey, IsMadeOnceForTheRanksThatSeeTheSameGpus) {
+  const Node node(Node::Gpus::kMock);
+  const std::string log = NewFolder() / "surveys";
+  const Gate gate;
+  std::vector<std::unique_ptr<Process>> ranks;
+  for (const std::string gpus : {"a,b", "a,b", "c", "a,b", "c"}) {
+    ranks.push_back(node.Start(
+        Words{"run", "--", "sh", "-c", R"(echo "$RANKMUX_LISTED_DEVICES"; "$@")", "-"} +
+            gate.Before({"tests/mocks/c_rank"}),
+        {"CUDA_VISIBLE_DEVICES=" + gpus, "PMIX_NAMESPACE=step", "CUDA_MOCK_SURVEYS=" + log}));
+  }
+  for (const auto& rank : ranks) ASSERT_TRUE(Eventually([&] { return !rank->Output().empty(); }));
+  EXPECT_EQ(ranks[3]->Output() + ranks[4]->Output(), "GPU-a,GPU-b\nGPU-c\n");
+  gate.Open();
+  for (const auto& rank : ranks) EXPECT_THAT(rank->Wait(), Succeeds());
+  EXPECT_EQ(ReadFile(log), "survey\nsurvey\n");
+}
+
 TEST(OpenCl, ADeviceWithoutFp64IsRefusedByName) {
   const nlohmann::json device =
       nlohmann::json::parse(ListDevices("opencl", As("")).out)["devices"][0];

@@ -34,6 +34,60 @@ TEST(Directory, OneThatOthersCanEnterGetsAPrivateSubfolder) {
   EXPECT_THAT(Process({"tests/mocks/c_rank"}, daemon.environment()).Wait(), Succeeds());
 }
 
+TEST(Directory, HostsAndJobsThatShareATmpdirHaveTheirOwn) {
+  const Node node;
+  const auto directory = [&](const Words& environment, const Words& before = {}) {
+    return Process(before + Words{node.rankmux(), "run", "--", "printenv", "RANKMUX_DIR"},
+                   environment + Words{"TMPDIR=" + node.temporary().string()})
+        .Wait()
+        .out;
+  };
+  EXPECT_EQ(directory({"LSB_JOBID=7"}), directory({"LSB_JOBID=7", "LSB_JOBINDEX=0"}));
+  EXPECT_NE(directory({"LSB_JOBID=7", "LSB_JOBINDEX=1"}),
+            directory({"LSB_JOBID=7", "LSB_JOBINDEX=2"}));
+  EXPECT_NE(directory({"FLUX_JOB_ID=ƒ2W5gZ"}), directory({"FLUX_JOB_ID=ƒ2W5ga"}));
+
+  const Words elsewhere = {"unshare", "-ru", "sh", "-c", R"(hostname far && exec "$@")", "-"};
+  if (Process(elsewhere + Words{"true"}, {}).Wait().status != 0) GTEST_SKIP() << "no namespaces";
+  EXPECT_THAT(directory({}, elsewhere), ::testing::EndsWith("@far\n"));
+}
+
+TEST(Directory, ThePathOfTheFirstReleaseLeadsToTheDaemon) {
+  const Node node;
+  const Words job = {"TMPDIR=" + node.temporary().string(), "LSB_JOBID=7", "LSB_JOBINDEX=1"};
+  const fs::path plain = node.temporary() / ("rankmux-" + std::to_string(geteuid()) + "-7");
+  const Words by_path = {"RANKMUX_DIR=" + plain.string()};
+  for (const Words& command :
+       {Words{Installed("bin/rankmuxd"), "--backend=cpu"},
+        Words{node.rankmux(), "run", "--backend=cpu", "--", "sleep", "1000"}}) {
+    Process starter(command, job);
+    const nlohmann::json status = node.Status(job);
+    EXPECT_TRUE(fs::is_socket(plain / "cpu/grpc.sock"));
+    EXPECT_EQ(node.Status(by_path)["pid"], status["pid"]);
+    EXPECT_THAT(node.Run({"run", "--backend=cpu", "--", "tests/mocks/c_rank"}, by_path),
+                Succeeds());
+    EXPECT_EQ(node.Status(job + Words{"FLUX_JOB_ID=f2W5gZ"})["pid"], status["pid"]);
+    EXPECT_NE(node.Run({"status"}, job + Words{"LSB_JOBINDEX=2"}).status, 0);
+    starter.Signal(SIGTERM);
+    starter.Wait();
+    EXPECT_TRUE(Eventually([&] { return node.IsClean(); }));
+  }
+
+  // Such a daemon stands for one of that release.
+  RunningDaemon there({"--backend=cpu"}, plain);
+  EXPECT_EQ(node.Status(job)["pid"], there.Status()["pid"]);
+  there.process().Signal(SIGTERM);
+  there.process().Wait();
+}
+
+TEST(Directory, TheGrpcAddressIsShortEnoughForAnyClient) {
+  const RunningDaemon daemon({"--backend=cpu"}, NewFolder() / std::string(200, 'd'));
+  const std::string path = daemon.Status()["grpc_address"].get<std::string>().substr(5);
+  EXPECT_LE(path.size(), 107);
+  EXPECT_TRUE(fs::equivalent(fs::path(path).parent_path(), daemon.directory() + "/cpu"));
+  EXPECT_TRUE(fs::is_socket(path));
+}
+
 TEST(Directory, APrivateDaemonWritesNothingBesideIt) {
   const fs::path parent = NewFolder(), folder = parent / "sockets";
   fs::create_directory(folder);

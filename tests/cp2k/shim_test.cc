@@ -55,6 +55,36 @@ TEST_F(ShimTest, LeavesOtherReleasesAlone) {
   }
 }
 
+TEST_F(ShimTest, ServesANewerReleaseThatPassesItsTrial) {
+  for (const std::string version : {"2026.2 (Development Version)", "2027.1"}) {
+    const Outcome outcome = Run({"--strict", "--", "tests/mocks/mock_cp2k"},
+                                {"MOCK_VERSION=" + version, "MOCK_RIGHT=1"});
+    EXPECT_THAT(outcome, Exits(0, "served 6 calls"));
+    EXPECT_EQ(Occurrences(outcome.err, "--try-release"), 1);
+    EXPECT_EQ(outcome.out, kByRankmux + kByRankmux);
+  }
+}
+
+TEST_F(ShimTest, ATrialThatCrashesCostsNoJob) {
+  ExpectFallback({"MOCK_VERSION=2027.1", "MOCK_CRASH=1"}, "are not those that the shim knows",
+                 kByCp2k + kByCp2k);
+}
+
+TEST_F(ShimTest, ANewerReleaseKeepsTheGridWorkAfterADifference) {
+  const std::string twice = "31.4992\n";
+  ExpectFallback({"MOCK_VERSION=2027.1", "MOCK_RIGHT=1", "MOCK_DRIFT=1"},
+                 "does not give CP2K's own result", twice + twice);
+}
+
+TEST_F(ShimTest, AFlagTriesWhatCannotBeChecked) {
+  const auto served = [&](const Words& flags) {
+    return Run(flags + Words{"--dbm", "all", "--", "tests/mocks/mock_dbm"}, {"MOCK_VERSION=2027.1"})
+        .err;
+  };
+  EXPECT_THAT(served({}), HasSubstr("declined (unknown release)"));
+  EXPECT_THAT(served({"--try-release"}), HasSubstr("took 100% of DBM's"));
+}
+
 TEST_F(ShimTest, OnlyAListPastALimitIsLeftToCp2k) {
   ExpectFallback({"MOCK_RADIUS=1000"}, "radius is 1000", kByCp2k + kByRankmux);
   EXPECT_THAT(Run({"--", "tests/mocks/mock_cp2k"}, {"MOCK_RADIUS=1000"}).err,
@@ -108,21 +138,38 @@ TEST_F(ShimTest, WarnsOfABuildThatOpensTheGpu) {
   EXPECT_THAT(doctor.out, HasSubstr("opens the GPU itself"));
 }
 
-TEST_F(ShimTest, WarnsOfAStaticBuild) {
-  const Outcome outcome = Run({"--", "tests/mocks/mock_cp2k_static"});
-  EXPECT_THAT(outcome, Exits(0, "cannot be interposed"));
-  EXPECT_EQ(outcome.out, kByCp2k + kByCp2k);
-  EXPECT_EQ(Run({"--strict", "--", "tests/mocks/mock_cp2k_static"}).status, 1);
+TEST_F(ShimTest, WarnsOfAStaticBuildBeforeItRuns) {
+  const Gate gate;
+  const auto job =
+      Start({"--", "sh", "-c", R"(tests/mocks/mock_cp2k_static "$0" 2>&1)", gate.path()});
+  EXPECT_TRUE(Eventually([&] { return job->Output().ends_with(kByCp2k); }));
+  EXPECT_THAT(job->Output(), HasSubstr("static build, which cannot be interposed"));
+  gate.Open();
+  EXPECT_THAT(job->Wait(), Succeeds());
+  const Outcome strict = Run({"--strict", "--", "tests/mocks/mock_cp2k_static"});
+  EXPECT_THAT(strict, Exits(1, "cannot be interposed"));
+  EXPECT_EQ(strict.out, "");
+
+  const std::filesystem::path folder = NewFolder();
+  std::filesystem::copy("tests/mocks/without_loader", folder / "cp2k.ssmp");
+  const Words command = {"--", "/bin/echo", "cp2k.ssmp"}, path = {"PATH=" + folder.string()};
+  EXPECT_THAT(Run(command, path), Exits(0, "cp2k.ssmp is a static build"));
+  EXPECT_EQ(Run(Words{"--strict"} + command, path).out, "");
+
   const Outcome doctor = Doctor({"--cp2k", "tests/mocks/mock_cp2k_static"});
   EXPECT_EQ(doctor.status, 1);
-  EXPECT_THAT(doctor.out, AllOf(HasSubstr("cannot be interposed"), HasSubstr("cp2k-wrap.flags")));
+  EXPECT_THAT(doctor.out, AllOf(HasSubstr("cannot be interposed"), HasSubstr("cp2k-builds.md")));
 }
 
+// The first has the recipe of release 1.0.0.
 TEST_F(ShimTest, ServesAStaticBuildThatWasRelinked) {
-  EXPECT_EQ(Run({"--strict", "--", "tests/mocks/mock_cp2k_wrapped"}).out, kByRankmux + kByRankmux);
-  EXPECT_EQ(Run({"--", "tests/mocks/mock_cp2k_wrapped"}, {"MOCK_RADIUS=1000"}).out,
-            kByCp2k + kByRankmux);
-  EXPECT_THAT(Doctor({"--cp2k", "tests/mocks/mock_cp2k_wrapped"}), Succeeds());
+  for (const std::string way : {"wrapped", "archive_first", "archive_last"}) {
+    const std::string program = "tests/mocks/mock_cp2k_" + way;
+    EXPECT_EQ(Run({"--strict", "--", program}).out, kByRankmux + kByRankmux) << way;
+    EXPECT_EQ(Run({"--", program}, {"MOCK_RADIUS=1000"}).out, kByCp2k + kByRankmux) << way;
+    EXPECT_EQ(node_.Run({"run", "--backend", "cpu", "--", program}).out, kByRankmux + kByRankmux);
+    EXPECT_THAT(Doctor({"--cp2k", program}), Succeeds()) << way;
+  }
 }
 
 TEST_F(ShimTest, IsInertInOtherProgramsAndStartsNoThread) {
@@ -156,6 +203,8 @@ TEST_F(ShimTest, DoctorGivesRemedies) {
   EXPECT_THAT(Doctor({"--cp2k", "./missing"}), Exits(2, "No such file"));
   EXPECT_THAT(Doctor({"--cp2k", "tests/mocks/mock_cp2k"}, {"MOCK_VERSION=2023.1"}).out,
               HasSubstr("remedy: use a release"));
+  EXPECT_THAT(Doctor({"--cp2k", "tests/mocks/mock_cp2k"}, {"MOCK_VERSION=2027.1"}).out,
+              HasSubstr("--try-release"));
   EXPECT_THAT(Doctor({}, {"CUDA_VISIBLE_DEVICES=weak"}).out, HasSubstr("FP64 is weak"));
   EXPECT_THAT(Doctor({}, {"CUDA_VISIBLE_DEVICES=0"}).out, HasSubstr("mockFFT is libmockfft.so"));
   EXPECT_THAT(Doctor({}, {"CUDA_VISIBLE_DEVICES=bare"}).out,

@@ -47,8 +47,11 @@ TEST_F(SummaryTest, HasEveryKind) {
   EXPECT_EQ(summary_["kinds"]["grid"]["served"], 6);
   EXPECT_GT(summary_["kinds"]["grid"]["seconds"], 0);
   for (const char* kind : {"dbm", "dbcsr", "pw", "xc", "dense"})
-    EXPECT_EQ(summary_["kinds"][kind],
-              json({{"served", 0}, {"declined", json::object()}, {"seconds", 0}, {"network_bytes", 0}, {"bus_bytes", 0}}));
+    EXPECT_EQ(summary_["kinds"][kind], json({{"served", 0},
+                                             {"declined", json::object()},
+                                             {"seconds", 0},
+                                             {"network_bytes", 0},
+                                             {"bus_bytes", 0}}));
 }
 
 TEST_F(SummaryTest, CountsWhatNeverComesToTheDaemon) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <list>
 
+#include "node/job_directory.h"
 #include "node/sockets.h"
 #include "proto/wire.h"
 #include "tests/support/fork.h"
@@ -64,7 +65,8 @@ TEST(Access, AnotherUserIsHungUpOnEvenIfTheFilesLetThemIn) {
 TEST(Access, ADirectoryThatOthersCouldChangeIsRefused) {
   const auto refused = Exits(1, "none that others can enter or redirect");
   const fs::path temporary = NewFolder(),
-                 usual = temporary / ("rankmux-" + std::to_string(geteuid()));
+                 usual =
+                     temporary / ("rankmux-" + std::to_string(geteuid()) + "@" + node::HostName());
   const auto start_as_usual = [&] {
     return Process({Installed("bin/rankmuxd")}, {"TMPDIR=" + temporary.string()}).Wait();
   };

@@ -51,6 +51,7 @@ int main(int argc, char** argv) {
     return 0;
   }
   grid_library_init();
+  setenv("MOCK_HAS_STARTED", "1", 1);
   const char* backend = std::getenv("MOCK_BACKEND");
   grid_library_set_config(backend != nullptr ? static_cast<int>(std::strtol(backend, nullptr, 10))
                                              : rankmux::cp2k::kAutoBackend,

@@ -1,6 +1,7 @@
 // CP2K's functions as the shim meets them. Its "results" are all -1, to tell them from rankmux's.
 // MOCK_VERSION and MOCK_GPU in the environment choose what kind of build it is. With MOCK_RIGHT it
-// computes the one task of mock_cp2k.cc rightly.
+// computes the one task of mock_cp2k.cc rightly, or with MOCK_DRIFT only in the shim's trial. With
+// MOCK_CRASH that trial crashes.
 
 #include <algorithm>
 #include <cmath>
@@ -47,6 +48,8 @@ void grid_cpu_create_task_list(bool, int, int, int, int, int, const int*, const 
                                const int*, const double*, const double*, const int*, const int*,
                                const int*, const int*, const double*, const double* dh_inv,
                                void** list) {
+  if (std::getenv("MOCK_CRASH") != nullptr && std::getenv("MOCK_HAS_STARTED") == nullptr)
+    std::abort();
   grid_cpu_free_task_list(*list);
   *list = new double(-dh_inv[0] / 2);  // Shows that the arguments have come through.
 }
@@ -56,7 +59,8 @@ void grid_cpu_free_task_list(void* list) { delete static_cast<double*>(list); }
 void grid_cpu_collocate_task_list(void* list, int, int, const Buffer*, Buffer* const* grids) {
   std::fill_n(grids[0]->host, grids[0]->length(), *static_cast<double*>(list));
   if (std::getenv("MOCK_RIGHT") == nullptr) return;
-  for (size_t i = 0; i < grids[0]->length(); ++i) grids[0]->host[i] = GaussianAt(i);
+  const double scale = std::getenv("MOCK_DRIFT") && std::getenv("MOCK_HAS_STARTED") ? 2 : 1;
+  for (size_t i = 0; i < grids[0]->length(); ++i) grids[0]->host[i] = scale * GaussianAt(i);
 }
 
 void grid_cpu_integrate_task_list(void* list, bool, int, int, const Buffer*, Buffer* const* grids,

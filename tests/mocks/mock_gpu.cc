@@ -8,6 +8,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
+#include <fstream>
 #include <thread>
 #include <utility>
 
@@ -179,9 +180,13 @@ class MockBackend final : public ReferenceBackend {
   const std::string id_;
 };
 
+bool has_seen_several = false;
+
 absl::StatusOr<std::vector<Device>> List() {
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   std::vector<Device> devices;
+  if (const char* log = std::getenv("CUDA_MOCK_SURVEYS"))
+    std::ofstream(log, std::ios::app) << "survey\n";
   for (const std::string_view name :
        absl::StrSplit(absl::NullSafeStringView(visible), ',', absl::SkipEmpty())) {
     const std::string id = "GPU-" + std::string(name);
@@ -189,11 +194,15 @@ absl::StatusOr<std::vector<Device>> List() {
                        name == "busy" ? "exclusive" : "default", Fp32PerFp64Of(id), CpusOf(id)});
   }
   if (devices.empty()) return absl::UnavailableError("no device is visible");
+  if (devices[0].id == "GPU-old") return absl::UnavailableError("the driver is old; update it");
+  has_seen_several = devices.size() > 1;
+  for (Device& device : devices) device.needs_new_process = has_seen_several;
   return devices;
 }
 
 absl::StatusOr<std::unique_ptr<Backend>> Open(const std::string& id) {
   if (id == "GPU-busy") return absl::UnavailableError("the device is busy");
+  if (has_seen_several) return absl::UnavailableError("the driver has started with other devices");
   return std::make_unique<MockBackend>(id);
 }
 

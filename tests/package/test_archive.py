@@ -3,6 +3,7 @@
 import importlib.metadata
 import json
 import os
+import platform
 import re
 import shutil
 import stat
@@ -102,7 +103,7 @@ def test_the_main_job_runs_without_the_toolchain(user):
 
 
 def test_the_main_job_needs_only_glibc_2_28_and_no_variable(prefix):
-    glibc = TOOLCHAIN / "x86_64-conda-linux-gnu/sysroot/lib64"
+    glibc = TOOLCHAIN / f"{platform.machine()}-conda-linux-gnu/sysroot/lib64"
     assert (glibc / "libc-2.28.so").exists()
     sandbox = [TOOLS / "bin/bwrap", "--unshare-user", "--uid", "1000", "--clearenv"]
     sandbox += ["--bind", "/proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
@@ -123,6 +124,44 @@ def test_no_binary_asks_for_a_later_glibc(prefix):
     assert re.search(r"SONAME +librankmux\.so\.1\n", headers)
 
 
+def test_nothing_names_the_build_machine(prefix):
+    paths = [os.fsencode(path) for path in (CHECKOUT, os.environ["RANKMUX_CACHE"])]
+    files = contents(prefix)
+    assert [name for name, (data, _) in files.items() if any(path in data for path in paths)] == []
+
+
+def test_it_has_the_python_package(user):
+    script = "import rankmux; print(rankmux.PREFIX, rankmux.connect().pack([7]).read())"
+    output = user.run(TOOLS / "bin/python", "-Bc", script, PYTHONPATH=user.prefix / "lib/python")
+    assert output.stdout == f"{user.prefix} [7.]\n"
+
+
+@needs("hipcc")
+def test_a_site_builds_the_hip_plug_in(user):
+    site = shutil.copytree(user.prefix, user.home / "our site", symlinks=True)
+    (site / "lib/rankmux/librankmux_hip.so").unlink(missing_ok=True)
+    survey = [site / "bin/rankmuxd", "--list-devices", "--backend=hip"]
+    build = site / "share/rankmux/hip/build.sh"
+    assert str(build) in user.run(*survey, status=1).stderr
+    assert "no target" in user.run(build, "MI250", status=2).stderr
+    user.run(build, "gfx90a", timeout=1800)
+    assert "HIP finds no GPU" in user.run(*survey, status=1).stderr
+
+
+@needs("pkg-config", "cc", "ar")
+@pytest.mark.parametrize("order", [1, -1], ids=["flags first", "archive first"])
+def test_the_relinking_recipe_finds_the_originals(user, order):
+    (user.home / "main.c").write_text("void grid_library_init(); int main() {grid_library_init();}")
+    (user.home / "grid.c").write_text('int puts(); void grid_library_init() { puts("original"); }')
+    user.run("cc", "-c", "grid.c")
+    user.run("ar", "rc", "libcp2k.a", "grid.o")
+    parts = [user.pkg_config("--libs", "rankmux-cp2k"), ["main.c", "libcp2k.a"]][::order]
+    user.run("cc", "-Wl,--as-needed", *parts[0], *parts[1], "-o", "cp2k.psmp")
+    outcome = user.run(user.rankmux, "run", "--cp2k", "--backend=cpu", "--", "./cp2k.psmp")
+    assert outcome.stdout == "original\n"
+    assert "a CP2K that tells no version" in outcome.stderr  # So the call went through the shim.
+
+
 @pytest.mark.skipif("RANKMUX_TEST_DATA" not in os.environ, reason="there is no input for CP2K")
 def test_it_serves_cp2k(user):
     shutil.copy(os.environ["RANKMUX_TEST_DATA"] + "/grid/empty_rank.inp", user.home)
@@ -135,7 +174,7 @@ def test_it_serves_cp2k(user):
 @needs("pkg-config")
 def test_all_parts_have_one_version(user):
     version = rankmux.__version__
-    assert ARCHIVE.name == f"rankmux-{version}-linux-x86_64.tar.xz"
+    assert ARCHIVE.name == f"rankmux-{version}-linux-{platform.machine()}.tar.xz"
     assert user.pkg_config("--modversion", "rankmux") == [version]
     for command in ("rankmux", "rankmuxd"):
         for folder in (user.prefix / "bin", os.path.dirname(PYTHON)):
@@ -150,7 +189,7 @@ def test_it_has_the_licences_and_the_site_files(prefix):
         "libgrpc": "Apache License",
         "libopenblas": "The OpenBLAS Project",
         "libstdcxx": "GCC RUNTIME LIBRARY EXCEPTION",
-        "cuda-cudart-static_linux-64": "NVIDIA",
+        f"cuda-cudart-static_linux-{platform.machine().removeprefix('x86_')}": "NVIDIA",
     }.items():
         run("grep", "-r", words, share / "licences" / package)
 

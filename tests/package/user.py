@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 CHECKOUT = Path(__file__).parents[2]
-(ARCHIVE,) = CHECKOUT.glob("packages/*-x86_64.tar.xz")
+(ARCHIVE,) = CHECKOUT.glob(f"packages/*-{platform.machine()}.tar.xz")
 TOOLCHAIN = Path(os.environ["RANKMUX_PREFIX"])
 TOOLS = Path(os.environ["RANKMUX_TEST_TOOLS"])  # The prefix of tests/environment.yml.
 PYTHON = sys.executable
@@ -63,9 +64,9 @@ class User:
         self._sandbox = [TOOLS / "bin/bwrap", "--dev-bind", "/", "/", "--chdir", home]
         self._sandbox += [word for folder in hidden for word in ("--tmpfs", folder)]
 
-    def run(self, *command, status=0, **variables):
+    def run(self, *command, status=0, timeout=300, **variables):
         environment = self.environment | variables
-        return run(*self._sandbox, *command, status=status, env=environment, timeout=300)
+        return run(*self._sandbox, *command, status=status, env=environment, timeout=timeout)
 
     def pkg_config(self, *arguments):
         path = self.prefix / "lib/pkgconfig"

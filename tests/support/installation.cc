@@ -1,6 +1,7 @@
 #include "tests/support/installation.h"
 
 #include <csignal>
+#include <fstream>
 #include <map>
 #include <utility>
 
@@ -8,19 +9,28 @@ namespace rankmux::testing {
 
 namespace fs = std::filesystem;
 
+static void Disguise(const fs::path& daemon) {
+  fs::rename(daemon, daemon.string() + ".real");
+  std::ofstream(daemon) << "#!/bin/sh\nLD_PRELOAD="
+                        << fs::absolute("tests/mocks/libdisguise_opencl.so")
+                        << R"( exec "$0.real" "$@")";
+  fs::permissions(daemon, fs::perms::owner_all);
+}
+
 Node::Node(Gpus gpus) {
   fs::create_directory(temporary_);
   if (gpus == Gpus::kReal) return;
   static std::map<Gpus, fs::path> copies;
   fs::path& copy = copies[gpus];
   if (copy.empty()) {
-    const std::string plugin = gpus == Gpus::kMock       ? "mock"
+    const std::string plugin = gpus == Gpus::kSabotaged  ? "sabotaged"
                                : gpus == Gpus::kEmulated ? "emulated32"
-                                                         : "sabotaged";
+                                                         : "mock";
     copy = NewFolder() / "mock installation";
     fs::copy("install", copy, fs::copy_options::recursive);
     fs::remove(copy / "lib/rankmux/librankmux_cuda.so");
     fs::copy("tests/mocks/librankmux_" + plugin + ".so", copy / "lib/rankmux/librankmux_cuda.so");
+    if (gpus == Gpus::kDisguised) Disguise(copy / "bin/rankmuxd");
   }
   rankmux_ = copy / "bin/rankmux";
 }

@@ -59,8 +59,9 @@ inline Outcome ListDevices(const std::string& backend, const Words& environment 
 class Node {
  public:
   // All but the first replace the CUDA plug-in by that of tests/mocks, in an installation with
-  // a space in its path. With mock GPUs, each name in CUDA_VISIBLE_DEVICES is one.
-  enum class Gpus : uint8_t { kReal, kMock, kEmulated, kSabotaged };
+  // a space in its path. With mock GPUs, each name in CUDA_VISIBLE_DEVICES is one. kDisguised has
+  // those too, and its daemons preload disguise_opencl.c, which a launcher would not pass on.
+  enum class Gpus : uint8_t { kReal, kMock, kDisguised, kEmulated, kSabotaged };
 
   explicit Node(Gpus gpus = Gpus::kReal);
   ~Node();

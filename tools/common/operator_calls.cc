@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "client/core/grpc_channel.h"
+#include "node/alias.h"
 #include "node/job_directory.h"
 #include "proto/rankmux.grpc.pb.h"
 #include "rankmux/error.h"
@@ -57,7 +58,7 @@ nlohmann::ordered_json StatusOf(const client::GrpcDaemon& daemon) {
           {"pid", status.daemon().pid()},
           {"backend", status.daemon().backend()},
           {"device", status.daemon().device()},
-          {"device_id", daemon.device_id},
+          {"device_id", daemon.folder.filename()},
           {"batching", status.batching()},
           {"clients", status.clients()},
           {"requests", status.requests()},
@@ -73,17 +74,19 @@ nlohmann::ordered_json StatusOf(const client::GrpcDaemon& daemon) {
 }  // namespace
 
 nlohmann::ordered_json QueryStatus() {
-  nlohmann::ordered_json status = StatusOf(client::DialGrpc(nullptr));
+  const client::GrpcDaemon first = client::DialGrpc(nullptr);
+  nlohmann::ordered_json status = StatusOf(first);
   auto daemons = nlohmann::ordered_json::array({status});
-  std::set<std::string> others;
-  for (const auto& entry : std::filesystem::directory_iterator(node::JobDirectory()))
-    others.insert(entry.path().filename());
-  others.erase(status["device_id"]);
-  for (const std::string& id : others) {
+  std::error_code gone;
+  const std::set<std::filesystem::path> folders(
+      std::filesystem::directory_iterator(first.folder.parent_path(), gone), {});
+  for (const std::filesystem::path& folder : folders) {
+    const std::string id = folder.filename();
+    if (folder == first.folder || id.starts_with('.') || node::IsAlias(folder)) continue;
     try {
-      if (!id.starts_with('.')) daemons.push_back(StatusOf(client::DialGrpc(nullptr, id.c_str())));
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): it has gone, or is no daemon's folder.
+      daemons.push_back(StatusOf(client::DialGrpc(folder.parent_path().c_str(), id.c_str())));
+    } catch (const Error&) {
+      continue;  // It has gone, or is no daemon's folder.
     }
   }
   status["node"] = node::HostName();

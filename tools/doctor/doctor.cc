@@ -169,8 +169,15 @@ void CheckDevices(const Options& options, Report& report) {
   const std::string backend = survey["backend"], why_no_gpu = survey["why_no_gpu"];
   if (!why_no_gpu.empty()) {
     Report::Warn("there is no GPU: " + why_no_gpu,
-                 "run on a GPU node, ask the scheduler for a GPU, and check CUDA_VISIBLE_DEVICES "
-                 "or ROCR_VISIBLE_DEVICES");
+                 "do what that says; or run on a GPU node, ask the scheduler for a GPU, and check "
+                 "CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES");
+  }
+  if (const std::string passed_over = survey["passed_over"]; !passed_over.empty()) {
+    // The back ends put their remedies last.
+    const size_t end = passed_over.rfind("; ");
+    Report::Warn(passed_over.substr(0, end), end != std::string::npos
+                                                 ? passed_over.substr(end + 2)
+                                                 : "see what docs/backends.md says that it needs");
   }
   for (const nlohmann::json& device : survey["devices"]) {
     Report::Fine(absl::StrFormat("the %s back end has %s", backend, Describe(device)));
@@ -238,6 +245,10 @@ void CheckCp2k(const std::string& program, Report& report) {
   }
   if (cp2k::Release(versions[0]).IsKnown()) {
     Report::Fine(program + " is " + versions[0]);
+  } else if (cp2k::Release(versions[0]).IsNewer()) {
+    Report::Warn(
+        program + " is " + versions[0] + ", of which the shim takes only what it can check",
+        "take a later rankmux, or try the rest with `rankmux run --try-release --verify`");
   } else {
     report.Fail(program + " is " + versions[0] + ", which the shim leaves alone",
                 "use a release from " + cp2k::KnownReleases());
@@ -247,10 +258,9 @@ void CheckCp2k(const std::string& program, Report& report) {
            .empty()) {
     Report::Fine("its grid calls reach the shim");
   } else {
-    report.Fail(
-        "it cannot be interposed: its grid code is linked statically",
-        "use a build with a shared libcp2k, such as conda-forge's, or relink it with -Wl,@" +
-            Installed("share/rankmux/cp2k-wrap.flags").string() + " -lrankmux_cp2k");
+    report.Fail("it cannot be interposed: its grid code is linked statically",
+                "use a build with a shared libcp2k, such as conda-forge's, or relink it; " +
+                    Installed("share/rankmux/docs/cp2k-builds.md").string() + " has the recipes");
   }
   for (const char* flag : {"offload_cuda", "offload_hip", "offload_opencl", "dbcsr_acc"}) {
     if (!absl::StrContains(run.out, flag)) continue;

@@ -10,7 +10,6 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
-#include <stdexcept>
 #include <system_error>
 #include <utility>
 
@@ -66,6 +65,15 @@ void DetachFromRank(const CapturedOutput& log) {
 
 }  // namespace
 
+Words DaemonEnvironment() {
+  Words entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (DaemonNeeds({*entry, std::strcspn(*entry, "=")})) entries.emplace_back(*entry);
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
 ChildDaemon::ChildDaemon(const std::string& backend) {
   std::array<int, 2> ends = {-1, -1};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
@@ -97,24 +105,26 @@ void ChildDaemon::Start(const std::string& backend, const Words& flags, int outp
 }
 
 nlohmann::json ChildDaemon::ReadSurvey() {
-  constexpr int kSeconds = 60;
+  const auto failure = [](const std::string& error, bool has_no_device = false) {
+    return nlohmann::json{{"error", error}, {"has_no_device", has_no_device}};
+  };
   std::string text;
   std::array<char, 4096> part;
   for (ssize_t size = 1, seconds = 0; size > 0;) {
     if (pollfd readable = {socket_.get(), POLLIN}; poll(&readable, 1, 1000) > 0) {
       size = read(socket_.get(), part.data(), part.size());
       text.append(part.data(), std::max<ssize_t>(size, 0));
-    } else if (++seconds == kSeconds) {
+    } else if (++seconds == kSurveySeconds) {
       kill(pid_, SIGKILL);
-      throw std::runtime_error(
-          absl::StrFormat("the driver has not listed its devices within %d s", kSeconds));
+      return failure(
+          absl::StrFormat("the driver has not listed its devices within %d s", kSurveySeconds));
     }
   }
   if (!text.empty()) return nlohmann::json::parse(text);
   Dismiss();
   waitpid(std::exchange(pid_, 0), &status_, 0);
-  if (const auto error = report_.Read().last_error) throw NoDevice(*error);
-  throw std::runtime_error("the daemon cannot start: " + CauseOfEnd());
+  if (const auto error = report_.Read().last_error) return failure(*error, true);
+  return failure("the daemon cannot start: " + CauseOfEnd());
 }
 
 void ChildDaemon::ServeFirstDevice() { send(socket_.get(), "y", 1, MSG_NOSIGNAL); }

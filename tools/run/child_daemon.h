@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include <stdexcept>
 #include <string>
 
 #include "base/file_descriptor.h"
@@ -12,6 +11,9 @@
 #include "tools/common/report_file.h"
 
 namespace rankmux::tools {
+
+// The sorted entries of this process's environment that a daemon gets.
+Words DaemonEnvironment();
 
 // A rankmuxd that this launcher has started, and that ends by itself once it is unused.
 class ChildDaemon {
@@ -22,11 +24,9 @@ class ChildDaemon {
   // Starts one that serves this device, after so many restarts.
   ChildDaemon(const std::string& backend, const std::string& device_id, int restarts);
 
-  // What `rankmuxd --list-devices` prints. Throws NoDevice if a back end that was asked for has
-  // none, and another error if the daemon could not tell.
-  class NoDevice : public std::runtime_error {
-    using runtime_error::runtime_error;
-  };
+  // What `rankmuxd --list-devices` prints. If that fails, the result has only `error`, and
+  // `has_no_device` for whether a back end that was asked for has none.
+  static constexpr int kSurveySeconds = 60;
   nlohmann::json ReadSurvey();
 
   void ServeFirstDevice();

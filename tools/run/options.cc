@@ -85,6 +85,9 @@ void AddRunFlags(CLI::App& verb, RunOptions& options) {
           "--all-ranks", options.all_ranks,
           "Serve calls that span nodes. Every rank must run under rankmux, with the same flags")
       ->needs(cp2k);
+  verb.add_flag("--try-release", options.try_release,
+                "Treat a CP2K that rankmux does not know like the release before it; it may crash")
+      ->needs(cp2k);
   verb.add_flag("--strict", options.strict, "Fail where CP2K would do that work itself")
       ->needs(cp2k);
   verb.add_flag("--verify", options.verify, "Let CP2K repeat every served call, and compare")
@@ -103,19 +106,6 @@ RunOptions Completed(RunOptions options) {
   if (!options.record.empty()) options.record = PrepareRecording(options.record);
   if (!options.summary.empty()) options.summary = PrepareSummary(options.summary);
   return options;
-}
-
-bool LooksLikeCp2k(const Words& command) {
-  constexpr std::array<std::string_view, 7> kBuilds = {"",      ".psmp", ".ssmp", ".popt",
-                                                       ".sopt", ".pdbg", ".sdbg"};
-  // A word may be a whole script, as after `sh -c`.
-  const Words words = absl::StrSplit(absl::StrJoin(command, " "), absl::ByAnyChar(" \t\n;\"'"));
-  return std::ranges::any_of(words, [&](const fs::path& word) {
-    std::error_code missing;
-    return (word.stem() == "cp2k" || word.stem() == "cp2k_shell") &&
-           std::ranges::count(kBuilds, word.extension().native()) > 0 &&
-           !fs::is_directory(word, missing);
-  });
 }
 
 }  // namespace rankmux::tools

@@ -16,6 +16,7 @@ struct RunOptions {
   bool cp2k = false;
   std::array<std::string, node::kKindNames.size()> modes;  // By Kind. Empty for "auto".
   bool all_ranks = false;
+  bool try_release = false;
   bool strict = false;
   bool verify = false;
   std::string record;
@@ -27,9 +28,6 @@ void AddRunFlags(CLI::App& verb, RunOptions& options);
 // Checks the files that the flags name, makes their paths absolute, and fills in the host. Throws
 // BadInput.
 RunOptions Completed(RunOptions options);
-
-// Whether one of the command's words is a program of CP2K's.
-bool LooksLikeCp2k(const Words& command);
 
 }  // namespace rankmux::tools
 

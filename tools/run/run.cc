@@ -16,6 +16,7 @@
 #include <memory>
 #include <optional>
 
+#include "absl/strings/str_join.h"
 #include "base/file_descriptor.h"
 #include "base/system_limits.h"
 #include "node/device_list.h"
@@ -24,10 +25,12 @@
 #include "tools/common/headroom.h"
 #include "tools/common/output.h"
 #include "tools/common/preload.h"
+#include "tools/run/cp2k_command.h"
 #include "tools/run/device_lease.h"
 #include "tools/run/options.h"
 #include "tools/run/run_files.h"
 #include "tools/run/run_id.h"
+#include "tools/run/shared_survey.h"
 #include "tools/run/signal_relay.h"
 #include "tools/run/summary.h"
 
@@ -62,6 +65,7 @@ bool MayHaveGpu() {
 
 void TellShim(const RunOptions& options) {
   if (options.all_ranks) setenv(node::kAllRanksVariable, "1", 1);
+  if (options.try_release) setenv(node::kTryReleaseVariable, "1", 1);
   if (options.strict) setenv("RANKMUX_STRICT", "1", 1);
   if (options.verify) setenv(node::kVerifyVariable, "1", 1);
   if (!options.record.empty()) setenv("RANKMUX_RECORD", options.record.c_str(), 1);
@@ -82,6 +86,7 @@ class Launcher {
     if (lacks_flag_ && run_.counts().IsFirst(Warning::kLacksFlag))
       PrintError(
           "hint: this command looks like CP2K, which is served only with `rankmux run --cp2k`");
+    if (options_.cp2k) WarnOfStaticBuild();
     node::BeginDeviceList(run_.file());
 
     // The search for devices is slow. If no outcome of it can stop the run, CP2K starts meanwhile.
@@ -111,19 +116,26 @@ class Launcher {
   }
 
  private:
+  void WarnOfStaticBuild() {
+    const std::optional<std::string> program = FindFullyStaticCp2k(options_.command);
+    if (!program) return;
+    const std::string cause = *program + " is a static build, which cannot be interposed";
+    RefuseIfStrict(options_, cause);
+    if (run_.counts().IsFirst(Warning::kNotInterposed))
+      PrintError(cause + Consequence(options_) + "; `rankmux doctor --cp2k PATH` tells what to do");
+  }
+
   void ListDevices() {
     std::vector<node::ListedDevice> devices;
     try {
       LeaseDevices(devices);
     } catch (const Refusal&) {
       throw;
-    } catch (const ChildDaemon::NoDevice& error) {
-      if (!options_.cp2k && options_.backend != "auto") throw Refusal(error.what());
-      GoWithout(error.what());
     } catch (const std::exception& error) {
       if (devices.empty() || options_.strict) GoWithout(CauseOf(error));
     }
     if (surveyor_ != nullptr) surveyor_->Dismiss();
+    if (shared_survey_) shared_survey_->EndTurn();
     try {
       node::EndDeviceList(run_.file(), devices);
     } catch (const std::exception& error) {
@@ -131,9 +143,24 @@ class Launcher {
     }
   }
 
-  void LeaseDevices(std::vector<node::ListedDevice>& devices) {
+  nlohmann::json Survey() {
+    if (const auto& earlier = shared_survey_.emplace(options_.backend).earlier()) return *earlier;
     surveyor_ = std::make_unique<ChildDaemon>(options_.backend);
-    const nlohmann::json survey = surveyor_->ReadSurvey();
+    nlohmann::json survey = surveyor_->ReadSurvey();
+    shared_survey_->Publish(survey);
+    return survey;
+  }
+
+  void LeaseDevices(std::vector<node::ListedDevice>& devices) {
+    const nlohmann::json survey = Survey();
+    if (const std::string error = survey.value("error", ""); !error.empty()) {
+      if (survey["has_no_device"] && !options_.cp2k && options_.backend != "auto")
+        throw Refusal(error);
+      return GoWithout(error);
+    }
+    passed_over_ = survey["passed_over"];
+    if (!passed_over_.empty() && run_.counts().IsFirst(Warning::kPassedOver))
+      PrintError("warning: " + passed_over_);
     if (const std::string reason = survey["why_no_gpu"]; options_.cp2k && !reason.empty()) {
       run_.kinds().has_no_gpu = true;
       return GoWithout("there is no GPU (" + reason + ")", "; --backend cpu would serve it anyway");
@@ -143,6 +170,7 @@ class Launcher {
       leases_.emplace_back(DeviceLease::Device{survey["backend"], device["id"], device["is_gpu"]},
                            run_, devices.empty() ? surveyor_ : none);
       devices.push_back({getpid(), device["id"], device["name"], device["cpus"]});
+      device_ids_.push_back(device["id"]);
     }
   }
 
@@ -162,6 +190,7 @@ class Launcher {
     setenv("RANKMUX_DIR", fs::absolute(run_.file().directory()).c_str(), 1);
     setenv(node::kLauncherVariable, std::to_string(launcher).c_str(), 1);
     setenv(node::RunCounters::kVariable, fs::absolute(run_.file().path()).c_str(), 1);
+    setenv(node::kListedDevicesVariable, absl::StrJoin(device_ids_, ",").c_str(), 1);
     TellShim(options_);
     // Without a daemon the shim only counts the calls.
     has_no_daemon_ ? setenv(node::kNoDaemonVariable, "1", 1) : unsetenv(node::kNoDaemonVariable);
@@ -184,8 +213,8 @@ class Launcher {
   int WarnNotInterposed() {
     if (!has_no_daemon_ && run_.counts().IsFirst(Warning::kNotInterposed)) {
       PrintError(
-          "warning: no CP2K on this node called the shim. A static build, such as Debian's, cannot "
-          "be interposed; `rankmux doctor --cp2k PATH` tells");
+          "warning: no CP2K on this node called the shim. Either none ran here, or it cannot be "
+          "interposed; `rankmux doctor --cp2k PATH` tells");
     }
     return options_.strict ? kFailure : 0;
   }
@@ -197,6 +226,7 @@ class Launcher {
       if (options_.cp2k) summary.left_alone = "no CP2K called the shim";
       if (lacks_flag_) summary.left_alone = "--cp2k was not given";
     }
+    summary.passed_over = passed_over_;
     summary.verified = options_.verify;
     summary.has_all_ranks = options_.all_ranks;
     summary.Print();
@@ -229,7 +259,10 @@ class Launcher {
   const ShimPreload shim_;
   RunFiles run_;
   std::unique_ptr<ChildDaemon> surveyor_;  // Until a lease takes it, or it has ended.
+  std::optional<SharedSurvey> shared_survey_;
   std::list<DeviceLease> leases_;
+  Words device_ids_;
+  std::string passed_over_;
   bool has_no_daemon_ = false;
   pid_t command_ = 0;
 };

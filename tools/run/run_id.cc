@@ -27,6 +27,8 @@ std::string RunId() {
   return absl::StrFormat("%016x", XXH3_64bits(step.data(), step.size()));
 }
 
+bool IsTaskOfStep() { return JobStep().has_value(); }
+
 bool IsFirstTaskOnNode() { return !JobStep() || node::ThisLocalTask().index.value_or(0) == 0; }
 
 }  // namespace rankmux::tools

@@ -11,6 +11,9 @@ namespace rankmux::tools {
 // launcher that is no task of such a step is a run of its own. It is fit for a file's name.
 std::string RunId();
 
+// Whether other launchers may have the same id.
+bool IsTaskOfStep();
+
 // False only for a task of a step that is known not to be the first on its node.
 bool IsFirstTaskOnNode();
 

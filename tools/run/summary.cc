@@ -90,6 +90,7 @@ void Summary::Print() const {
   if (has(node::Reason::kOtherRanks) && !has_all_ranks)
     lines.emplace_back(
         "  to serve calls that span nodes, start every rank with `rankmux run --cp2k --all-ranks`");
+  if (!passed_over.empty()) lines.push_back("  " + passed_over);
   if (lines.size() > 1) lines.push_back("  on the node " + node::HostName());
   PrintErrors(lines);
 }
@@ -104,7 +105,8 @@ bool Summary::Write(const std::string& path) const try {
       {"node", node::HostName()},
       {"device", Describe(devices)},
       {"served", counts.served.load()},
-      {"left_alone", left_alone.empty() ? ordered_json() : ordered_json(left_alone)}};
+      {"left_alone", left_alone.empty() ? ordered_json() : ordered_json(left_alone)},
+      {"passed_over", passed_over.empty() ? ordered_json() : ordered_json(passed_over)}};
   for (size_t i = 0; i < node::kKindNames.size(); ++i) {
     const auto& kind = kinds.kinds[i];
     json["kinds"][node::kKindNames[i]] = {{"served", kind.served.load()},

@@ -27,8 +27,11 @@ struct Summary {
   // Why CP2K has run without the shim, and so has done all its work uncounted. Empty if it has not.
   std::string left_alone;
 
-  bool verified = false;
-  bool has_all_ranks = false;  // By --verify.
+  bool verified = false;  // By --verify.
+  bool has_all_ranks = false;
+
+  // Why a faster back end does not serve, and what to do. Empty if there is none.
+  std::string passed_over;
 };
 
 }  // namespace rankmux::tools

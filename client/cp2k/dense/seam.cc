@@ -159,9 +159,12 @@ void ServeElpa(const std::byte* matrix, const std::byte* eigenvectors,
 void InstallDenseSeam(const Host& host) {
   obstacle = host.opens_gpu ? Reason::kGpuBuild : host.obstacle;
   if (ModeOf(Kind::kDense) == "none") obstacle = Reason::kSwitchedOff;
-  if (!host.release.IsKnown())
-    return Observe(kElpa.symbol(),
-                   [] { CountDeclinedOrStop(Kind::kDense, Reason::kUnknownRelease); });
+  const auto decline = [] { CountDeclinedOrStop(Kind::kDense, Reason::kUnknownRelease); };
+  if (!host.release.IsKnown()) {
+    Observe(kElpa.symbol(), decline);
+    // The libraries' interfaces are fixed, but the shim must also see when MP2 begins.
+    if (!host.is_newer || OriginalOf(Symbol::__mp2_ri_2c_MOD_get_2c_integrals) == nullptr) return;
+  }
 
   has_mpi = FindOutsideShim("mpi_comm_size_") != nullptr;
   const auto is_wanted = [](std::string_view name) {
@@ -169,14 +172,14 @@ void InstallDenseSeam(const Host& host) {
     return row < kImports.size() &&
            (!has_mpi || kImports[row].is_distributed() || name == "dgemm_");
   };
-  RedirectImports(OriginalOf(Symbol::cp2k_get_version), is_wanted,
+  RedirectImports(OriginalOf(Symbol::grid_library_init), is_wanted,
                   [](std::string_view name, void* original) {
                     originals[RowOf(name)] = original;
                     return HookOf(RowOf(name), std::make_index_sequence<kImports.size()>());
                   });
   Observe(Symbol::__local_gemm_api_MOD_local_gemm, [] { is_local_gemm_next = true; });
   Observe(Symbol::__mp2_ri_2c_MOD_get_2c_integrals, ExpectReplicatedEigenproblems);
-  if (kElpa.get() != nullptr) kElpa.RedirectTo(ServeElpa);
+  if (host.release.IsKnown() && kElpa.get() != nullptr) kElpa.RedirectTo(ServeElpa);
   if (!obstacle) EnterRosterEarly();
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <unordered_map>
 #include <utility>
@@ -21,6 +22,13 @@
 
 namespace rankmux::cp2k {
 namespace {
+
+// For a release that is newer than the shim.
+struct FirstCalls {
+  bool are_checked = false;
+  bool have_differed = false;
+  std::set<int> sorts;  // Those that have come.
+} first_calls;
 
 class ServedList {
  public:
@@ -40,6 +48,7 @@ class ServedList {
 
   // False if CP2K has to do the call.
   bool TryResident(const std::function<void(const TaskList&)>& call) const {
+    if (first_calls.have_differed) return Count(Kind::kGrid, {Reason::kDiffers});
     return Count(Kind::kGrid, resident_
                                   ? TryDaemon(Kind::kGrid, [&](const Client&) { call(*resident_); })
                                   : creation_);
@@ -93,12 +102,14 @@ std::vector<T> Copy(const T* data, int64_t size) {
 
 std::span<double> Span(const Buffer* buffer) { return {buffer->host, buffer->length()}; }
 
-// Lets CP2K do a call unless the daemon has, and with --verify even then. CP2K's results stay.
-void Complete(bool is_served, const std::vector<std::span<double>>& outputs,
+// Lets CP2K do a call unless the daemon has, and even then if it is to be checked. CP2K's results
+// stay. `sort` stands for the routine and its options.
+void Complete(bool is_served, int sort, const std::vector<std::span<double>>& outputs,
               const std::function<void()>& call_original) {
   constexpr double kTolerance = 1e-10;
   if (!is_served) return call_original();
-  if (!IsVerifying()) return;
+  const bool is_first = first_calls.are_checked && first_calls.sorts.insert(sort).second;
+  if (!is_first && !IsVerifying()) return;
   std::vector<std::vector<double>> ours;
   ours.reserve(outputs.size());
   for (const std::span<double> output : outputs) ours.emplace_back(output.begin(), output.end());
@@ -108,6 +119,10 @@ void Complete(bool is_served, const std::vector<std::span<double>>& outputs,
     difference = std::max(
         difference, LargestDifference(ours[i], outputs[i]) / std::max(1.0, LargestOf(outputs[i])));
   }
+  if (is_first && difference > kTolerance) {
+    first_calls.have_differed = true;
+    DeviceLevels::OfThisRank().Allow(false);
+  }
   Report(Kind::kGrid, {difference, difference > kTolerance}, "the run goes on with CP2K's");
 }
 
@@ -115,7 +130,7 @@ void CollocateOnHost(ServedList& served, int func, const Buffer* pab,
                      std::span<Buffer* const> grids) {
   CollocateArgs args = {func, Span(pab)};
   for (const Buffer* grid : grids) args.grids.push_back(Span(grid));
-  Complete(served.TryResident([&](const TaskList& resident) { resident.Collocate(args); }),
+  Complete(served.TryResident([&](const TaskList& resident) { resident.Collocate(args); }), func,
            args.grids, [&] {
              original::collocate(served.Original(), func, static_cast<int>(grids.size()), pab,
                                  grids.data());
@@ -176,6 +191,8 @@ void CreateServedList(bool orthorhombic, int ntasks, int nlevels, int natoms, in
   ServedLists().emplace(*list, std::move(made));
 }
 
+void CheckFirstGridCalls() { first_calls.are_checked = true; }
+
 void FreeServedList(void* list) {
   if (ServedLists().extract(list).empty()) original::free_list(list);
 }
@@ -216,7 +233,9 @@ void IntegrateServedList(void* list, bool compute_tau, int natoms, int nlevels, 
     args.pab = Span(pab);  // Otherwise CP2K has not set it.
   if (served.has_tasks() && DeviceLevels::OfThisRank().Holds(served.LevelsIn(grids)))
     return IntegrateDeviceLevels(served, args);
-  Complete(served.TryResident([&](const TaskList& resident) { resident.Integrate(args); }),
+  const int sort =
+      (compute_tau ? 1 : 0) + (forces != nullptr ? 2 : 0) + (virial != nullptr ? 4 : 0);
+  Complete(served.TryResident([&](const TaskList& resident) { resident.Integrate(args); }), sort,
            {args.hab, args.forces, args.virial}, [&] {
              original::integrate(served.Original(), compute_tau, natoms, nlevels, pab, grids, hab,
                                  forces, virial);

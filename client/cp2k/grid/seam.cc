@@ -5,6 +5,7 @@
 
 #include "client/cp2k/accounts.h"
 #include "client/cp2k/grid/device_levels.h"
+#include "client/cp2k/grid/trial.h"
 #include "client/cp2k/recording.h"
 #include "client/cp2k/verification.h"
 
@@ -41,11 +42,20 @@ void NoteBackend(int backend, bool validate, bool apply_cutoff) {
 }  // namespace
 
 void InstallGridSeam(const Host& host) {
-  if (const auto reason = ModeOf(Kind::kGrid) == "none" ? Reason::kSwitchedOff : host.obstacle)
-    return ObserveCalls([reason] { CountDeclined(Kind::kGrid, *reason); });
+  std::optional<Reason> reason =
+      ModeOf(Kind::kGrid) == "none" ? Reason::kSwitchedOff : host.obstacle;
+  if (!reason && !host.release.IsKnown() && (host.opens_gpu || !GridRoutinesPassTrial())) {
+    WarnOnce(RunCounters::Warning::kFailedTrial,
+             "the grid routines of this CP2K are not those that the shim knows",
+             "CP2K does the grid work itself");
+    reason = Reason::kUnknownRelease;
+  }
+  if (reason) return ObserveCalls([reason] { CountDeclined(Kind::kGrid, *reason); });
 
   opens_gpu = host.opens_gpu;
-  if (original::set_config.get() != nullptr) original::set_config.RedirectTo(NoteBackend);
+  if (host.is_newer) CheckFirstGridCalls();
+  if (host.release.IsKnown() && original::set_config.get() != nullptr)
+    original::set_config.RedirectTo(NoteBackend);
   original::create_list.RedirectTo(CreateServedList);
   original::free_list.RedirectTo(FreeServedList);
   original::collocate.RedirectTo(CollocateServedList);

@@ -28,6 +28,9 @@ FreeList FreeServedList;
 Collocate CollocateServedList;
 Integrate IntegrateServedList;
 
+// From now on CP2K repeats the first call of each sort. After a difference it keeps the grid work.
+void CheckFirstGridCalls();
+
 }  // namespace rankmux::cp2k
 
 #endif  // RANKMUX_CLIENT_CP2K_GRID_SEAM_H_

@@ -27,6 +27,7 @@ uint64_t Settings() {
     if (static_cast<Kind>(kind) != Kind::kGrid) text += " " + ModeOf(static_cast<Kind>(kind));
   }
   text += IsVerifying() ? " verify" : "";
+  text += GetEnv(node::kTryReleaseVariable) ? " try" : "";
   text += IsRecording() ? " record" : "";
   return std::hash<std::string>()(text);
 }

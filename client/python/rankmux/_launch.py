@@ -1,6 +1,5 @@
 """Starts daemons through `rankmux run`, which elects one for each GPU and restarts it."""
 
-import json
 import os
 import subprocess
 import threading
@@ -14,18 +13,23 @@ from ._session import Session, when_collected
 _WARNINGS = "HUP INT QUIT USR1 USR2 ALRM TERM XCPU"
 
 
-def _device_ids(backend: str) -> bytes:
-    command = [str(PREFIX / "bin/rankmuxd"), "--list-devices", "--backend=" + backend]
-    survey = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if survey.returncode != 0:
-        raise (InvalidArgument if survey.returncode == 2 else Unavailable)(survey.stderr.strip())
-    return ",".join(device["id"] for device in json.loads(survey.stdout)["devices"]).encode()
+def _await_devices(launcher: "subprocess.Popen[bytes]", messages: IO[bytes]) -> bytes:
+    """Returns the ids that the launcher's command prints."""
+    said = b""
+    while (line := messages.readline()) and not line.startswith(b"devices:"):
+        said += line
+    if devices := line.removeprefix(b"devices:").strip():
+        os.write(2, said)
+        return devices
+    error = InvalidArgument if not line and launcher.wait() == 2 else Unavailable
+    raise error(said.decode(errors="replace").strip() or "the launcher was killed")
 
 
 def _relay(launcher: "subprocess.Popen[bytes]", messages: IO[bytes]) -> None:
     with messages:
         for line in messages:
-            if not line.startswith(b"rankmux: served 0 calls"):  # Its command makes none.
+            # The summary would say that its command has made no call.
+            if not line.startswith((b"rankmux: served 0 calls", b"rankmux:   ")):
                 os.write(2, line)
     launcher.wait()
 
@@ -35,10 +39,9 @@ def launch(backend: str, directory: bytes | None) -> Session:
 
     The launcher's command ends with its input: when the session ends, or this process, however.
     """
-    devices = _device_ids(backend)
-    wait = ["/bin/sh", "-c", f"trap '' {_WARNINGS}; echo; read -r line; true"]
+    script = f"trap '' {_WARNINGS}; echo \"devices:$RANKMUX_LISTED_DEVICES\"; read -r line; true"
     launcher = subprocess.Popen(
-        [str(PREFIX / "bin/rankmux"), "run", "--backend=" + backend, "--", *wait],
+        [str(PREFIX / "bin/rankmux"), "run", "--backend=" + backend, "--", "/bin/sh", "-c", script],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -48,9 +51,7 @@ def launch(backend: str, directory: bytes | None) -> Session:
     )
     stdin, messages = cast(IO[bytes], launcher.stdin), cast(IO[bytes], launcher.stdout)
     try:
-        if (line := messages.readline()) != b"\n":
-            raise Unavailable(line.decode(errors="replace").strip() or "the launcher was killed")
-        session = Session(directory, devices)
+        session = Session(directory, _await_devices(launcher, messages))
     except BaseException:
         stdin.close()
         raise

@@ -12,8 +12,13 @@ import numpy as np
 
 from ._errors import BY_STATUS, Error
 
-PREFIX = Path(__file__).with_name("_installation")
-"""The installation inside this package, with the daemon, the headers and the .proto file."""
+_IN_WHEEL = Path(__file__).with_name("_installation")
+
+PREFIX = _IN_WHEEL if _IN_WHEEL.exists() else Path(__file__).resolve().parents[3]
+"""The installation, with the daemon, the headers and the .proto file.
+
+It lies inside the wheel's package. Otherwise the package lies in its lib/python.
+"""
 
 _API = json.loads((PREFIX / "share/rankmux/c_api.json").read_text())
 

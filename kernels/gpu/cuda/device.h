@@ -14,8 +14,7 @@
 namespace rankmux::gpu {
 
 inline constexpr int kWarpSize = 32;
-// The lowest limit of any GPU with compute capability 8.0 or higher.
-inline constexpr size_t kMaxSharedBytes = 99 << 10;
+inline constexpr size_t kMaxSharedBytes = 96 << 10;  // That of a V100.
 inline constexpr unsigned kAllLanes = 0xffffffff;
 
 template <class Kernel, class... Arguments>
@@ -49,12 +48,6 @@ template <class T>
 __device__ __forceinline__ T Shuffle(T value, int lane) {
   return __shfl_sync(kAllLanes, value, lane);
 }
-
-__device__ __forceinline__ uint32_t WarpOr(uint32_t bits) {
-  return __reduce_or_sync(kAllLanes, bits);
-}
-
-__device__ __forceinline__ int WarpMax(int number) { return __reduce_max_sync(kAllLanes, number); }
 
 template <class T>
 __device__ __forceinline__ T Load(const T* pointer) {
@@ -95,39 +88,6 @@ __device__ __forceinline__ void AddIf(bool wanted, double* pointer, double value
 __device__ __forceinline__ void StoreIf(bool wanted, double* pointer, double value) {
   asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p st.global.f64 [%0], %1; }" ::"l"(pointer),
                "d"(value), "r"(static_cast<int>(wanted)));
-}
-
-// An address in shared memory, converted from a pointer once and not again for every copy.
-struct SharedAddress {
-  __device__ explicit SharedAddress(double* pointer)
-      : bytes(static_cast<uint32_t>(__cvta_generic_to_shared(pointer))) {}
-  __device__ friend SharedAddress operator+(SharedAddress address, int doubles) {
-    address.bytes += doubles * sizeof(double);
-    return address;
-  }
-
-  uint32_t bytes;
-};
-
-__device__ __forceinline__ void CopyAsyncIf(bool wanted, SharedAddress to, const double* from) {
-  asm volatile(
-      "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.ca.shared.global [%0], [%1], 8; }" ::"r"(
-          to.bytes),
-      "l"(from), "r"(static_cast<int>(wanted)));
-}
-
-__device__ __forceinline__ void CopyPairAsyncIf(bool wanted, SharedAddress to, const double* from) {
-  asm volatile(
-      "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16; }" ::"r"(
-          to.bytes),
-      "l"(from), "r"(static_cast<int>(wanted)));
-}
-
-__device__ __forceinline__ void CommitCopies() { asm volatile("cp.async.commit_group;"); }
-
-template <int kPending>
-__device__ __forceinline__ void AwaitCopies() {
-  asm volatile("cp.async.wait_group %0;" ::"n"(kPending) : "memory");
 }
 
 // In PTX, because from C++ the address takes two instructions and twice the registers.

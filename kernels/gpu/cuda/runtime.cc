@@ -3,12 +3,15 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "base/cpu_list.h"
+#include "base/status.h"
+#include "kernels/gpu/cuda/support.h"
 #include "kernels/gpu/vendor.h"
 
 namespace rankmux::gpu {
@@ -48,25 +51,30 @@ std::string CpusNear(const cudaDeviceProp& properties) {
                                         properties.pciBusID, properties.pciDeviceID));
 }
 
+absl::Status CheckDevice(const cudaDeviceProp& properties) {
+  if (properties.memoryPoolsSupported == 0) {
+    return absl::UnavailableError(absl::StrFormat(
+        "%s has no memory pools; for a virtual GPU, have unified memory enabled", properties.name));
+  }
+  return CheckGpu({properties.name, 10 * properties.major + properties.minor,
+                   properties.sharedMemPerBlockOptin},
+                  {DriverVersion(), CUDART_VERSION}, std::array{RANKMUX_CUDA_TARGETS});
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<Device>> ListDevices() {
   const int driver = DriverVersion();
-  if (driver == 0) return absl::UnavailableError("no NVIDIA driver is installed");
+  RETURN_IF_ERROR(CheckDriver({driver, CUDART_VERSION}));
   int count = 0;
   std::string failure = cudaGetErrorString(cudaGetDeviceCount(&count));
-  if (driver / 1000 < CUDART_VERSION / 1000) {
-    failure += absl::StrFormat(" (the driver has CUDA %d, and rankmux needs %d)", driver / 1000,
-                               CUDART_VERSION / 1000);
-  }
   std::vector<Device> devices;
   for (int i = 0; i < count; ++i) {
     cudaDeviceProp properties = {};
     if (const cudaError_t error = cudaGetDeviceProperties(&properties, i); error != cudaSuccess) {
       failure = cudaGetErrorString(error);
-    } else if (properties.major < 8) {
-      failure = absl::StrFormat("%s has compute capability %d.%d, and rankmux needs 8.0",
-                                properties.name, properties.major, properties.minor);
+    } else if (const absl::Status fit = CheckDevice(properties); !fit.ok()) {
+      failure = fit.message();
     } else {
       const int mode = Attribute(cudaDevAttrComputeMode, i);
       devices.push_back({.id = IdOf(properties),
@@ -77,7 +85,8 @@ absl::StatusOr<std::vector<Device>> ListDevices() {
                                          : mode == cudaComputeModeProhibited ? "prohibited"
                                                                              : "exclusive",
                          .fp32_per_fp64 = Attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, i),
-                         .cpus = CpusNear(properties)});
+                         .cpus = CpusNear(properties),
+                         .needs_new_process = count > 1});
     }
   }
   if (devices.empty()) return absl::UnavailableError(failure);
@@ -85,11 +94,13 @@ absl::StatusOr<std::vector<Device>> ListDevices() {
 }
 
 absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id) {
-  // Makes the chosen GPU device 0, which is the default device of every thread.
+  // Makes the chosen GPU device 0, which is the default device of every thread. The driver reads
+  // this only as it starts; see Device::needs_new_process.
   setenv("CUDA_VISIBLE_DEVICES", id.c_str(), 1);
   cudaDeviceProp properties = {};
   cudaError_t error = cudaGetDeviceProperties(&properties, 0);
   if (error == cudaSuccess && IdOf(properties) != id) error = cudaErrorInvalidDevice;
+  if (error == cudaSuccess) RETURN_IF_ERROR(CheckDevice(properties));
   if (error == cudaSuccess) error = cudaSetDevice(0);
   if (error == cudaSuccess) error = KeepPoolMemory();
   if (error == cudaErrorDevicesUnavailable &&

@@ -54,7 +54,7 @@ namespace rankmux::gpu {
 inline constexpr int kWarpSize = RANKMUX_EMULATED_WARP_SIZE;
 
 // The limit of the real GPUs that have this warp size.
-inline constexpr size_t kMaxSharedBytes = (kWarpSize == 32 ? 99 : 64) << 10;
+inline constexpr size_t kMaxSharedBytes = (kWarpSize == 32 ? 96 : 64) << 10;
 
 void Emulate(Blocks blocks, int threads, const std::function<void()>& thread);
 

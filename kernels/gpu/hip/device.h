@@ -51,18 +51,6 @@ __device__ __forceinline__ T ShuffleXor(T value, int mask) {
   return Shuffle(value, static_cast<int>(threadIdx.x % kWarpSize) ^ mask);
 }
 
-__device__ __forceinline__ uint32_t WarpOr(uint32_t bits) {
-#pragma unroll
-  for (int mask = 1; mask < kWarpSize; mask *= 2) bits |= ShuffleXor(bits, mask);
-  return bits;
-}
-
-__device__ __forceinline__ int WarpMax(int number) {
-#pragma unroll
-  for (int mask = 1; mask < kWarpSize; mask *= 2) number = max(number, ShuffleXor(number, mask));
-  return number;
-}
-
 // Volatile, because the writing thread block may not share a cache with this one.
 template <class T>
 __device__ __forceinline__ T LoadFresh(const T* pointer) {

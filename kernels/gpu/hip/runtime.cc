@@ -23,9 +23,20 @@ std::string BusIdOf(int device) {
   return absl::AsciiStrToLower(address.data());
 }
 
-// Not every AMD GPU has a UUID, but each has an address on the bus.
+// Not every AMD GPU has a UUID, but each has an address on the bus. The partitions of an MI300 are
+// its functions, though ROCm 6.0 calls them all zero.
 std::string IdOf(int device) {
-  return "PCI-" + absl::StrReplaceAll(BusIdOf(device), {{".", "-"}, {":", "-"}});
+  int twins = 0;
+  for (int earlier = 0; earlier < device; ++earlier)
+    twins += BusIdOf(earlier) == BusIdOf(device) ? 1 : 0;
+  return "PCI-" + absl::StrReplaceAll(BusIdOf(device), {{".", "-"}, {":", "-"}}) +
+         (twins > 0 ? absl::StrFormat("-%d", twins) : "");
+}
+
+// The kernel knows only the first function.
+std::string CpusNear(int device) {
+  const std::string address = BusIdOf(device);
+  return CpusNearDevice(address.substr(0, address.rfind('.')) + ".0");
 }
 
 // Fails unless this build has code for the device; HIP would end the process at a launch. An
@@ -33,10 +44,16 @@ std::string IdOf(int device) {
 absl::Status CheckTarget([[maybe_unused]] const hipDeviceProp_t& properties) {
 #if defined(__HIP_PLATFORM_AMD__)
   const std::string_view name = properties.gcnArchName, target = name.substr(0, name.find(':'));
-  if (!absl::StrContains(RANKMUX_HIP_TARGETS, target) || properties.warpSize != RANKMUX_WARP_SIZE) {
-    return absl::UnavailableError(absl::StrFormat(
-        "%s is a %s with wavefronts of %d, and this build is for %s with %d", properties.name,
-        target, properties.warpSize, RANKMUX_HIP_TARGETS, RANKMUX_WARP_SIZE));
+  if (properties.warpSize != RANKMUX_WARP_SIZE) {
+    return absl::UnavailableError(
+        absl::StrFormat("%s has wavefronts of %d, and the kernels need %d; take an AMD Instinct",
+                        properties.name, properties.warpSize, RANKMUX_WARP_SIZE));
+  }
+  if (!absl::StrContains(RANKMUX_HIP_TARGETS, target)) {
+    return absl::UnavailableError(
+        absl::StrFormat("%s is a %s, and this build is for %s; run the installation's "
+                        "share/rankmux/hip/build.sh %s",
+                        properties.name, target, RANKMUX_HIP_TARGETS, target));
   }
 #endif
   return absl::OkStatus();
@@ -73,7 +90,7 @@ absl::StatusOr<std::vector<Device>> ListDevices() {
                          .memory_bytes = properties.totalGlobalMem,
                          .driver = absl::StrFormat("HIP %d", driver),
                          .compute_mode = "default",
-                         .cpus = CpusNearDevice(BusIdOf(i))});
+                         .cpus = CpusNear(i)});
     }
   }
   if (devices.empty()) return absl::UnavailableError(failure);
@@ -91,7 +108,7 @@ absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id) {
   RETURN_IF_ERROR(CheckTarget(properties));
   return DeviceInfo{.name = properties.name,
                     .multiprocessors = properties.multiProcessorCount,
-                    .cpus = CpusNearDevice(BusIdOf(opened_device))};
+                    .cpus = CpusNear(opened_device)};
 }
 
 void UseDevice() {

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <span>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "base/cpu_list.h"
 #include "base/status.h"
 #include "kernels/gpu/opencl/context.h"
@@ -67,12 +69,34 @@ std::string BusIdOf(cl_device_id device) {
   return absl::StrFormat("%04x:%02x:%02x.%x", address[0], address[1], address[2], address[3]);
 }
 
-std::string IdOf(cl_device_id device, size_t index) {
-  if (!IsGpu(device)) return absl::StrFormat("opencl-%d", index);
-  if (!absl::StrContains(TextOf(device, CL_DEVICE_EXTENSIONS), "cl_khr_device_uuid"))
-    return absl::StrFormat("OCL-%d", index);
+std::string UuidOf(cl_device_id device) {
+  if (!absl::StrContains(TextOf(device, CL_DEVICE_EXTENSIONS), "cl_khr_device_uuid")) return "";
   const auto uuid = InfoOf<std::array<char, CL_UUID_SIZE_KHR>>(device, CL_DEVICE_UUID_KHR);
-  return "OCL-" + absl::BytesToHexString({uuid.data(), uuid.size()});
+  return absl::BytesToHexString({uuid.data(), uuid.size()});
+}
+
+// An index means another GPU to each rank that sees only its own. Release 1.0.0 took it wherever
+// there is no UUID.
+std::string FormerIdOf(cl_device_id device, size_t index) {
+  if (!IsGpu(device)) return absl::StrFormat("opencl-%d", index);
+  return "OCL-" + (UuidOf(device).empty() ? std::to_string(index) : UuidOf(device));
+}
+
+// AMD's extension tells no domain, so two GPUs may seem to have one address.
+std::string IdOf(const std::vector<cl_device_id>& all, size_t index) {
+  cl_device_id device = all[index];
+  const std::string address = BusIdOf(device);
+  const bool has_uuid = UuidOf(device).find_first_not_of('0') != std::string::npos;
+  if (!IsGpu(device) || has_uuid || address.empty()) return FormerIdOf(device, index);
+  const auto twins = std::ranges::count(std::span(all).first(index), address, BusIdOf);
+  return "OCL-" + absl::StrReplaceAll(address, {{".", "-"}, {":", "-"}}) +
+         (twins > 0 ? absl::StrFormat("-%d", twins) : "");
+}
+
+std::string BetterBackendOf(cl_device_id device) {
+  constexpr cl_uint kNvidia = 0x10de, kAmd = 0x1002;
+  const auto vendor = InfoOf<cl_uint>(device, CL_DEVICE_VENDOR_ID);
+  return vendor == kNvidia ? "cuda" : vendor == kAmd ? "hip" : "";
 }
 
 absl::Status CheckFit(cl_device_id device) {
@@ -105,13 +129,16 @@ absl::StatusOr<std::vector<Device>> ListDevices() {
       failure = fit;
       continue;
     }
+    const std::string former_id = FormerIdOf(all[i], i);
     devices.push_back(
-        {.id = IdOf(all[i], i),
+        {.id = IdOf(all, i),
          .name = TextOf(all[i], CL_DEVICE_NAME),
          .memory_bytes = has_gpu ? InfoOf<cl_ulong>(all[i], CL_DEVICE_GLOBAL_MEM_SIZE) : 0,
          .driver = TextOf(all[i], CL_DEVICE_VERSION),
          .compute_mode = has_gpu ? "default" : "",
-         .cpus = CpusNearDevice(BusIdOf(all[i]))});
+         .cpus = CpusNearDevice(BusIdOf(all[i])),
+         .better_backend = BetterBackendOf(all[i]),
+         .former_id = former_id != IdOf(all, i) ? former_id : ""});
   }
   if (devices.empty()) return failure;
   return devices;
@@ -120,7 +147,7 @@ absl::StatusOr<std::vector<Device>> ListDevices() {
 absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id) {
   const std::vector<cl_device_id> all = AllDevices();
   size_t index = 0;
-  while (index < all.size() && IdOf(all[index], index) != id) ++index;
+  while (index < all.size() && IdOf(all, index) != id) ++index;
   if (index == all.size()) return absl::UnavailableError("no OpenCL driver has the device " + id);
   cl_device_id device = all[index];
   RETURN_IF_ERROR(CheckFit(device));

@@ -1,0 +1,3 @@
+# spack repo add deploy/spack
+repo:
+  namespace: rankmux
