@@ -90,6 +90,23 @@ LocalTask ThisLocalTask() {
   return {};
 }
 
+// A batch script has Slurm's variables too, but no step.
+Task ThisTask() {
+  using Starter = std::pair<const char*, const char*>;
+  for (const auto& [index_name, count_name] :
+       std::initializer_list<Starter>{{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                      {"PMI_RANK", "PMI_SIZE"},
+                                      {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE"},
+                                      {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
+                                      {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+                                      {"SLURM_PROCID", SlurmStep() ? "SLURM_NTASKS" : ""}}) {
+    const std::optional<uint32_t> index = NumberIn(index_name), count = NumberIn(count_name);
+    if (index && count && index < count && count <= 1U << 20)
+      return {static_cast<int>(*index), static_cast<int>(*count)};
+  }
+  return {};
+}
+
 // MPI comes before Slurm, since mpirun may run inside a step.
 std::optional<std::string> JobStep() {
   if (IsOnlyTask()) return std::nullopt;

@@ -19,6 +19,12 @@ struct LocalTask {
 };
 LocalTask ThisLocalTask();
 
+// Its place among those on all nodes. A process that is no task of a step is the first of one.
+struct Task {
+  int index = 0, count = 1;
+};
+Task ThisTask();
+
 }  // namespace rankmux::node
 
 #endif  // RANKMUX_NODE_JOB_STEP_H_

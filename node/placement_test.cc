@@ -37,7 +37,7 @@ std::vector<size_t> PlaceAll(int ranks, const std::function<Distances(int rank)>
 }
 
 TEST(PlacementTest, RanksTakeTheNearestInAnyOrderOfArrival) {
-  const Distances first_socket = {21, 21, 0, 0}, second_socket = {0, 0, 21, 21};
+  Distances first_socket = {21, 21, 0, 0}, second_socket = {0, 0, 21, 21};
   for (int seed = 0; seed < 20; ++seed) {
     EXPECT_THAT(PlaceAll(
                     8, [&](int r) { return r < 4 ? first_socket : second_socket; }, seed),

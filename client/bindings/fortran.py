@@ -56,7 +56,8 @@ def interface(name: str, function: Function) -> Iterator[str]:
     result, parameters = function["result"], function["parameters"]
     returns = result["base"] != "void" or result["pointers"] > 0
     prefix = f"{spelled(result)} function" if returns else "subroutine"
-    yield f"{prefix} {renamed(name)}({', '.join(parameters)}) &"
+    yield f"{prefix} {renamed(name)} &"
+    yield f"    ({', '.join(parameters)}) &"
     yield f'    bind(c, name="{name}")'
     yield "  import"
     yield from ("  " + argument(*parameter) for parameter in parameters.items())

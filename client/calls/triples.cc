@@ -14,7 +14,8 @@ constexpr size_t kFirstSize<rankmux_triples_desc> = 56;
 
 namespace {
 
-static_assert(int{RANKMUX_JPPPH} == int{rankmux_v1_TENSOR_JPPPH});
+static_assert(int{RANKMUX_LPH} == int{rankmux_v1_TENSOR_LPH});
+static_assert(int{RANKMUX_BETA_ALPHA} == int{rankmux_v1_SPIN_BLOCK_BETA_ALPHA});
 
 // Tensors travel in pieces of this many doubles, so that no second copy of them is ever made.
 size_t DoublesPerPiece() {
@@ -23,8 +24,20 @@ size_t DoublesPerPiece() {
 
 void EncodeTensors(const rankmux_tensors_desc& desc, rankmux_request& request) {
   auto* out = request.message().As(rankmux_v1_Request_mutable_create_tensors);
-  rankmux_v1_CreateTensors_set_no(out, desc.no);
-  rankmux_v1_CreateTensors_set_nv(out, desc.nv);
+  if (desc.is_open_shell != 0) {
+    auto* shell = rankmux_v1_CreateTensors_mutable_open_shell(out, request.message().arena.get());
+    if (shell == nullptr) throw std::bad_alloc();
+    rankmux_v1_OpenShell_set_no_alpha(shell, desc.no);
+    rankmux_v1_OpenShell_set_nv_alpha(shell, desc.nv);
+    rankmux_v1_OpenShell_set_no_beta(shell, desc.no_beta);
+    rankmux_v1_OpenShell_set_nv_beta(shell, desc.nv_beta);
+  } else if (desc.no_beta != 0 || desc.nv_beta != 0) {
+    throw Error(RANKMUX_INVALID_ARGUMENT, "no_beta or nv_beta is given without is_open_shell");
+  } else {
+    rankmux_v1_CreateTensors_set_no(out, desc.no);
+    rankmux_v1_CreateTensors_set_nv(out, desc.nv);
+  }
+  rankmux_v1_CreateTensors_set_naux(out, desc.naux);
   rankmux_v1_CreateTensors_set_is_complex(out, desc.is_complex != 0);
   rankmux_v1_CreateTensors_set_with_ct(out, desc.with_ct != 0);
   rankmux_v1_CreateTensors_set_device_bytes(out, desc.device_bytes);
@@ -77,6 +90,12 @@ rankmux_status rankmux_tensors_create(rankmux_client* client, const rankmux_tens
 rankmux_status rankmux_tensors_write(rankmux_client* client, rankmux_tensors tensors,
                                      rankmux_tensor which, size_t offset, const double* values,
                                      size_t count) {
+  return rankmux_tensors_write_block(client, tensors, which, RANKMUX_ALPHA, offset, values, count);
+}
+
+rankmux_status rankmux_tensors_write_block(rankmux_client* client, rankmux_tensors tensors,
+                                           rankmux_tensor which, rankmux_spins spins, size_t offset,
+                                           const double* values, size_t count) {
   return Guarded([&] {
     size_t done = 0;
     do {
@@ -85,6 +104,7 @@ rankmux_status rankmux_tensors_write(rankmux_client* client, rankmux_tensors ten
            [&](rankmux_request& request, auto* out) {
              rankmux_v1_WriteTensor_set_tensors(out, tensors);
              rankmux_v1_WriteTensor_set_tensor(out, which);
+             rankmux_v1_WriteTensor_set_spins(out, spins);
              rankmux_v1_WriteTensor_set_offset(out, offset + done);
              request.Input(
                  "values", values + done, piece,

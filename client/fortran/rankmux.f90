@@ -114,7 +114,7 @@ module rankmux
   end type
 
   type, public, extends(resident) :: rankmux_tensors
-    integer, private :: no = 0, nv = 0
+    integer, private :: no(0:1) = 0, nv(0:1) = 0  ! By spin.
     logical, private :: is_complex = .false.
   end type
 
@@ -135,7 +135,8 @@ module rankmux
     module procedure free_vector, free_grid, free_task_list, free_array, free_tensors
   end interface
 
-  ! Takes a whole tensor, such as Vppph(a, b, c, i), or the piece from element `first` on.
+  ! Takes a whole tensor, such as Vppph(a, b, c, i), or the piece from element `first` on. For an
+  ! open shell, `spins` names the block.
   interface rankmux_tensors_write
     module procedure write_real_tensor, write_complex_tensor
   end interface

@@ -1,70 +1,99 @@
   ! Triples.
 
+  ! With no_beta and nv_beta the shell is open, and no and nv are those of alpha.
   subroutine rankmux_tensors_create(client, tensors, no, nv, is_complex, with_ct, device_bytes, &
-                                    status)
+                                    status, no_beta, nv_beta, naux)
     type(rankmux_client), intent(in) :: client
     type(rankmux_tensors), intent(out) :: tensors
     integer, intent(in) :: no, nv
     logical, intent(in), optional :: is_complex, with_ct
     integer(i8), intent(in), optional :: device_bytes
     type(rankmux_status), intent(out), optional :: status
+    integer, intent(in), optional :: no_beta, nv_beta, naux
     type(c_tensors_desc), target :: desc
+    if (present(no_beta) .neqv. present(nv_beta)) then
+      call refuse("an open shell needs both no_beta and nv_beta", status)
+      return
+    end if
     desc = c_tensors_desc(size=c_sizeof(desc), no=no, nv=nv, is_complex=flag(is_complex), &
-                          with_ct=flag(with_ct))
+                          with_ct=flag(with_ct), is_open_shell=flag(present(no_beta)))
     if (present(device_bytes)) desc%device_bytes = device_bytes
+    if (present(no_beta)) desc%no_beta = no_beta
+    if (present(nv_beta)) desc%nv_beta = nv_beta
+    if (present(naux)) desc%naux = naux
     tensors%client = client%pointer
-    tensors%no = no
-    tensors%nv = nv
+    tensors%no = [no, desc%no_beta]
+    tensors%nv = [nv, desc%nv_beta]
     tensors%is_complex = desc%is_complex /= 0
     call check(c_tensors_create(tensors%client, c_loc(desc), tensors%handle), status)
   end subroutine
 
-  subroutine write_real_tensor(tensors, which, values, first, status)
+  subroutine write_real_tensor(tensors, which, values, first, status, spins)
     type(rankmux_tensors), intent(in) :: tensors
     integer, intent(in) :: which
     real(dp), intent(in), target, contiguous :: values(..)
     integer(i8), intent(in), optional :: first
     type(rankmux_status), intent(out), optional :: status
-    call write_tensor(tensors, which, address_of(values), shape(values, i8), 1, first, status)
+    integer, intent(in), optional :: spins
+    call write_tensor(tensors, which, address_of(values), shape(values, i8), 1, first, status, &
+                      spins)
   end subroutine
 
-  subroutine write_complex_tensor(tensors, which, values, first, status)
+  subroutine write_complex_tensor(tensors, which, values, first, status, spins)
     type(rankmux_tensors), intent(in) :: tensors
     integer, intent(in) :: which
     complex(dp), intent(in), target, contiguous :: values(..)
     integer(i8), intent(in), optional :: first
     type(rankmux_status), intent(out), optional :: status
-    call write_tensor(tensors, which, address_of(values), shape(values, i8), 2, first, status)
+    integer, intent(in), optional :: spins
+    call write_tensor(tensors, which, address_of(values), shape(values, i8), 2, first, status, &
+                      spins)
   end subroutine
 
+  ! The length of index n of a tensor, whose name has its indices from the second letter on.
+  integer function extent_of(tensors, name, spins, n)
+    type(rankmux_tensors), intent(in) :: tensors
+    character(*), intent(in) :: name
+    integer, intent(in) :: spins, n
+    integer :: spin
+    spin = flag(spins == rankmux_beta .or. &
+                spins == merge(rankmux_beta_alpha, rankmux_alpha_beta, mod(n, 2) == 1))
+    extent_of = merge(tensors%nv(spin), tensors%no(spin), name(n + 1:n + 1) == "p")
+  end function
+
   ! An element has `width` doubles. Values of the tensor's own rank must have its leading extents.
-  subroutine write_tensor(tensors, which, values, extents, width, first, status)
+  subroutine write_tensor(tensors, which, values, extents, width, first, status, spins)
     type(rankmux_tensors), intent(in) :: tensors
     integer, intent(in) :: which, width
     type(c_ptr), intent(in) :: values
     integer(i8), intent(in) :: extents(:)
     integer(i8), intent(in), optional :: first
     type(rankmux_status), intent(out), optional :: status
-    character(*), parameter :: names(rankmux_ei:rankmux_jppph) = &
-      [character(5) :: "ei", "ea", "Tph", "Tpphh", "Vpphh", "Vhhhp", "Vppph", "Jhhhp", "Jppph"]
+    integer, intent(in), optional :: spins
+    character(*), parameter :: names(rankmux_ei:rankmux_lph) = &
+      [character(5) :: "ei", "ea", "Tph", "Tpphh", "Vpphh", "Vhhhp", "Vppph", "Jhhhp", "Jppph", &
+      "Fph", "Lpp", "Lph"]
     character(:), allocatable :: name
     integer(i8) :: offset
-    integer :: i, rank
+    integer :: n, rank, spin_block
+    spin_block = rankmux_alpha
+    if (present(spins)) spin_block = spins
     if (which >= lbound(names, 1) .and. which <= ubound(names, 1)) then
       name = trim(names(which))
-      rank = len(name) - 1
+      rank = merge(3, len(name) - 1, which >= rankmux_lpp)
       if (width /= merge(2, 1, tensors%is_complex .and. rank > 1)) then
         call refuse(name//" must be "//trim(merge("complex", "real   ", width == 1)), status)
         return
       end if
       if (size(extents) == rank) then
-        if (misshapen(name, int(extents), [(merge(tensors%nv, tensors%no, name(i:i) == "p"), &
-                                            i=2, rank), int(extents(rank))], status)) return
+        if (misshapen(name, int(extents), &
+                      [(extent_of(tensors, name, spin_block, n), n=1, rank - 1), &
+                       int(extents(rank))], status)) return
       end if
     end if
     if (.not. from_zero("first", first, offset, status)) return
-    call check(c_tensors_write(tensors%client, tensors%handle, which, width*offset, values, &
-                               width*product(extents)), status)
+    call check(c_tensors_write_block(tensors%client, tensors%handle, which, spin_block, &
+                                     width*offset, values, width*product(extents)), status)
   end subroutine
 
   subroutine rankmux_tensors_seal(tensors, status)

@@ -61,14 +61,15 @@ flags=(-x hip -std=c++20 -O3 -fPIC -ffp-contract=off -mwavefrontsize64 -munsafe-
 
 # Usage: compile SUFFIX [FLAG]
 compile() {
-  find kernels -name "*$1" | xargs -P "${RANKMUX_JOBS:-$(nproc)}" -I{} "$hipcc" "${flags[@]}" "${@:2}" -c {} -o {}.o
+  find kernels -name "*$1" -print0 |
+    xargs -0 -P "${RANKMUX_JOBS:-$(nproc)}" -I{} "$hipcc" "${flags[@]}" "${@:2}" -c {} -o {}.o
 }
 
 echo "build.sh: compiling for ${targets[*]}, which takes some minutes" >&2
 compile .cu
 compile .cc --cuda-host-only
 mapfile -t objects < <(find kernels -name '*.o' | sort)
-libraries=(libraries/lib{absl_*,xxhash,stdc++}.so.*)
+libraries=(libraries/lib{absl_*,hwy*,xxhash,stdc++}.so.*)
 "$hipcc" "--offload-arch=${targets[0]}" -shared -s -o plugin.so "${objects[@]}" \
   -Wl,--whole-archive,gpu_host_code.a,--no-whole-archive,-z,defs,--as-needed "${libraries[@]/#/-Wl,}" \
   -Wl,--version-script=kernels/backend/plugins/plugin.lds "-Wl,-rpath,$rocm/lib" -pthread -ldl

@@ -23,7 +23,6 @@
 //   LoadFresh(pointer)                     reads what another thread block may have written
 //   Arrive(counter, last)                  atomicInc that releases and acquires memory
 //   AddIf(wanted, pointer, value)          adds to global memory without waiting for it
-//   StoreIf(wanted, pointer, value)        likewise stores
 //   CopyAsyncIf(wanted, to, from)          starts to copy a global double to a SharedAddress
 //   CopyPairAsyncIf(wanted, to, from)      the same for two, aligned as one, past the L1 cache
 //   CommitCopies()                         closes a group of this thread's copies
@@ -36,9 +35,10 @@
 //
 //   FragmentRow(), FragmentColumn()        which element of a fragment this lane has
 //   SumRow(s), SumColumn(s)                which element of a product is this lane's sum s
-//   InLaneOrder(column)                    permutes kSpan columns, so that for each s the lanes of
-//                                          a row have neighbouring ones
 //   MultiplyAdd(a, b, sums)                adds the products of all a[x] and b[y] to sums[x][y]
+//   MultiplyAddTwice(a, b, sums)           the same for a[0] and b[0], and for a[1] and b[1]
+//   kAdjacentSums                          so many of a lane's sums are neighbours in a row
+//   StoreAdjacentSums(pointer, sums)       stores those, to memory that is aligned for them
 
 #ifndef RANKMUX_KERNELS_GPU_DEVICE_H_
 #define RANKMUX_KERNELS_GPU_DEVICE_H_
@@ -81,6 +81,16 @@ namespace rankmux::gpu {
 
 template <int kM, int kN>
 using Sums = double[kM][kN][kSumsPerLane];
+
+// Hopper has an instruction for it, in cuda/tensor_cores.h.
+#ifndef RANKMUX_HAS_MULTIPLY_ADD_TWICE
+template <int kM, int kN>
+__device__ __forceinline__ void MultiplyAddTwice(const double (&a)[2][kM], const double (&b)[2][kN],
+                                                 Sums<kM, kN>& sums) {
+  MultiplyAdd(a[0], b[0], sums);
+  MultiplyAdd(a[1], b[1], sums);
+}
+#endif
 
 __device__ __forceinline__ int Thread() { return static_cast<int>(threadIdx.x); }
 __device__ __forceinline__ int Lane() { return static_cast<int>(threadIdx.x % kWarpSize); }

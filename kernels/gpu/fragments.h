@@ -14,7 +14,11 @@ __device__ __forceinline__ int FragmentColumn() {
 }
 __device__ __forceinline__ int SumRow(int s) { return kDepth * s + FragmentColumn(); }
 __device__ __forceinline__ int SumColumn(int /*s*/) { return FragmentRow(); }
-__device__ __forceinline__ int InLaneOrder(int column) { return column; }
+
+inline constexpr int kAdjacentSums = 1;
+__device__ __forceinline__ void StoreAdjacentSums(double* pointer, const double* sums) {
+  *pointer = *sums;
+}
 
 }  // namespace rankmux::gpu
 

@@ -23,10 +23,6 @@ __device__ __forceinline__ T Load(const T* pointer) {
   return *pointer;
 }
 
-__device__ __forceinline__ void StoreIf(bool wanted, double* pointer, double value) {
-  if (wanted) *pointer = value;
-}
-
 __device__ __forceinline__ double LoadAt(const double* base, int32_t index) { return base[index]; }
 
 __device__ __forceinline__ void Prefetch(const void* /*pointer*/) {}

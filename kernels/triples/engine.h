@@ -46,7 +46,7 @@ class Engine : public KindEngine {
  public:
   static constexpr char kKind[] = "triples";
 
-  // `host_tensors` must have passed CheckComplete. The Calculator takes at most `device_bytes` of a
+  // `host_tensors` must be sealed. The Calculator takes at most `device_bytes` of a
   // GPU's memory.
   virtual absl::StatusOr<std::unique_ptr<Calculator>> Load(
       std::shared_ptr<const HostTensors> host_tensors, uint64_t device_bytes) = 0;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -17,11 +18,18 @@
 namespace rankmux::triples {
 namespace {
 
+uint64_t AllOf(const Problem& problem) { return NumTuples(problem.layout()); }
+
+Problem OpenShell(Orbitals alpha, Orbitals beta, int naux = 0, bool is_complex = false) {
+  return {.no = alpha.no, .nv = alpha.nv, .is_complex = is_complex, .beta = beta, .naux = naux};
+}
+
 // Computes a range of tuples, with a pause after every `pause` boxes.
-Energies Compute(Calculator& calculator, int nv, uint64_t first, uint64_t count,
+Energies Compute(Calculator& calculator, const Problem& problem, uint64_t first, uint64_t count,
                  int pause = INT32_MAX) {
   std::atomic<int> asked = 0;
-  Sweep sweep(nv, first, count, calculator.box_shape(), [&] { return asked++ >= pause; });
+  Sweep sweep(problem.layout(), {first, count}, calculator.box_shape(),
+              [&] { return asked++ >= pause; });
   for (; sweep.tuples_done() < count; asked = 0) {
     if (const absl::Status status = calculator.Advance(sweep); !status.ok()) {
       ADD_FAILURE() << status;
@@ -32,8 +40,13 @@ Energies Compute(Calculator& calculator, int nv, uint64_t first, uint64_t count,
 }
 
 TEST(HostTensorsTest, AnyPiecesAndEitherOrderGiveTheSameLayout) {
-  for (Problem problem :
-       {Problem{3, 5, false, true}, {4, 3, true, true}, {1, 2, true}, {2, 1}, {6, 50}}) {
+  for (Problem problem : {Problem{3, 5, false, true},
+                          {4, 3, true, true},
+                          {1, 2, true},
+                          {2, 1},
+                          {6, 50},
+                          OpenShell({3, 4}, {2, 5}, 0, true),
+                          OpenShell({3, 4}, {2, 5}, 7)}) {
     const auto whole = RandomTensors(problem);
     for (const bool row_major : {false, true}) {
       problem.row_major.fill(row_major);
@@ -57,16 +70,16 @@ class EngineTest : public BackendTest<std::string> {
     SCOPED_TRACE(testing::Message()
                  << "no " << problem.no << ", nv " << problem.nv << ", complex "
                  << problem.is_complex << ", " << count << " tuples from " << first);
-    const int nv = static_cast<int>(problem.nv);
     const auto host_tensors = RandomTensors(problem);
     const uint64_t idle_bytes = backend_->device_bytes();
     const auto calculator = engine_->Load(host_tensors, budget).value();
     EXPECT_LE(backend_->device_bytes() - idle_bytes, budget);
-    const Energies ours = Compute(*calculator, nv, first, count);
+    const Energies ours = Compute(*calculator, problem, first, count);
     const Energies theirs =
-        Compute(*reference_.engine<Engine>().Load(host_tensors, 0).value(), nv, first, count);
-    EXPECT_EQ(theirs.t < -1e-6, problem.no > 1 && count > 0) << "the case tests nothing";
-    const auto tolerance = static_cast<double>(1e-13 * (1 - theirs.t));
+        Compute(*reference_.engine<Engine>().Load(host_tensors, 0).value(), problem, first, count);
+    EXPECT_EQ(std::abs(theirs.t) > 1e-6, (problem.no > 1 || problem.beta) && count > 0)
+        << "the case tests nothing";
+    const auto tolerance = static_cast<double>(1e-13 * (1 + std::abs(theirs.t)));
     EXPECT_NEAR(ours.t, theirs.t, tolerance);
     EXPECT_NEAR(ours.ct, theirs.ct, tolerance);
     return calculator->streamed();
@@ -79,18 +92,18 @@ class EngineTest : public BackendTest<std::string> {
 TEST_P(EngineTest, WholeJobsOfEveryKind) {
   for (const bool is_complex : {false, true}) {
     for (const bool with_ct : {false, true})
-      ExpectAsTheReference({3, 5, is_complex, with_ct}, 0, NumTuples(5));
+      ExpectAsTheReference({3, 5, is_complex, with_ct}, 0, AllOf({3, 5}));
   }
 }
 
 TEST_P(EngineTest, TheSmallestJobs) {
   for (const Problem& problem : {Problem{1, 1}, {1, 4}, {4, 1}, {2, 2, true, true}}) {
-    ExpectAsTheReference(problem, 0, NumTuples(problem.nv));
+    ExpectAsTheReference(problem, 0, AllOf(problem));
   }
 }
 
 TEST_P(EngineTest, EveryHeightOfTile) {
-  for (const int no : {4, 5, 6, 8, 9, 12, 17}) {
+  for (const int no : {4, 5, 6, 7, 8, 9, 10, 12, 17}) {
     for (const bool is_complex : {false, true})
       ExpectAsTheReference({no, 4, is_complex}, 3, IsSlow() ? 3 : 13);
   }
@@ -103,11 +116,11 @@ TEST_P(EngineTest, RunsWiderThanATileAndLongSums) {
 }
 
 TEST_P(EngineTest, StreamsWithinABudget) {
-  for (const uint64_t budget : {60'000, 200'000}) {
+  for (const uint64_t budget : {75'000, 200'000}) {
     EXPECT_EQ(ExpectAsTheReference({2, 16, true, true}, 120, IsSlow() ? 40 : 600, budget),
               GetParam() != "cpu");
   }
-  if (!IsSlow()) ExpectAsTheReference({3, 50}, 0, NumTuples(50), 3'000'000);
+  if (!IsSlow()) ExpectAsTheReference({3, 50}, 0, AllOf({3, 50}), 3'000'000);
 }
 
 TEST_P(EngineTest, RefusesABudgetThatNothingFits) {
@@ -120,15 +133,86 @@ TEST_P(EngineTest, RefusesABudgetThatNothingFits) {
 
 TEST_P(EngineTest, PausesChangeNoBit) {
   const int nv = IsSlow() ? 5 : 40;
-  const auto calculator = engine_->Load(RandomTensors({4, nv, false, true}), UINT64_MAX).value();
-  const Energies straight = Compute(*calculator, nv, 0, NumTuples(nv));
-  for (const int pause : {1, 4}) {
-    const Energies paused = Compute(*calculator, nv, 0, NumTuples(nv), pause);
-    EXPECT_EQ(paused.t, straight.t);
-    EXPECT_EQ(paused.ct, straight.ct);
+  for (const Problem& problem : {Problem{4, nv, false, true}, OpenShell({4, nv}, {3, nv})}) {
+    if (problem.beta && GetParam() == "opencl") continue;
+    const auto calculator = engine_->Load(RandomTensors(problem), UINT64_MAX).value();
+    const Energies straight = Compute(*calculator, problem, 0, AllOf(problem));
+    for (const int pause : {1, 4}) {
+      const Energies paused = Compute(*calculator, problem, 0, AllOf(problem), pause);
+      EXPECT_EQ(paused.t, straight.t);
+      EXPECT_EQ(paused.ct, straight.ct);
+    }
   }
 }
 
+// What OpenCL lacks.
+class FullEngineTest : public EngineTest {
+ protected:
+  void SetUp() override {
+    EngineTest::SetUp();
+    if (IsSkipped() || GetParam() != "opencl") return;
+    EXPECT_TRUE(absl::IsUnimplemented(
+        engine_->Load(RandomTensors(OpenShell({2, 2}, {1, 3})), UINT64_MAX).status()));
+    GTEST_SKIP() << "it has only closed shells without factors";
+  }
+
+  void ExpectAllAsTheReference(const Problem& problem) {
+    ExpectAsTheReference(problem, 0, AllOf(problem));
+  }
+
+  // A few tuples from the middle of each spin case.
+  void ExpectSomeAsTheReference(const Problem& problem, uint64_t count,
+                                uint64_t budget = UINT64_MAX) {
+    uint64_t before = 0;
+    for (const SpinCase& spin_case : SpinCasesOf(problem.layout())) {
+      const uint64_t all = NumTuples(problem.layout(), spin_case);
+      const bool is_streamed =
+          ExpectAsTheReference(problem, before + all / 3, std::min(count, all / 2), budget);
+      EXPECT_EQ(is_streamed, budget != UINT64_MAX && GetParam() != "cpu");
+      before += all;
+    }
+  }
+};
+
+TEST_P(FullEngineTest, OpenShells) {
+  ExpectAllAsTheReference(OpenShell({4, 4}, {3, 5}));
+  ExpectAllAsTheReference(OpenShell({3, 3}, {4, 4}, 0, true));
+}
+
+TEST_P(FullEngineTest, SpinSpacesThatAreEmptyOrSmall) {
+  for (const Problem& problem :
+       {OpenShell({3, 4}, {0, 7}), OpenShell({0, 0}, {3, 4}), OpenShell({4, 0}, {3, 4}),
+        OpenShell({2, 2}, {1, 1}), OpenShell({1, 4}, {1, 4}), OpenShell({0, 0}, {0, 0})}) {
+    ExpectAllAsTheReference(problem);
+  }
+}
+
+TEST_P(FullEngineTest, OpenShellsOfSeveralTiles) {
+  ExpectSomeAsTheReference(OpenShell({14, 5}, {13, 7}), 3);
+  ExpectSomeAsTheReference(OpenShell({5, 31}, {4, 40}), IsSlow() ? 35 : 1200);
+}
+
+TEST_P(FullEngineTest, Factors) {
+  ExpectAllAsTheReference({.no = 3, .nv = 5, .naux = 21});
+  ExpectAllAsTheReference(OpenShell({3, 4}, {3, 3}, 7));
+  if (!IsSlow()) ExpectSomeAsTheReference({.no = 5, .nv = 85, .naux = 40}, 100);
+}
+
+TEST_P(FullEngineTest, StreamsWithinABudget) {
+  ExpectSomeAsTheReference(OpenShell({3, 14}, {3, 13}), IsSlow() ? 12 : 400, 200'000);
+  ExpectSomeAsTheReference({.no = 2, .nv = 20, .naux = 70}, IsSlow() ? 12 : 400, 300'000);
+  ExpectSomeAsTheReference(OpenShell({3, 16}, {2, 15}, 70), IsSlow() ? 5 : 100, 400'000);
+}
+
+TEST(HostTensorsTest, WithFactorsTakeLittleMoreThanTheInputs) {
+  const Problem problem = {.no = 10, .nv = 100, .naux = 300};
+  uint64_t inputs = 0;
+  for (const Block block : problem.blocks()) inputs += problem.DoublesOf(block);
+  EXPECT_LT(HostTensors::Create(problem).value()->storage().size(), 1.2 * inputs);
+}
+
+INSTANTIATE_TEST_SUITE_P(, FullEngineTest, testing::ValuesIn(kTestedBackends),
+                         [](const auto& info) { return info.param; });
 INSTANTIATE_TEST_SUITE_P(, EngineTest, testing::ValuesIn(kTestedBackends),
                          [](const auto& info) { return info.param; });
 

@@ -5,7 +5,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <string_view>
+#include <string>
+#include <utility>
 
 #include "base/host_memory.h"
 #include "base/in_parallel.h"
@@ -15,18 +16,6 @@
 
 namespace rankmux::triples {
 namespace {
-
-struct Description {
-  std::string_view name;
-  std::string_view indices;  // p for a particle, h for a hole.
-};
-
-constexpr Description kTensors[kNumTensors] = {
-    {"ei", "h"},       {"ea", "p"},       {"Tph", "ph"},     {"Tpphh", "pphh"}, {"Vpphh", "pphh"},
-    {"Vhhhp", "hhhp"}, {"Vppph", "ppph"}, {"Jhhhp", "hhhp"}, {"Jppph", "ppph"}};
-
-bool IsEnergies(Tensor tensor) { return tensor <= Tensor::kEa; }
-bool IsJ(Tensor tensor) { return tensor >= Tensor::kJhhhp; }
 
 size_t FirstNonFinite(std::span<const double> values) {
   Mutex mutex;  // Guards `first`.
@@ -47,28 +36,30 @@ absl::Status NoRoomFor(uint64_t bytes, uint64_t available) {
                       bytes, 1e-9 * static_cast<double>(bytes), available));
 }
 
+void Subtract(const double* other, int64_t count, double* values) {
+  for (int64_t i = 0; i < count; ++i) values[i] -= other[i];
+}
+
 }  // namespace
 
 HostTensors::HostTensors(const Problem& problem)
-    : problem_(problem),
-      layout_(static_cast<int>(problem.no), static_cast<int>(problem.nv), problem.is_complex,
-              problem.with_ct),
-      section_length_(RoundUp(layout_.single() + problem.nv * layout_.pair(), PageDoubles())),
-      ei_(problem.no) {}
+    : problem_(problem), layout_(problem.layout()), ei_(layout_.no[0] + layout_.no[1]) {
+  for (const int s : {0, 1}) {
+    const int64_t pairs = layout_.nv[0] * layout_.pair(s, 0) + layout_.nv[1] * layout_.pair(s, 1);
+    section_lengths_[s] =
+        RoundUp(layout_.single(s) + (layout_.is_fitted() ? 0 : pairs), PageDoubles());
+  }
+}
 
 HostTensors::~HostTensors() {
   if (data_ != nullptr) munmap(data_, storage().size_bytes());
 }
 
 absl::StatusOr<std::unique_ptr<HostTensors>> HostTensors::Create(const Problem& problem) {
-  if (problem.no < 1 || problem.no > kMaxOccupied) {
-    return Invalid("no is %d, and must be in 1..%d", problem.no, kMaxOccupied);
-  }
-  if (problem.nv < 1 || problem.nv > kMaxVirtual) {
-    return Invalid("nv is %d, and must be in 1..%d", problem.nv, kMaxVirtual);
-  }
+  RETURN_IF_ERROR(problem.Check());
   std::unique_ptr<HostTensors> host_tensors(new HostTensors(problem));
-  const size_t bytes = host_tensors->section_length_ * problem.nv * sizeof(double);
+  const size_t bytes = host_tensors->Start(1, host_tensors->layout_.nv[1]) * sizeof(double);
+  if (bytes == 0) return host_tensors;
   void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (data == MAP_FAILED) return NoRoomFor(bytes, AvailableHostBytes());
   madvise(data, bytes, MADV_HUGEPAGE);
@@ -92,104 +83,163 @@ absl::Status HostTensors::ClaimPages() const {
   return absl::OkStatus();
 }
 
-uint64_t HostTensors::LengthOf(Tensor tensor) const {
-  if (IsJ(tensor) && !problem_.with_ct) return 0;
-  uint64_t length = IsEnergies(tensor) ? 1 : layout_.width;
-  for (const char index : kTensors[static_cast<int>(tensor)].indices) {
-    length *= index == 'p' ? layout_.nv : layout_.no;
-  }
-  return length;
+Panel HostTensors::SinglesIn(double* storage, int s) const {
+  return {storage + Start(s, 0), section_lengths_[s]};
 }
 
-// Where the elements of a tensor go in the layout. The axes are in the order of its indices.
-std::vector<Placement> HostTensors::PlacementsOf(Tensor tensor) {
+Panel HostTensors::PairsIn(double* storage, int s, int t) const {
+  if (layout_.is_fitted()) return {};
+  return {storage + Start(s, 0) + layout_.single(s) + layout_.pair(s, 0) * t * layout_.nv[0],
+          section_lengths_[s], layout_.pair(s, t)};
+}
+
+Panels HostTensors::PanelsIn(double* storage, const SpinCase& spin_case) const {
+  Panels panels;
+  for (const Role y : {kA, kB, kC}) {
+    for (const Role z : {kA, kB, kC}) {
+      const int s = spin_case.SpinOf(y), t = spin_case.SpinOf(z);
+      panels.of[y][z] = y == z ? SinglesIn(storage, s) : PairsIn(storage, s, t);
+    }
+  }
+  return panels;
+}
+
+// Where the elements of a block go in the layout. The axes are in the order of its indices, and
+// are named as in layout.h. The virtual whose section they go to has spin s.
+std::vector<Placement> HostTensors::PlacementsOf(Block block) {
+  using enum Tensor;
   const Layout& at = layout_;
-  const int64_t no = at.no, nv = at.nv;
-  double* pair = data_ + at.single();
-  const Axis y = {nv, section_length_}, z = {nv, at.pair()};
-  const Axis e = {nv, at.width}, l = {no, at.width};
-  const Axis p = {no, at.A(0, 1, 0)}, q = {no, at.A(0, 0, 1)}, r = {no, at.B(0, 1)};
-  const int64_t holes = nv * at.width;
-  const int set = IsJ(tensor) ? 1 : 0;
+  const auto [tensor, s, t] =
+      block.indices() == "hhhp" ? Block{block.tensor, block.t, block.s} : block;
+  double *single = Singles(s).data, *pair = Pairs(s, t).data;
+  const auto particles = [&](int spin) { return Axis{at.nv[spin], at.width}; };
+  const auto holes = [&](int spin) { return Axis{at.no[spin], at.width}; };
+  const auto past_particles = [&](int spin) { return at.nv[spin] * at.width; };
+  const Axis y = {at.nv[s], section_lengths_[s]}, z = {at.nv[t], at.pair(s, t)};
+  const Axis p = {at.no[s], at.row(t)}, q = {at.no[t], at.no[s] * at.row(t)};
+  const Axis r = {at.no[t], at.row(s)}, aux = {at.naux, 1};
+  const int set = tensor == kJhhhp || tensor == kJppph ? 1 : 0;
   switch (tensor) {
-    case Tensor::kEi:
-      return {{ei_.data(), {{no, 1}}}};
-    case Tensor::kEa:
-      return {{data_ + at.ea(), {y}}};
-    case Tensor::kTph:
-      return {{data_ + at.t1(), {y, l}}};
-    case Tensor::kVpphh:
-      return {{pair + at.vpphh(), {y, z, l, {no, no * at.width}}}};
-    case Tensor::kVhhhp:
-    case Tensor::kJhhhp:
-      return {{data_ + at.A(set, 0, 0) + holes, {q, p, l, y}, {-1, at.width == 2 ? 1.0 : -1.0}}};
-    case Tensor::kVppph:
-    case Tensor::kJppph:
-      return {{pair + at.B(set, 0), {y, z, e, r}}};
-    case Tensor::kTpphh:
+    case kEi:
+      return {{&ei_[s == 0 ? 0 : at.no[0]], {{at.no[s], 1}}}};
+    case kEa:
+      return {{single + at.ea(s), {y}}};
+    case kTph:
+      return {{single + at.t1(s), {y, holes(s)}}};
+    case kFph:
+      return {{single + at.fock(s), {y, holes(s)}}};
+    case kLpp:
+      return {{single + at.Factor(s, 0), {y, {at.nv[s], at.factor_row()}, aux}}};
+    case kLph:
+      return {{single + at.Factor(s, at.nv[s]), {y, {at.no[s], at.factor_row()}, aux}}};
+    case kVpphh:
+      return {{pair + at.vpphh(s, t), {y, z, holes(s), {at.no[t], int64_t{at.no[s]} * at.width}}}};
+    case kVhhhp:
+    case kJhhhp:
+      return {{single + at.A(s, t, set, 0, 0) + past_particles(t),
+               {q, p, holes(t), y},
+               {-1, at.width == 2 ? 1.0 : -1.0}}};
+    case kVppph:
+    case kJppph:
+      return {{pair + at.B(s, t, set, 0), {y, z, particles(s), r}}};
+    case kTpphh:
       break;
   }
   std::vector<Placement> placements;
   for (int each = 0; each < at.sets; ++each) {
-    placements.push_back({data_ + at.A(each, 0, 0), {y, e, p, q}});
-    placements.push_back({pair + at.B(each, 0) + holes, {y, z, l, r}});
+    placements.push_back({single + at.A(s, t, each, 0, 0), {y, particles(t), p, q}});
+    if (!at.is_fitted())
+      placements.push_back({pair + at.B(s, t, each, 0) + past_particles(s), {y, z, holes(s), r}});
   }
   return placements;
 }
 
-absl::Status HostTensors::Write(Tensor tensor, uint64_t offset, std::span<const double> values) {
-  const auto index = static_cast<size_t>(tensor);
-  const std::string_view name = kTensors[index].name;
-  const int width = IsEnergies(tensor) ? 1 : layout_.width;
-  uint64_t& filled = filled_[index];
-  if (IsJ(tensor) && !problem_.with_ct)
-    return Invalid("%s is given, but (cT) was not asked for", name);
+absl::Status HostTensors::Write(Block block, uint64_t offset, std::span<const double> values) {
+  RETURN_IF_ERROR(problem_.CheckHas(block));
+  const std::string name = problem_.NameOf(block);
+  const int width = problem_.WidthOf(block);
+  uint64_t& filled = filled_[block];
   if (offset > filled)
     return Invalid("%s: offset %d leaves a gap after the %d doubles written", name, offset, filled);
-  if (values.size() > LengthOf(tensor) - offset) {
+  if (const uint64_t length = problem_.DoublesOf(block); values.size() > length - offset) {
     return Invalid("%d doubles at offset %d lie outside %s, which has %d", values.size(), offset,
-                   name, LengthOf(tensor));
+                   name, length);
   }
   if (const size_t bad = FirstNonFinite(values); bad < values.size()) {
     return Invalid("%s: element %d is %g, and must be finite", name, (offset + bad) / width,
                    values[bad]);
   }
-  for (Placement& placement : PlacementsOf(tensor)) {
-    if (problem_.row_major[index]) std::ranges::reverse(placement.axes);
+  if (values.empty()) return absl::OkStatus();
+
+  std::vector<Placement> placements = PlacementsOf(block);
+  if (block.s != block.t && block.indices() == "pphh") {  // It is the beta-alpha block too.
+    for (Placement placement : PlacementsOf({block.tensor, block.t, block.s})) {
+      std::swap(placement.axes[0], placement.axes[1]);
+      std::swap(placement.axes[2], placement.axes[3]);
+      placements.push_back(std::move(placement));
+    }
+  }
+  for (Placement& placement : placements) {
+    if (problem_.row_major[static_cast<size_t>(block.tensor)]) std::ranges::reverse(placement.axes);
     if (width == 2) placement.axes.insert(placement.axes.begin(), {2, 1});
     Scatter(values, static_cast<int64_t>(offset), placement);
   }
   filled = std::max<uint64_t>(filled, offset + values.size());
+  if (block.tensor == Tensor::kFph) layout_.has_fock = true;
   return absl::OkStatus();
 }
 
-absl::Status HostTensors::CheckComplete() const {
-  for (int i = 0; i < kNumTensors; ++i) {
-    if (const uint64_t length = LengthOf(static_cast<Tensor>(i)); filled_[i] < length) {
-      return Invalid("%s is %s: it has %d of its %d doubles", kTensors[i].name,
-                     filled_[i] == 0 ? "missing" : "incomplete", filled_[i], length);
-    }
-  }
-  const auto highest = std::ranges::max_element(ei_);
-  for (int a = 0; a < layout_.nv; ++a) {
-    if (const double ea = Section(a)[layout_.ea()]; ea <= *highest) {
+absl::Status HostTensors::CheckGap(int spin) const {
+  const auto ei = std::span(ei_).subspan(spin == 0 ? 0 : layout_.no[0], layout_.no[spin]);
+  const auto highest = std::ranges::max_element(ei);
+  for (int a = 0; a < layout_.nv[spin] && !ei.empty(); ++a) {
+    if (const double ea = Section(spin, a)[layout_.ea(spin)]; ea <= *highest) {
       return Invalid(
-          "the occupied energy ei[%d] = %g must lie below the virtual energy ea[%d] = %g",
-          highest - ei_.begin(), *highest, a, ea);
+          "the occupied energy %s[%d] = %g must lie below the virtual energy %s[%d] = %g",
+          problem_.NameOf({Tensor::kEi, spin, spin}), highest - ei.begin(), *highest,
+          problem_.NameOf({Tensor::kEa, spin, spin}), a, ea);
     }
   }
   return absl::OkStatus();
 }
 
-Panels HostTensors::PanelsIn(const double* storage) const {
-  Panels panels;
-  for (const Role y : {kA, kB, kC}) {
-    for (const Role z : {kA, kB, kC}) {
-      panels.of[y][z] = {y == z ? storage : storage + layout_.single(), section_length_,
-                         layout_.pair(), 0, 0};
+// For the integrals in the section of y. The amplitudes have come antisymmetric. It reads only such
+// pairs of other sections as are never changed.
+void HostTensors::Antisymmetrise(int spin, int y) const {
+  const Layout& at = layout_;
+  const int particles = at.nv[spin] * at.width, holes = at.no[spin] * at.width;
+  double* past_particles = Singles(spin).At(y) + particles;
+  for (int q = 0; q < at.no[spin]; ++q) {
+    for (int p = 0; p <= q; ++p) {
+      double *upper = past_particles + at.A(spin, spin, 0, p, q),
+             *lower = past_particles + at.A(spin, spin, 0, q, p);
+      Subtract(lower, holes, upper);
+      std::transform(upper, upper + holes, lower, std::negate());
     }
   }
-  return panels;
+  for (int z = y + 1; z < at.nv[spin] && !at.is_fitted(); ++z) {
+    double *pair = Pairs(spin, spin).At(y, z), *mirror = Pairs(spin, spin).At(z, y);
+    for (int r = 0; r < at.no[spin]; ++r)
+      Subtract(mirror + at.B(spin, spin, 0, r), particles, pair + at.B(spin, spin, 0, r));
+    Subtract(mirror + at.vpphh(spin, spin), int64_t{holes} * at.no[spin],
+             pair + at.vpphh(spin, spin));
+  }
+}
+
+absl::Status HostTensors::Seal() {
+  for (const Block block : problem_.blocks()) {
+    const uint64_t length = problem_.DoublesOf(block), filled = filled_[block];
+    if (filled == length || (block.tensor == Tensor::kFph && !layout_.has_fock)) continue;
+    return Invalid("%s is %s: it has %d of its %d doubles", problem_.NameOf(block),
+                   filled == 0 ? "missing" : "incomplete", filled, length);
+  }
+  for (const int spin : {0, 1}) RETURN_IF_ERROR(CheckGap(spin));
+  for (int spin = 0; spin < 2 && layout_.is_open; ++spin) {
+    InParallel(layout_.nv[spin], storage().size_bytes(), [&](int64_t y, int64_t end) {
+      for (; y < end; ++y) Antisymmetrise(spin, static_cast<int>(y));
+    });
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace rankmux::triples

@@ -10,7 +10,8 @@
 
 namespace rankmux::triples {
 
-// Returns complete random tensors, which were written in pieces of up to `most` doubles.
+// Returns sealed random tensors, which were written in pieces of up to `most` doubles. They lack
+// Fph if 3 divides nv.
 std::shared_ptr<const HostTensors> RandomTensors(const Problem& problem, size_t most = 1 << 30);
 
 }  // namespace rankmux::triples

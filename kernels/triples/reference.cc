@@ -1,98 +1,130 @@
-// The equations of docs/triples.md, term by term.
+// The equations of docs/triples-api.md, term by term.
 
+#include <array>
 #include <complex>
 #include <utility>
 #include <vector>
 
 #include "kernels/backend/reference_backend.h"
 #include "kernels/triples/engine.h"
+#include "kernels/triples/plain_tensors.h"
 
 namespace rankmux::triples {
 namespace {
 
-using Number = std::complex<double>;
+using Number = PlainTensors::Number;
+using Three = std::array<Orbital, 3>;
 
 class ReferenceCalculator final : public Calculator {
  public:
   explicit ReferenceCalculator(std::shared_ptr<const HostTensors> host_tensors)
-      : host_tensors_(std::move(host_tensors)) {}
+      : host_tensors_(std::move(host_tensors)) {
+    for (const int spin : {0, 1}) {
+      for (int i = 0; i < at_.no[spin]; ++i) holes_.push_back({spin, i});
+      for (int a = 0; a < at_.nv[spin]; ++a) particles_.push_back({spin, a});
+    }
+  }
 
   BoxShape box_shape() const override { return {}; }
 
   absl::Status Advance(Sweep& sweep) override {
     while (const auto box = sweep.Next()) {
       Energies energies;
-      box->ForEachTuple([&](Tuple tuple) { AddTuple(tuple, energies); });
+      const auto [spins, of_a, of_bc] = box->spin_case;
+      box->ForEachTuple([&](Tuple tuple) {
+        const Three abc = {{{of_a, tuple.a}, {of_bc, tuple.b}, {of_bc, tuple.c}}};
+        at_.is_open ? AddOpen(abc, energies) : AddClosed(abc, energies);
+      });
       sweep.Add(*box, energies);
     }
     return absl::OkStatus();
   }
 
  private:
-  const double* Single(int x) const { return panels_.Single(kA, x); }
-  const double* Pair(int y, int z) const { return panels_.Pair(kA, y, kB, z); }
-  Number At(const double* data, int64_t i) const {
-    return at_.width == 2 ? Number(data[2 * i], data[2 * i + 1]) : data[i];
-  }
-
-  Number T1(int a, int i) const { return At(Single(a) + at_.t1(), i); }
-  Number T2(int a, int b, int i, int j) const { return At(Single(a) + at_.A(0, i, j), b); }
-  Number Vpphh(int a, int b, int i, int j) const {
-    return At(Pair(a, b) + at_.vpphh(), i + no_ * j);
-  }
-
-  // Set 1 has J in place of these.
-  Number Vppph(int set, int a, int b, int c, int i) const {
-    return At(Pair(a, b) + at_.B(set, i), c);
-  }
-  Number Vhhhp(int set, int i, int j, int k, int a) const {
-    return -std::conj(At(Single(a) + at_.A(set, j, i), at_.nv + k));
-  }
-
-  Number X(int set, int x, int y, int z, int p, int q, int r) const {
+  Number X(int set, const Three& xyz, const Three& pqr) const {
+    const auto [x, y, z] = xyz;
+    const auto [p, q, r] = pqr;
     Number sum;
-    for (int e = 0; e < at_.nv; ++e) sum += T2(x, e, p, q) * Vppph(set, y, z, e, r);
-    for (int l = 0; l < no_; ++l) sum -= T2(x, y, p, l) * std::conj(Vhhhp(set, q, r, l, z));
+    for (const Orbital e : particles_) sum += of_.T2(x, e, p, q) * of_.Vppph(set, y, z, e, r);
+    for (const Orbital l : holes_)
+      sum -= of_.T2(y, z, l, r) * std::conj(of_.Vhhhp(set, q, p, l, x));
     return sum;
   }
 
-  Number W(int set, Tuple tuple, int i, int j, int k) const {
-    const auto [a, b, c] = tuple;
-    return X(set, a, b, c, i, j, k) + X(set, a, c, b, i, k, j) + X(set, b, a, c, j, i, k) +
-           X(set, b, c, a, j, k, i) + X(set, c, a, b, k, i, j) + X(set, c, b, a, k, j, i);
+  Number Y(const Three& xyz, const Three& pqr) const {
+    const auto [x, y, z] = xyz;
+    const auto [p, q, r] = pqr;
+    return of_.T1(x, p) * of_.Vpphh(y, z, q, r) + of_.Fph(x, p) * of_.T2(y, z, q, r);
   }
 
-  template <class F>
-  void ForAllHoles(F f) const {
-    for (int n = 0; n < no_ * no_ * no_; ++n) f(n % no_, n / no_ % no_, n / no_ / no_);
+  double D(const Three& abc, const Three& ijk) const {
+    double sum = 0;
+    for (int n = 0; n < 3; ++n) sum += of_.Ei(ijk[n]) - of_.Ea(abc[n]);
+    return sum;
   }
 
-  void AddTuple(Tuple tuple, Energies& energies) const {
-    const int a = tuple.a, b = tuple.b, c = tuple.c;
+  static Three Turned(const Three& three, int turns) {
+    return {three[turns], three[(turns + 1) % 3], three[(turns + 2) % 3]};
+  }
+  static Three Swapped(const Three& three) { return {three[0], three[2], three[1]}; }
+
+  Number ClosedW(int set, const Three& abc, const Three& ijk) const {
+    Number sum;
+    for (int turns = 0; turns < 3; ++turns) {
+      const Three xyz = Turned(abc, turns), pqr = Turned(ijk, turns);
+      sum += X(set, xyz, pqr) + X(set, Swapped(xyz), Swapped(pqr));
+    }
+    return sum;
+  }
+
+  void AddClosed(const Three& abc, Energies& energies) const {
+    const int no = at_.no[0];
+    std::vector<Three> all;
     std::vector<Number> ws, zs;
-    ForAllHoles([&](int i, int j, int k) {
-      ws.push_back(W(0, tuple, i, j, k));
-      zs.push_back(ws.back() + T1(a, i) * Vpphh(b, c, j, k) + T1(b, j) * Vpphh(a, c, i, k) +
-                   T1(c, k) * Vpphh(a, b, i, j));
-    });
-    const auto place = [&](int i, int j, int k) { return i + no_ * (j + no_ * k); };
-    const auto z = [&](int i, int j, int k) { return zs[place(i, j, k)]; };
-    const std::vector<double>& ei = host_tensors_->ei();
-    const double ea = Single(a)[at_.ea()] + Single(b)[at_.ea()] + Single(c)[at_.ea()];
-    const double weight = a == b || b == c ? 1 : 2;
-    ForAllHoles([&](int i, int j, int k) {
+    for (int n = 0; n < no * no * no; ++n) {
+      const Three& ijk = all.emplace_back(Three{{{0, n % no}, {0, n / no % no}, {0, n / no / no}}});
+      zs.push_back(ws.emplace_back(ClosedW(0, abc, ijk)));
+      for (int turns = 0; turns < 3; ++turns) zs[n] += Y(Turned(abc, turns), Turned(ijk, turns));
+    }
+    const auto z = [&](int i, int j, int k) { return zs[i + no * (j + no * k)]; };
+    const double weight = abc[0].index == abc[1].index || abc[1].index == abc[2].index ? 1 : 2;
+    for (size_t n = 0; n < all.size(); ++n) {
+      const int i = all[n][0].index, j = all[n][1].index, k = all[n][2].index;
       const Number r =
           4.0 * z(i, j, k) + z(j, k, i) + z(k, i, j) - 2.0 * (z(i, k, j) + z(j, i, k) + z(k, j, i));
-      const double d = ei[i] + ei[j] + ei[k] - ea;
-      energies.t += weight * std::real(std::conj(ws[place(i, j, k)]) * r) / d;
-      if (at_.sets == 2) energies.ct += weight * std::real(std::conj(W(1, tuple, i, j, k)) * r) / d;
-    });
+      const double factor = weight / D(abc, all[n]);
+      energies.t += factor * std::real(std::conj(ws[n]) * r);
+      if (at_.sets == 2) energies.ct += factor * std::real(std::conj(ClosedW(1, abc, all[n])) * r);
+    }
+  }
+
+  double OpenEnergy(const Three& abc, const Three& ijk) const {
+    Number w, y;
+    for (int n = 0; n < 9; ++n) {
+      w += X(0, Turned(abc, n / 3), Turned(ijk, n % 3));
+      y += Y(Turned(abc, n / 3), Turned(ijk, n % 3));
+    }
+    return std::real(std::conj(w) * (w + y)) / D(abc, ijk);
+  }
+
+  void AddOpen(const Three& abc, Energies& energies) const {
+    const auto spin = [](const Three& three) {
+      return three[0].spin + three[1].spin + three[2].spin;
+    };
+    for (size_t i = 0; i < holes_.size(); ++i) {
+      for (size_t j = 0; j < i; ++j) {
+        for (size_t k = 0; k < j; ++k) {
+          const Three ijk = {holes_[i], holes_[j], holes_[k]};
+          if (spin(ijk) == spin(abc)) energies.t += OpenEnergy(abc, ijk);
+        }
+      }
+    }
   }
 
   const std::shared_ptr<const HostTensors> host_tensors_;
   const Layout at_ = host_tensors_->layout();
-  const Panels panels_ = host_tensors_->panels();
-  const int no_ = at_.no;
+  const PlainTensors of_{*host_tensors_};
+  std::vector<Orbital> holes_, particles_;
 };
 
 class ReferenceEngine final : public Engine {

@@ -17,8 +17,8 @@ struct AllTuples {
   SelfTestCase::Outputs operator()(Worker& worker) const {
     ASSIGN_OR_RETURN(const auto calculator,
                      worker.engine<Engine>().Load(RandomTensors(problem), UINT64_MAX));
-    Sweep sweep(static_cast<int>(problem.nv), 0, NumTuples(problem.nv), calculator->box_shape(),
-                [] { return false; });
+    const Layout layout = problem.layout();
+    Sweep sweep(layout, {0, NumTuples(layout)}, calculator->box_shape(), [] { return false; });
     RETURN_IF_ERROR(calculator->Advance(sweep));
     const auto [t, ct] = sweep.energies();
     return std::vector<std::vector<double>>{{static_cast<double>(t), static_cast<double>(ct)}};
@@ -27,11 +27,12 @@ struct AllTuples {
   Problem problem;
 };
 
-const SelfTestRegistration kRegistration(Engine::kKind,
-                                         {{kShort, "(T)", AllTuples{{4, 5}}},
-                                          {kFull, "(T) with whole tiles", AllTuples{{13, 12}}},
-                                          {kFull, "complex (T) and (cT)",
-                                           AllTuples{{7, 9, true, true}}}});
+const SelfTestRegistration kRegistration(
+    Engine::kKind, {{kShort, "(T)", AllTuples{{3, 14}}},
+                    {kFull, "(T) with whole tiles", AllTuples{{13, 12}}},
+                    {kFull, "complex (T) and (cT)", AllTuples{{7, 9, true, true}}},
+                    {kFull, "open-shell (T) from factors",
+                     AllTuples{{.no = 5, .nv = 6, .beta = {{4, 7}}, .naux = 20}}}});
 
 }  // namespace
 }  // namespace rankmux::triples

@@ -7,14 +7,25 @@
 
 namespace rankmux::triples {
 
-Sweep::Sweep(int nv, uint64_t first, uint64_t count, BoxShape shape,
-             std::function<bool()> should_pause)
-    : nv_(nv),
+Sweep::Sweep(const Layout& layout, Range range, BoxShape shape, std::function<bool()> should_pause)
+    : layout_(layout),
+      stretches_(StretchesOf(layout, range)),
       shape_(shape),
-      should_pause_(std::move(should_pause)),
-      next_{.first = TupleAt(nv, first), .end = TupleAt(nv, first + count)},
-      tuples_left_(count) {
-  StartLayer(next_.first.a);
+      should_pause_(std::move(should_pause)) {}
+
+bool Sweep::StartStretch() {
+  if (stretches_started_ == stretches_.size()) return false;
+  const Stretch& stretch = stretches_[stretches_started_++];
+  next_.spin_case = stretch.spin_case;
+  next_.first = stretch.first;
+  next_.end = stretch.end;
+  tuples_left_ = stretch.count;
+  StartLayer(stretch.first.a);
+  return true;
+}
+
+Span Sweep::SideFrom(int begin) const {
+  return {begin, std::min(layout_.nv[next_.spin_case.spin_of_bc], begin + shape_.side)};
 }
 
 // Starts the boxes whose range of a begins at `a`. These layers are made about equally deep, since
@@ -22,20 +33,17 @@ Sweep::Sweep(int nv, uint64_t first, uint64_t count, BoxShape shape,
 void Sweep::StartLayer(int a) {
   const int left = std::max(1, next_.end.a + 1 - a);
   const int depth = left / DivideRoundingUp(left, shape_.depth);
-  const int b = depth == 1 && a == next_.first.a ? next_.first.b : a;
   next_.spans[kA] = {a, a + depth};
-  next_.spans[kB] = next_.spans[kC] = {b, std::min(nv_, b + shape_.side)};
+  next_.spans[kB] = next_.spans[kC] =
+      SideFrom(depth == 1 && a == next_.first.a ? next_.first.b : next_.spin_case.FirstB(a));
 }
 
 void Sweep::Step() {
-  const auto after = [&](Span span) {
-    return Span{span.end, std::min(nv_, span.end + shape_.side)};
-  };
   auto& [a, b, c] = next_.spans;
-  if (c.end < nv_) {
-    c = after(c);
-  } else if (b.end < nv_) {
-    b = c = after(b);
+  if (SideFrom(c.end).size() > 0) {
+    c = SideFrom(c.end);
+  } else if (SideFrom(b.end).size() > 0) {
+    b = c = SideFrom(b.end);
   } else {
     StartLayer(a.end);
   }
@@ -44,7 +52,7 @@ void Sweep::Step() {
 std::optional<Box> Sweep::Next() {
   if (should_pause_()) return std::nullopt;
   const MutexLock lock(mutex_);
-  while (tuples_left_ > 0) {
+  while (tuples_left_ > 0 || StartStretch()) {
     Box box = next_;
     Step();
     box.ForEachTuple([&](Tuple) { ++box.tuples; });

@@ -5,9 +5,10 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "base/mutex.h"
-#include "kernels/triples/tuples.h"
+#include "kernels/triples/numbering.h"
 
 namespace rankmux::triples {
 
@@ -28,7 +29,7 @@ struct BoxShape {
 class Sweep {
  public:
   // While should_pause() holds, no box is handed out.
-  Sweep(int nv, uint64_t first, uint64_t count, BoxShape shape, std::function<bool()> should_pause);
+  Sweep(const Layout& layout, Range range, BoxShape shape, std::function<bool()> should_pause);
 
   // Returns the next box, which has at least one tuple, or nothing during a pause or at the end.
   std::optional<Box> Next();
@@ -40,16 +41,20 @@ class Sweep {
   Energies energies() const;
 
  private:
+  bool StartStretch() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Span SideFrom(int begin) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void StartLayer(int a) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Step() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
-  const int nv_;
+  const Layout layout_;
+  const std::vector<Stretch> stretches_;
   const BoxShape shape_;
   const std::function<bool()> should_pause_;
 
   mutable Mutex mutex_;
-  Box next_ ABSL_GUARDED_BY(mutex_);
-  uint64_t tuples_left_ ABSL_GUARDED_BY(mutex_);
+  size_t stretches_started_ ABSL_GUARDED_BY(mutex_) = 0;
+  Box next_ ABSL_GUARDED_BY(mutex_) = {};
+  uint64_t tuples_left_ ABSL_GUARDED_BY(mutex_) = 0;  // In this stretch.
   uint64_t tuples_done_ ABSL_GUARDED_BY(mutex_) = 0;
   uint64_t boxes_added_ ABSL_GUARDED_BY(mutex_) = 0;
   // By Box::number: energies that wait for an earlier box to be added.

@@ -36,13 +36,13 @@ struct ResidentTensors final : Resident {
     return calculator->Unload(*host);
   }
 
-  int nv = 0;
   uint64_t budget = UINT64_MAX;
   bool sealed = false;
   std::shared_ptr<triples::HostTensors> host;
   std::unique_ptr<triples::Calculator> calculator;
 };
 
+using triples::Range;
 using SharedTensors = std::shared_ptr<ResidentTensors>;
 
 static_assert(v1::Tensor_ARRAYSIZE == triples::kNumTensors);
@@ -84,11 +84,6 @@ class LoadJob final : public RequestJob {
   const SharedTensors tensors_;
 };
 
-// Consecutive tuples.
-struct Range {
-  uint64_t first, count;
-};
-
 class TriplesJob final : public RequestJob {
  public:
   TriplesJob(SharedTensors tensors, Range range, const RequestContext& context)
@@ -113,7 +108,7 @@ class TriplesJob final : public RequestJob {
     const Clock::time_point fetched = Clock::now();
     earliest_pause_ = fetched + (fetched - start);
     if (!sweep_) {
-      sweep_.emplace(tensors_->nv, range_.first, range_.count, tensors_->calculator->box_shape(),
+      sweep_.emplace(tensors_->host->layout(), range_, tensors_->calculator->box_shape(),
                      [this] { return ShouldPause(); });
     }
     RETURN_IF_ERROR(tensors_->calculator->Advance(*sweep_));
@@ -140,7 +135,7 @@ class TriplesJob final : public RequestJob {
     result.set_energy_ct(static_cast<double>(energies.ct));
     result.set_first_tuple(range_.first);
     result.set_tuples(range_.count);
-    result.set_total_tuples(triples::NumTuples(tensors_->nv));
+    result.set_total_tuples(triples::NumTuples(tensors_->host->layout()));
     result.set_streamed(tensors_->calculator->streamed());
     if (std::isfinite(result.energy()) && std::isfinite(result.energy_ct())) return reply;
     return Invalid("the energy overflows: the tensors hold values that are far too large");
@@ -153,7 +148,8 @@ class TriplesJob final : public RequestJob {
   Clock::time_point earliest_pause_;
 };
 
-absl::StatusOr<Range> RangeOf(const v1::Triples& request, uint64_t total) {
+absl::StatusOr<Range> RangeOf(const v1::Triples& request, const triples::Layout& layout) {
+  const uint64_t total = triples::NumTuples(layout);
   const uint64_t part = request.part(), parts = std::max<uint64_t>(1, request.parts());
   if (part >= parts)
     return Invalid("part is %d, and must be below parts, which is %d", part, parts);
@@ -162,14 +158,38 @@ absl::StatusOr<Range> RangeOf(const v1::Triples& request, uint64_t total) {
   }
   uint64_t count = total - request.first_tuple();
   if (request.max_tuples() > 0) count = std::min(count, request.max_tuples());
-  const uint64_t each = count / parts, longer = count % parts;
-  return Range{request.first_tuple() + part * each + std::min(part, longer),
-               each + (part < longer ? 1 : 0)};
+  return triples::PartOf(layout, {request.first_tuple(), count}, part, parts);
 }
 
 absl::Status CheckTensor(int tensor) {
   if (v1::Tensor_IsValid(tensor)) return absl::OkStatus();
   return Invalid("a tensor's number is %d, and must be in 0..%d", tensor, triples::kNumTensors - 1);
+}
+
+absl::StatusOr<triples::Block> BlockOf(const v1::WriteTensor& request) {
+  RETURN_IF_ERROR(CheckTensor(request.tensor()));
+  const v1::SpinBlock spins = request.spins();
+  if (!v1::SpinBlock_IsValid(spins))
+    return Invalid("spins is %d, and must be in 0..%d", spins, v1::SpinBlock_MAX);
+  return triples::Block{static_cast<triples::Tensor>(request.tensor()),
+                        spins == v1::SPIN_BLOCK_BETA || spins == v1::SPIN_BLOCK_BETA_ALPHA ? 1 : 0,
+                        spins == v1::SPIN_BLOCK_BETA || spins == v1::SPIN_BLOCK_ALPHA_BETA ? 1 : 0};
+}
+
+absl::StatusOr<triples::Problem> ProblemOf(const v1::CreateTensors& request) {
+  triples::Problem problem = {request.no(), request.nv(), request.is_complex(), request.with_ct()};
+  if (request.has_open_shell()) {
+    if (problem.no != 0 || problem.nv != 0) return Invalid("open_shell is given beside no or nv");
+    problem.no = request.open_shell().no_alpha();
+    problem.nv = request.open_shell().nv_alpha();
+    problem.beta = {request.open_shell().no_beta(), request.open_shell().nv_beta()};
+  }
+  problem.naux = request.naux();
+  for (const int tensor : request.row_major()) {
+    RETURN_IF_ERROR(CheckTensor(tensor));
+    problem.row_major.at(tensor) = true;
+  }
+  return problem;
 }
 
 absl::StatusOr<SharedTensors> FindSealed(const HandleTable& handles, uint64_t handle) {
@@ -179,15 +199,10 @@ absl::StatusOr<SharedTensors> FindSealed(const HandleTable& handles, uint64_t ha
 }
 
 ReplyOrJob CreateTensors(const v1::CreateTensors& request, const RequestContext& context) {
-  triples::Problem problem = {request.no(), request.nv(), request.is_complex(), request.with_ct()};
-  for (const int tensor : request.row_major()) {
-    RETURN_IF_ERROR(CheckTensor(tensor));
-    problem.row_major.at(tensor) = true;
-  }
+  ASSIGN_OR_RETURN(const triples::Problem problem, ProblemOf(request));
   auto tensors = context.service.residency().Make<ResidentTensors>();
   ASSIGN_OR_RETURN(tensors->host, triples::HostTensors::Create(problem));
   tensors->host_bytes = tensors->host->storage().size_bytes();
-  tensors->nv = request.nv();
   if (request.device_bytes() > 0) tensors->budget = request.device_bytes();
   return ReplyWithHandle(context.handles, tensors);
 }
@@ -196,13 +211,12 @@ ReplyOrJob WriteTensor(const v1::WriteTensor& request, const RequestContext& con
   ASSIGN_OR_RETURN(const auto tensors,
                    context.handles.Find<ResidentTensors>("tensors", request.tensors()));
   if (tensors->sealed) return Invalid("the tensors are sealed");
-  RETURN_IF_ERROR(CheckTensor(request.tensor()));
+  ASSIGN_OR_RETURN(const triples::Block block, BlockOf(request));
   Operands operands(context.handles, context.group);
   const std::span<const double> values = operands.OnHost("values", request.values(), Access::kRead);
   RETURN_IF_ERROR(operands.status());
-  const auto write = [=, tensor = static_cast<triples::Tensor>(request.tensor()),
-                      offset = request.offset()] {
-    return tensors->host->Write(tensor, offset, values);
+  const auto write = [=, offset = request.offset()] {
+    return tensors->host->Write(block, offset, values);
   };
   if (operands.needs_staging()) return std::make_unique<WriteJob>(std::move(operands), write);
   RETURN_IF_ERROR(write());
@@ -213,7 +227,7 @@ ReplyOrJob SealTensors(const v1::SealTensors& request, const RequestContext& con
   ASSIGN_OR_RETURN(auto tensors,
                    context.handles.Find<ResidentTensors>("tensors", request.tensors()));
   if (!tensors->sealed) {
-    RETURN_IF_ERROR(tensors->host->CheckComplete());
+    RETURN_IF_ERROR(tensors->host->Seal());
     tensors->sealed = true;
   }
   return std::make_unique<LoadJob>(std::move(tensors), context.handles);
@@ -237,7 +251,7 @@ ReplyOrJob OpenTensors(const v1::OpenTensors& request, const RequestContext& con
 
 ReplyOrJob Triples(const v1::Triples& request, const RequestContext& context) {
   ASSIGN_OR_RETURN(SharedTensors tensors, FindSealed(context.handles, request.tensors()));
-  ASSIGN_OR_RETURN(const Range range, RangeOf(request, triples::NumTuples(tensors->nv)));
+  ASSIGN_OR_RETURN(const Range range, RangeOf(request, tensors->host->layout()));
   return std::make_unique<TriplesJob>(std::move(tensors), range, context);
 }
 

@@ -105,5 +105,14 @@ TEST(BenchTriples, TimesWhatFitsAndNamesWhatDoesNot) {
   EXPECT_THAT(Rankmux({"bench", "triples", "--sizes", "3"}), Exits(2, "3 is not NOxNV"));
 }
 
+TEST(BenchTriples, TakesOpenShellsAndFactors) {
+  const Outcome outcome = Rankmux(
+      {"bench", "triples", "--json", "--seconds", "100", "--sizes", "3+2x5", "--naux", "9"});
+  ASSERT_THAT(outcome, Succeeds());
+  const auto result = nlohmann::json::parse(outcome.out)["results"][0];
+  EXPECT_EQ(result["tuples"], 10 + 50 + 50);
+  EXPECT_EQ(result["no_beta"], 2);
+}
+
 }  // namespace
 }  // namespace rankmux::testing

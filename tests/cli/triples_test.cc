@@ -2,86 +2,13 @@
 
 #include <cmath>
 #include <csignal>
-#include <map>
-#include <regex>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
-#include "tests/support/triples_case.h"
+#include "tests/cli/triples_fixture.h"
 
 namespace rankmux::testing {
 namespace {
-
-namespace fs = std::filesystem;
-
-using ::testing::ContainsRegex;
-using ::testing::Not;
-
-// Flags with their values. An empty value takes the flag away.
-using Changes = std::map<std::string, std::string>;
-
-Words FlagsOf(const TriplesCase& job, Changes flags) {
-  flags.insert({{"no", job.json["no"].dump()}, {"nv", job.json["nv"].dump()}});
-  for (const auto& [tensor, file] : job.json["files"].items())
-    flags.emplace(tensor, job.File(tensor));
-  Words words(job.is_complex() ? 1 : 0, "--complex");
-  for (const auto& [flag, value] : flags) {
-    if (!value.empty()) words = words + Words{"--" + flag, value};
-  }
-  return words;
-}
-
-double EnergyIn(const Outcome& outcome, const std::string& label = "Energy") {
-  std::smatch match;
-  return std::regex_search(outcome.out, match, std::regex("\n" + label + ": (\\S+)"))
-             ? std::stod(match[1])
-             : NAN;
-}
-
-std::string WriteDoubles(const std::string& name, const Doubles& values) {
-  return WriteFile(name,
-                   {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double)});
-}
-
-class CommandTest : public ::testing::Test {
- protected:
-  std::unique_ptr<Process> Start(const TriplesCase& job, const Changes& changes,
-                                 const Words& more) const {
-    return std::make_unique<Process>(
-        Words{"env", "--chdir", folder_, Installed("bin/rankmux"), "triples"} +
-            FlagsOf(job, changes) + more,
-        daemon_.environment());
-  }
-  Outcome Water(const Changes& changes = {}, const Words& more = {}) const {
-    return Start(water_, changes, more)->Wait();
-  }
-
-  // With J = V, (cT) is (T).
-  Changes WithCt(Changes changes = {}) const {
-    changes.insert({{"Jhhhp", water_.File("Vhhhp")}, {"Jppph", water_.File("Vppph")}});
-    return changes;
-  }
-
-  // A cc4s pair for Tph, whose description is changed so.
-  static std::string Pair(const std::string& elements, const Changes& changes = {}) {
-    const fs::path path = WriteFile("T.elements", elements);
-    std::ofstream(path.parent_path() / "T.yaml") << absl::StrReplaceAll(
-        "version: 100\ntype: Tensor\nscalarType: Real64\nunit: 4.2e+242\ndimensions:\n"
-        "- length: 19\n- length: 5\nelements:\n  type: IeeeBinaryFile\n",
-        changes);
-    return path;
-  }
-
-  void ExpectWater(const Outcome& outcome) const {
-    EXPECT_THAT(outcome, Succeeds());
-    EXPECT_NEAR(EnergyIn(outcome), water_.energy(), kTolerance);
-    EXPECT_THAT(outcome.out, Not(HasSubstr("partial")));
-  }
-
-  const RunningDaemon daemon_;
-  const TriplesCase water_;
-  const fs::path folder_ = NewFolder(), checkpoint_ = folder_ / "checkpoint.yaml";
-};
 
 TEST_F(CommandTest, PrintsFifteenDigitsAndLeavesNothing) {
   const Outcome outcome = Water(
@@ -106,6 +33,7 @@ TEST_P(OnEveryBackend, EveryCaseByBothCarriersAndStreamed) {
       for (const Words& flags : {Words{}, {"--transport", "grpc", "--device-memory", "2MiB"}}) {
         const Outcome outcome = Start(job, {{"backend", GetParam()}}, flags)->Wait();
         EXPECT_NEAR(EnergyIn(outcome), job.energy(), kTolerance) << job.folder << outcome.err;
+        EXPECT_THAT(outcome.err, Not(HasSubstr("warning"))) << job.folder;
         const double ct = EnergyIn(outcome, "Energy \\(cT\\)");
         if (!job.with_ct()) {
           EXPECT_TRUE(std::isnan(ct));
@@ -224,7 +152,7 @@ TEST_F(CommandTest, RefusesAnotherJobsCheckpointAndLeavesIt) {
   for (const auto& [text, cause] :
        Changes{{saved.substr(0, saved.find("energy_ct") - 9), "is missing"},
                {saved.substr(0, saved.size() - 9), "checkpoint"},
-               {absl::StrReplaceAll(saved, {{"point: 1", "point: 2"}}), "version 2"},
+               {absl::StrReplaceAll(saved, {{"point: 1", "point: 3"}}), "version 3"},
                {absl::StrReplaceAll(saved, {{"700", "7000"}}), "out of range"},
                {"No: 5\nNv: 19\nEnergy: -0.001\nIteration: 7\n", "atrip's"},
                {"", "no checkpoint"}}) {
@@ -275,6 +203,54 @@ TEST_F(CommandTest, ReadsThePairsOfCc4s) {
   ExpectWater(Water({{"Tph", "link.elements"}}));
   ExpectWater(Water({{"Tph", Pair(text + "\n", {{"IeeeBinaryFile", "TextFile"}})}}));
   ExpectWater(Water({{"Tph", WriteDoubles("alone.elements", t1)}}));
+}
+
+TEST_F(CommandTest, TakesAllEigenenergiesFromOneTensorInFortransNotation) {
+  Doubles all = ReadDoubles(water_.File("ei"));
+  std::ranges::copy(ReadDoubles(water_.File("ea")), std::back_inserter(all));
+  std::string text;
+  for (const double energy : all) absl::StrAppendFormat(&text, "  %.16E\n", energy);
+  const std::string pair = Pair(absl::StrReplaceAll(text, {{"E", "D"}}),
+                                {{"19\n- length: 5", "24"}, {"IeeeBinaryFile", "TextFile"}});
+  ExpectWater(Water({{"ei", pair}, {"ea", pair}}));
+  const std::string raw = WriteDoubles("e", all);
+  ExpectWater(Water({{"ei", raw}, {"ea", raw}}));
+
+  text.clear();
+  for (int i = 0; i < 95; ++i) text += "0.1234-100\n";
+  EXPECT_EQ(EnergyIn(Water({{"Tph", Pair(text, {{"IeeeBinaryFile", "TextFile"}})}})),
+            EnergyIn(Water({{"Tph", WriteDoubles("T", Doubles(95))}})));
+}
+
+// With T2 in the place of Vpphh, the Fock term has the form of the singles'.
+TEST_F(CommandTest, TheFockMatrixAddsItsTerm) {
+  const std::string zeros = WriteDoubles("T", Doubles(95));
+  const Outcome fock = Water({{"Tph", zeros}, {"Fph", water_.File("Tph")}});
+  EXPECT_NEAR(EnergyIn(fock), EnergyIn(Water({{"Vpphh", water_.File("Tpphh")}})), 1e-15);
+  EXPECT_GT(std::abs(EnergyIn(fock) - EnergyIn(Water({{"Tph", zeros}}))), 1e-6);
+
+  ASSERT_THAT(Water({{"checkpoint-it", "500"}, {"max-iterations", "500"}}), Succeeds());
+  EXPECT_THAT(Water({{"Fph", zeros}}), Exits(2, "its tensors are not these"));
+}
+
+TEST_F(CommandTest, RefusesATensorWithoutItsSymmetry) {
+  for (const std::string tensor : {"Tpphh", "Vpphh"}) {
+    Doubles values = ReadDoubles(water_.File(tensor));
+    values[4000] += 1e-3;
+    EXPECT_THAT(Water({{tensor, WriteDoubles("T", values)}}),
+                Exits(2, tensor + " is not symmetric"));
+  }
+}
+
+TEST_F(CommandTest, WarnsOfSwappedFilesAndBytes) {
+  EXPECT_THAT(Water({{"Tpphh", water_.File("Vpphh")}, {"Vpphh", water_.File("Tpphh")}}),
+              Exits(0, "warning: --Tpphh and --Vpphh look swapped"));
+  for (const std::string tensor : {"Tph", "Tpphh"}) {
+    std::string bytes = ReadFile(water_.File(tensor));
+    for (auto word = bytes.begin(); word != bytes.end(); word += 8) std::reverse(word, word + 8);
+    EXPECT_THAT(Water({{tensor, WriteFile("T", bytes)}}).err,
+                HasSubstr("warning: --" + tensor + " looks byte-swapped"));
+  }
 }
 
 TEST_F(CommandTest, RefusesADescriptionThatDoesNotFit) {

@@ -147,8 +147,16 @@ TEST_P(TriplesTest, RefusesBadSizesAndWhatCannotFit) {
   EXPECT_THAT(create({.no = 0, .nv = 5}),
               Fails(RANKMUX_INVALID_ARGUMENT, "no is 0, and must be in 1..1000"));
   EXPECT_THAT(create({.no = 5, .nv = -1}), Fails(RANKMUX_INVALID_ARGUMENT, "nv is -1"));
-  EXPECT_THAT(create({.no = 5, .nv = 5, .row_major = 1 << 9}),
-              Fails(RANKMUX_INVALID_ARGUMENT, "number is 9"));
+  EXPECT_THAT(create({.no = 5, .nv = 5, .row_major = 1 << 12}),
+              Fails(RANKMUX_INVALID_ARGUMENT, "number is 12"));
+  EXPECT_THAT(create({.no = 5, .nv = 5, .no_beta = 4}),
+              Fails(RANKMUX_INVALID_ARGUMENT, "without is_open_shell"));
+  EXPECT_THAT(create({.no = 5, .nv = 5, .is_open_shell = 1, .nv_beta = -1}),
+              Fails(RANKMUX_INVALID_ARGUMENT, "nv_beta is -1"));
+  EXPECT_THAT(create({.no = 5, .nv = 5, .with_ct = 1, .is_open_shell = 1}),
+              Fails(RANKMUX_INVALID_ARGUMENT, "(cT) is for closed shells"));
+  EXPECT_THAT(create({.no = 5, .nv = 5, .is_complex = 1, .naux = 9}),
+              Fails(RANKMUX_INVALID_ARGUMENT, "must be real"));
   EXPECT_THAT(create({.no = 1000, .nv = 10000, .is_complex = 1, .with_ct = 1}),
               Fails(RANKMUX_RESOURCE_EXHAUSTED, "bytes of host memory (403"));
 }
@@ -164,7 +172,9 @@ TEST_P(TriplesTest, WhatIsRefusedCanBeMended) {
               refused("outside Tph, which has 95"));
   EXPECT_THAT([&] { tensors.Write(RANKMUX_TPH, Doubles(1), 1); }, refused("leaves a gap"));
   EXPECT_THAT([&] { tensors.Write(RANKMUX_JPPPH, t1); }, refused("(cT) was not asked for"));
-  EXPECT_THAT([&] { tensors.Write(RANKMUX_NUM_TENSORS, t1); }, refused("number is 9"));
+  EXPECT_THAT([&] { tensors.Write(RANKMUX_LPH, t1); }, refused("naux is zero"));
+  EXPECT_THAT([&] { tensors.WriteBlock(RANKMUX_TPH, RANKMUX_BETA, t1); },
+              refused("Tph (beta) is given, but the shell is closed"));
   tensors.Write(RANKMUX_TPH, std::span(t1).first(10));
   EXPECT_THAT([&] { tensors.Seal(); }, refused("Tph is incomplete: it has 10 of its 95"));
   EXPECT_THAT([&] { tensors.Write(RANKMUX_TPH, (Doubles{0, INFINITY}), 9); },

@@ -125,12 +125,17 @@ bool TakesLong(const v1::Request& request) {
     return value > small && value <= limit;
   };
   const uint64_t length = std::max(request.create_array().length(), request.grow_array().length());
+  const v1::CreateTensors& tensors = request.create_tensors();
+  const v1::OpenShell& shell = tensors.open_shell();
   return HasLargeGrid(request) ||
          large(request.create_segment().bytes(), kSegmentBytes, uint64_t{1} << 50) ||
          large(length, kSegmentBytes, uint64_t{DeviceArray::kMaxLength}) ||
          large(request.multiply().extra_repeats(), 3U, 1000U) ||
-         large(request.create_tensors().no(), 8, triples::kMaxOccupied) ||
-         large(request.create_tensors().nv(), 12, triples::kMaxVirtual);
+         large(std::max({tensors.no(), shell.no_alpha(), shell.no_beta()}), 8,
+               triples::kMaxOccupied) ||
+         large(std::max({tensors.nv(), shell.nv_alpha(), shell.nv_beta()}), 12,
+               triples::kMaxVirtual) ||
+         large(tensors.naux(), 40, triples::kMaxAuxiliary);
 }
 
 class Player {

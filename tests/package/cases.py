@@ -83,3 +83,56 @@ def with_phases(tensors):
 def assert_as_recorded(computed, recorded):
     scale = max(1, abs(recorded).max(initial=0))
     np.testing.assert_allclose(computed, recorded, rtol=0, atol=1e-12 * scale, strict=True)
+
+
+def open_shell(no, nv, kind=float):
+    """Seeded blocks for Client.tensors, with no more symmetry than it needs."""
+    random = np.random.default_rng(7)
+    sizes = {"ha": no[0], "hb": no[1], "pa": nv[0], "pb": nv[1]}
+
+    def block(name, spins):
+        shape = [sizes[index + spins[n % len(spins)]] for n, index in enumerate(name[1:])]
+        values = random.normal(size=shape) + (
+            1j * random.normal(size=shape) if kind is complex else 0
+        )
+        if name.endswith("pphh") and spins[0] == spins[1]:
+            values = values + values.transpose(1, 0, 3, 2)
+            values = values - (name == "Tpphh") * values.transpose(1, 0, 2, 3)
+        return values
+
+    three = ["aa", "ab", "bb"]
+    spins = {"Tph": "ab", "Fph": "ab", "Tpphh": three, "Vpphh": three}
+    spins |= {"Vhhhp": [*three, "ba"], "Vppph": [*three, "ba"]}
+    return {
+        "ei": {s: -1 - random.random(sizes["h" + s]) for s in "ab"},
+        "ea": {s: 1 + random.random(sizes["p" + s]) for s in "ab"},
+    } | {name: {s: block(name, s) for s in each} for name, each in spins.items()}
+
+
+def open_shell_energy(blocks):
+    """The textbook's (T) in spin orbitals."""
+    ei, ea = (np.concatenate([blocks[name]["a"], blocks[name]["b"]]) for name in ("ei", "ea"))
+    no, nv = len(blocks["ei"]["a"]), len(blocks["ea"]["a"])
+    ranges = {"ha": slice(no), "hb": slice(no, None), "pa": slice(nv), "pb": slice(nv, None)}
+
+    def whole(name):
+        tensor = np.zeros([len(ea if index == "p" else ei) for index in name[1:]], complex)
+        given = dict(blocks[name])
+        if name.endswith("pphh"):
+            given["ba"] = given["ab"].transpose(1, 0, 3, 2)
+        for spins, block in given.items():
+            place = tuple(ranges[index + spins[n % len(spins)]] for n, index in enumerate(name[1:]))
+            tensor[place] = block / (2 if name == "Tpphh" and spins[0] == spins[1] else 1)
+        return tensor - tensor.swapaxes(0, 1) if tensor.ndim == 4 else tensor
+
+    def antisymmetrised(x):
+        x = x - x.swapaxes(0, 1) - x.swapaxes(0, 2)
+        return x - x.swapaxes(3, 4) - x.swapaxes(3, 5)
+
+    t2 = whole("Tpphh")
+    w = np.einsum("aejk,bcei->abcijk", t2, whole("Vppph"))
+    w -= np.einsum("bcli,kjla->abcijk", t2, whole("Vhhhp").conj())
+    y = np.einsum("ai,bcjk->abcijk", whole("Tph"), whole("Vpphh"))
+    y += np.einsum("ai,bcjk->abcijk", whole("Fph"), t2)
+    w, y = antisymmetrised(w), antisymmetrised(y)
+    return (w.conj() * (w + y) / sum(np.ix_(-ea, -ea, -ea, ei, ei, ei))).sum().real / 36

@@ -17,6 +17,7 @@ program fortran_rank
   if (kind == "multiply") call block_products()
   if (kind == "sparse") call sparse_product()
   if (kind == "triples") call triples()
+  if (kind == "open") call open_shell()
   if (kind == "errors") call errors()
   call rankmux_disconnect(client)
 
@@ -192,6 +193,31 @@ contains
       end if
       write (output) sums%energy, real(sums%first_tuple, dp), real(sums%tuples, dp)
     end do
+  end subroutine
+
+  subroutine open_shell()
+    integer, parameter :: order(*) = [rankmux_ei, rankmux_ea, rankmux_tph, rankmux_fph, &
+                                      rankmux_tpphh, rankmux_vpphh, rankmux_vhhhp, rankmux_vppph]
+    integer, parameter :: last(*) = [1, 1, 1, 1, 2, 2, 3, 3]
+    type(rankmux_tensors) :: tensors
+    type(rankmux_energies) :: sums
+    real(dp), allocatable :: values(:)
+    integer :: n, spins
+
+    call rankmux_tensors_create(client, tensors, no=3, nv=4, no_beta=2, nv_beta=5)
+    do n = 1, size(order)
+      do spins = rankmux_alpha, last(n)
+        call get(values)
+        if (order(n) == rankmux_vppph .and. spins == rankmux_beta_alpha) then
+          call rankmux_tensors_write(tensors, order(n), reshape(values, [5, 4, 5, 3]), spins=spins)
+        else
+          call rankmux_tensors_write(tensors, order(n), values, spins=spins)
+        end if
+      end do
+    end do
+    call rankmux_tensors_seal(tensors)
+    call rankmux_triples(tensors, sums)
+    write (output) sums%energy
   end subroutine
 
   subroutine errors()

@@ -13,7 +13,7 @@ STRICT = ["-Wall", "-Wextra", "-Werror", "-O1"]
 
 
 def triples_of_the_mini_app(no=2, nv=3):
-    """docs/triples.md, term by term."""
+    """docs/triples-api.md, term by term."""
 
     def wavy(*shape):
         return np.sin(np.arange(1, math.prod(shape) + 1)).reshape(shape, order="F")
@@ -111,6 +111,11 @@ def test_pyscf(user, launcher):
     output = user.run(*launcher, PYTHON, user.examples / "pyscf_water.py").stdout
     assert float(output.split()[-1]) == pytest.approx(-76.2410, abs=1e-4)
     assert "CCSD(T) correction = -0.0030" in output
+
+
+def test_the_atomisation_energy_of_water(user):
+    outcome = user.run(PYTHON, user.examples / "pyscf_atomisation.py")
+    assert (outcome.stdout, outcome.stderr) == ("Atomisation energy: 208.67 kcal/mol\n", "")
 
 
 def test_a_stock_grpc_client_multiplies(user):

@@ -86,6 +86,15 @@ def test_complex_triples_in_two_parts(compute):
     assert (first[1], second[1], first[2] + second[2]) == (1, 1 + first[2], WATER["n_tuples"])
 
 
+def test_an_open_shell_block_by_block(compute):
+    blocks = cases.open_shell((3, 2), (4, 5))
+    given = [blocks[name][spin].T for name in ("ei", "ea", "Tph", "Fph") for spin in "ab"]
+    for name in ("Tpphh", "Vpphh", "Vhhhp", "Vppph"):
+        given += [blocks[name][s].T for s in ("aa", "bb", "ab", "ba") if s in blocks[name]]
+    energy = cases.open_shell_energy(blocks)
+    assert compute("open", *given) == pytest.approx([energy], rel=1e-12)
+
+
 def test_errors_name_their_cause(user, program):
     outcome = user.run(user.rankmux, "run", "--", program, "errors", status=1)
     assert outcome.stdout.splitlines() == [

@@ -1,4 +1,5 @@
-// Times the first tuples of random tensors by the wall clock, from the request to its reply.
+// Times the first tuples of random tensors by the wall clock, from the request to its reply. An
+// open shell has that share of each of its spin cases.
 
 #include <algorithm>
 #include <chrono>
@@ -6,18 +7,15 @@
 #include <thread>
 #include <vector>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_split.h"
 #include "tools/bench/cuda_peer.h"
 #include "tools/bench/random.h"
+#include "tools/bench/random_triples.h"
 #include "tools/common/bad_input.h"
 #include "tools/common/flags.h"
 #include "tools/common/output.h"
 #include "tools/common/ranks.h"
 #include "tools/common/verb.h"
-#include "tools/triples/sizes.h"
 #include "tools/workloads/grid.h"
 
 namespace rankmux::tools {
@@ -28,6 +26,7 @@ struct Options {
   std::vector<std::string> sizes = {"10x100", "20x200", "40x400"};
   double seconds = 4;
   bool is_complex = false, with_ct = false;
+  int naux = 0;
   DaemonOptions daemon;
   std::string transport = "shm";
   bool json = false;
@@ -35,7 +34,10 @@ struct Options {
 
 void AddFlags(CLI::App& verb, Options& options) {
   AddDeviceMemoryFlag(verb, options.device_memory);
-  verb.add_option("--sizes", options.sizes, "The jobs")->delimiter(',')->type_name("NOxNV");
+  verb.add_option("--sizes", options.sizes, "The jobs; an open shell is such as 21+20x200")
+      ->delimiter(',')
+      ->type_name("NOxNV");
+  verb.add_option("--naux", options.naux, "With the factors of so many fitting functions");
   verb.add_option("--seconds", options.seconds, "Each stops after about so long")
       ->check(CLI::Range(1e-3, 1e6));
   verb.add_flag("--complex", options.is_complex, "With complex tensors");
@@ -46,34 +48,6 @@ void AddFlags(CLI::App& verb, Options& options) {
 }
 
 using json = nlohmann::ordered_json;
-
-TriplesSize ParseSizes(const std::string& text, TriplesSize job) {
-  const std::vector<std::string> sizes = absl::StrSplit(absl::AsciiStrToLower(text), 'x');
-  if (sizes.size() != 2 || !absl::SimpleAtoi(sizes[0], &job.no) ||
-      !absl::SimpleAtoi(sizes[1], &job.nv) || job.no < 1 || job.no > TriplesSize::kMaxOccupied ||
-      job.nv < 2 || job.nv > TriplesSize::kMaxVirtual) {
-    throw BadInput(absl::StrFormat("--sizes: %s is not NOxNV with no in 1..%d and nv in 2..%d",
-                                   text, TriplesSize::kMaxOccupied, TriplesSize::kMaxVirtual));
-  }
-  return job;
-}
-
-Tensors RandomTensors(const Client& client, const TriplesSize& job, uint64_t device_bytes) {
-  Tensors tensors = client.CreateTensors(job.desc(device_bytes));
-  tensors.Write(RANKMUX_EI, std::vector(job.no, -1.0));
-  tensors.Write(RANKMUX_EA, std::vector(job.nv, 1.0));
-  const Buffer noise = client.Allocate(std::min(job.DoublesOf(RANKMUX_VPPPH), uint64_t{1} << 23));
-  Randomize(noise);
-  for (int tensor = RANKMUX_TPH; tensor < job.num_tensors(); ++tensor) {
-    const uint64_t doubles = job.DoublesOf(tensor);
-    for (uint64_t offset = 0; offset < doubles; offset += noise.size()) {
-      tensors.Write(static_cast<rankmux_tensor>(tensor),
-                    {noise.data(), std::min(noise.size(), doubles - offset)}, offset);
-    }
-  }
-  tensors.Seal();
-  return tensors;
-}
 
 // The slowest of another client's small grid calls, while the job runs for so long.
 double LongestGridCall(const Client& other, const Tensors& tensors, double seconds) {
@@ -96,37 +70,60 @@ double LongestGridCall(const Client& other, const Tensors& tensors, double secon
   return longest;
 }
 
-json Measure(const Daemon& daemon, const TriplesSize& job, const Options& options) {
+struct Timing {
+  uint64_t tuples = 0;
+  double flops = 0, seconds = 0;
+  bool streamed = false;
+};
+
+// Runs this share of the tuples of each spin case, and at least one.
+Timing Time(const Tensors& tensors, const std::vector<TuplesOfSpins>& cases, double share) {
+  Timing timing;
   const double start = Now();
-  const Tensors tensors =
-      RandomTensors(daemon.Connect(options.transport), job, options.device_memory);
+  uint64_t first = 0;
+  for (const auto [count, flops_of_each] : cases) {
+    const double tuples = std::max(1.0, std::min(share, 1.0) * static_cast<double>(count));
+    const rankmux_triples_result result =
+        tensors.Triples({.first_tuple = first, .max_tuples = static_cast<uint64_t>(tuples)});
+    timing = {timing.tuples + result.tuples,
+              timing.flops + flops_of_each * static_cast<double>(result.tuples), Now() - start,
+              result.streamed != 0};
+    first += count;
+  }
+  return timing;
+}
+
+json Measure(const Daemon& daemon, const rankmux_tensors_desc& job, const Options& options) {
+  const double start = Now();
+  const Tensors tensors = RandomTensors(daemon.Connect(options.transport), job);
   const double loading = Now() - start;
+  const std::vector<TuplesOfSpins> cases = TuplesOf(job);
+  uint64_t total = 0;
+  for (const TuplesOfSpins& each : cases) total += each.count;
+  if (total == 0) throw BadInput("--sizes: a job has too few holes for any triple");
 
   // Shorter runs warm the device up, and tell how many tuples fill the time.
-  rankmux_triples_result result = {};
-  double seconds = 0;
-  const auto run = [&](double tuples) {
-    const double begin = Now();
-    result = tensors.Triples({.max_tuples = static_cast<uint64_t>(std::clamp(tuples, 1.0, 1e18))});
-    seconds = Now() - begin;
-    return static_cast<double>(result.tuples) / seconds;
+  Time(tensors, cases, 0);  // OpenCL may compile its kernels.
+  Timing timing = Time(tensors, cases, 0);
+  const auto share = [&] {
+    return static_cast<double>(timing.tuples) / static_cast<double>(total);
   };
-  run(1);  // OpenCL may compile its kernels.
-  double rate = run(1);
-  while (result.tuples < job.tuples() && seconds < std::min(1.0, options.seconds / 8))
-    rate = run(4 * rate * seconds);
-  rate = run(rate * options.seconds);
+  while (timing.tuples < total && timing.seconds < std::min(1.0, options.seconds / 8))
+    timing = Time(tensors, cases, 4 * share());
+  timing = Time(tensors, cases, share() * options.seconds / timing.seconds);
 
   return {{"no", job.no},
+          {"no_beta", job.is_open_shell != 0 ? json(job.no_beta) : json()},
           {"nv", job.nv},
-          {"complex", job.is_complex},
-          {"ct", job.with_ct},
-          {"streamed", result.streamed != 0},
+          {"naux", job.naux},
+          {"complex", job.is_complex != 0},
+          {"ct", job.with_ct != 0},
+          {"streamed", timing.streamed},
           {"load_seconds", loading},
-          {"tuples", result.tuples},
-          {"total_tuples", job.tuples()},
-          {"seconds", seconds},
-          {"tflops", 1e-12 * rate * job.flops_per_tuple()},
+          {"tuples", timing.tuples},
+          {"total_tuples", total},
+          {"seconds", timing.seconds},
+          {"tflops", 1e-12 * timing.flops / timing.seconds},
           {"longest_grid_call_ms",
            1e3 * LongestGridCall(daemon.Connect(), tensors, std::min(1.0, options.seconds / 4))}};
 }
@@ -154,14 +151,16 @@ void PrintTable(const json& report) {
   Table table = {{"no x nv", "tuples", "of", "load s", "run s", "TFLOP/s", "of DGEMM",
                   "longest grid call ms"}};
   for (const json& row : report["results"]) {
-    table.push_back({absl::StrFormat("%s x %s%s", row["no"].dump(), row["nv"].dump(),
-                                     row["streamed"].get<bool>() ? ", streamed" : ""),
-                     row["tuples"].dump(), row["total_tuples"].dump(), figure(row["load_seconds"]),
-                     figure(row["seconds"]), figure(row["tflops"]),
-                     dgemm.is_null() ? "-"
-                                     : absl::StrFormat("%.0f%%", 100 * row["tflops"].get<double>() /
-                                                                     dgemm.get<double>()),
-                     figure(row["longest_grid_call_ms"])});
+    table.push_back(
+        {absl::StrFormat("%s%s x %s%s", row["no"].dump(),
+                         row["no_beta"].is_null() ? "" : "+" + row["no_beta"].dump(),
+                         row["nv"].dump(), row["streamed"].get<bool>() ? ", streamed" : ""),
+         row["tuples"].dump(), row["total_tuples"].dump(), figure(row["load_seconds"]),
+         figure(row["seconds"]), figure(row["tflops"]),
+         dgemm.is_null()
+             ? "-"
+             : absl::StrFormat("%.0f%%", 100 * row["tflops"].get<double>() / dgemm.get<double>()),
+         figure(row["longest_grid_call_ms"])});
   }
   absl::PrintF("Triples by the %s back end on %s\n\n", report["backend"].get<std::string>(),
                report["device"].get<std::string>());
@@ -170,11 +169,14 @@ void PrintTable(const json& report) {
 }
 
 int BenchTriples(const Options& options) {
-  std::vector<TriplesSize> jobs;
+  std::vector<rankmux_tensors_desc> jobs;
   jobs.reserve(options.sizes.size());
-  for (const std::string& sizes : options.sizes)
-    jobs.push_back(
-        ParseSizes(sizes, {.is_complex = options.is_complex, .with_ct = options.with_ct}));
+  for (const std::string& sizes : options.sizes) {
+    jobs.push_back(WithSizes(sizes, {.is_complex = options.is_complex ? 1 : 0,
+                                     .with_ct = options.with_ct ? 1 : 0,
+                                     .device_bytes = options.device_memory,
+                                     .naux = options.naux}));
+  }
 
   json report;
   // A private daemon leaves the GPU before cuBLAS asks for it.
@@ -183,7 +185,7 @@ int BenchTriples(const Options& options) {
               {"device", daemon.device()},
               {"dgemm_tflops", nullptr},
               {"results", json::array()}};
-    for (const TriplesSize& job : jobs) {
+    for (const rankmux_tensors_desc& job : jobs) {
       try {
         report["results"].push_back(Measure(daemon, job, options));
       } catch (const Error& error) {

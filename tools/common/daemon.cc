@@ -66,6 +66,7 @@ void Daemon::Start(const DaemonOptions& options) {
   directory_ = membership_.emplace("", name + ".owner").directory() + "/" + name;
   Words command = {Installed("bin/rankmuxd"), "--log-level", "warn", "--backend", options.backend};
   if (options.no_batching) command.emplace_back("--no-batching");
+  if (!options.device.empty()) command.push_back("--device=" + options.device);
   child_ = Spawn(command, [&] {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     setenv("RANKMUX_DIR", directory_.c_str(), 1);

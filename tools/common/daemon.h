@@ -15,6 +15,7 @@ namespace rankmux::tools {
 struct DaemonOptions {
   std::string backend = "auto";
   bool no_batching = false;
+  std::string device;  // For a private daemon of a named back end. Empty for its first.
 };
 
 // The running daemon if it suits the options, or else a private one that ends with this object.

@@ -7,7 +7,7 @@
 
 #include "base/file_descriptor.h"
 #include "node/device_directory.h"
-#include "tools/run/child_daemon.h"
+#include "tools/common/child_daemon.h"
 #include "tools/run/run_files.h"
 
 namespace rankmux::tools {

@@ -8,7 +8,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "node/job_directory.h"
 #include "node/shared_counters.h"
-#include "tools/run/run_id.h"
+#include "tools/common/run_id.h"
 
 namespace rankmux::tools {
 namespace {

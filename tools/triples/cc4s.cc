@@ -44,7 +44,9 @@ void CheckDescription(const YAML::Node& node, const TriplesSize& job, int tensor
   std::vector<uint64_t> shape(dimensions.size());
   for (size_t i = 0; i < shape.size(); ++i)
     shape[i] = Field(dimensions[i], "length").as<uint64_t>();
-  if (shape != job.ShapeOf(tensor)) {
+  const bool has_all_energies =
+      tensor <= RANKMUX_EA && shape == std::vector<uint64_t>(1, job.no + job.nv);
+  if (shape != job.ShapeOf(tensor) && !has_all_energies) {
     throw BadInput(absl::StrFormat("its dimensions are %s, but no = %d and nv = %d need %s",
                                    absl::StrJoin(shape, " x "), job.no, job.nv,
                                    absl::StrJoin(job.ShapeOf(tensor), " x ")));

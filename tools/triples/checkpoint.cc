@@ -15,7 +15,8 @@
 namespace rankmux::tools {
 namespace {
 
-constexpr int kVersion = 1;
+// That of a whole job keeps the first version, which every release reads.
+constexpr int kVersionOfJob = 1, kVersionOfPart = 2;
 
 template <class T>
 T Field(const YAML::Node& file, const std::string& key) {
@@ -28,9 +29,10 @@ Checkpoint Decode(const YAML::Node& file) {
   if (file.IsMap() && file["Iteration"])
     throw BadInput("it is atrip's, which does not say what job it belongs to");
   if (!file.IsMap() || !file["rankmux_checkpoint"]) throw BadInput("it is no checkpoint");
-  if (const int version = Field<int>(file, "rankmux_checkpoint"); version != kVersion) {
-    throw BadInput(
-        absl::StrFormat("it has version %d, and this rankmux reads version %d", version, kVersion));
+  const int version = Field<int>(file, "rankmux_checkpoint");
+  if (version != kVersionOfJob && version != kVersionOfPart) {
+    throw BadInput(absl::StrFormat("it has version %d, and this rankmux reads versions %d and %d",
+                                   version, kVersionOfJob, kVersionOfPart));
   }
   Checkpoint checkpoint = {.job = {Field<int>(file, "no"), Field<int>(file, "nv"),
                                    Field<bool>(file, "complex"), Field<bool>(file, "ct")},
@@ -38,7 +40,9 @@ Checkpoint Decode(const YAML::Node& file) {
                            .tuples = Field<uint64_t>(file, "tuples"),
                            .energy = Field<double>(file, "energy"),
                            .energy_ct = Field<double>(file, "energy_ct")};
-  if (checkpoint.tuples > checkpoint.job.tuples() ||
+  if (version == kVersionOfPart)
+    checkpoint.part = {Field<uint64_t>(file, "first_tuple"), Field<uint64_t>(file, "end_tuple")};
+  if (checkpoint.tuples > checkpoint.all_tuples() ||
       !std::isfinite(checkpoint.energy + checkpoint.energy_ct)) {
     throw BadInput("it is damaged: its tuples or energies are out of range");
   }
@@ -58,16 +62,18 @@ std::optional<Checkpoint> ReadCheckpoint(const std::filesystem::path& path) try 
 }
 
 void WriteCheckpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
-  const auto& [job, inputs, tuples, energy, energy_ct] = checkpoint;
+  const auto& [job, part, inputs, tuples, energy, energy_ct] = checkpoint;
+  const std::string range =
+      part ? absl::StrFormat("first_tuple: %d\nend_tuple: %d\n", part->first, part->end) : "";
   const std::string fresh = absl::StrFormat("%s.%d.new", path.string(), getpid());
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(fresh.c_str(), "we"), std::fclose);
   // The hash is last, so that a copy that was cut short fits no job.
   if (file == nullptr ||
       absl::FPrintF(file.get(),
-                    "rankmux_checkpoint: %d\nno: %d\nnv: %d\ncomplex: %v\nct: %v\ntuples: %d\n"
+                    "rankmux_checkpoint: %d\nno: %d\nnv: %d\ncomplex: %v\nct: %v\n%stuples: %d\n"
                     "energy: %.16e\nenergy_ct: %.16e\ninputs: \"%s\"\n",
-                    kVersion, job.no, job.nv, job.is_complex, job.with_ct, tuples, energy,
-                    energy_ct, inputs) < 0 ||
+                    part ? kVersionOfPart : kVersionOfJob, job.no, job.nv, job.is_complex,
+                    job.with_ct, range, tuples, energy, energy_ct, inputs) < 0 ||
       std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0 ||
       std::rename(fresh.c_str(), path.c_str()) != 0) {
     const int error = errno;

@@ -10,9 +10,13 @@
 
 namespace rankmux::tools {
 
-// The sums over the first tuples of a job. docs/triples.md has the format.
+// The sums over the first tuples of a job, or of a part of it. docs/triples.md has the format.
 struct Checkpoint {
+  uint64_t first_tuple() const { return part ? part->first : 0; }
+  uint64_t all_tuples() const { return part ? part->size() : job.tuples(); }
+
   TriplesSize job;
+  std::optional<TupleRange> part;
   std::string inputs;  // The hash of its tensors.
   uint64_t tuples = 0;
   double energy = 0, energy_ct = 0;

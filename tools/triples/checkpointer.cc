@@ -19,14 +19,36 @@ namespace {
 
 constexpr double kUnaskedSeconds = 60;
 
-// By default a job has up to 50 stretches. Shorter ones would slow a streamed job down.
-uint64_t IntervalOf(const TriplesOptions& options, const TriplesSize& job) {
+// By default a job has up to 50 stretches, in all its parts. Shorter ones would slow a streamed job
+// down.
+uint64_t IntervalOf(const TriplesOptions& options, const Checkpoint& start) {
   if (options.checkpoint_tuples > 0) return options.checkpoint_tuples;
-  const auto tuples = static_cast<double>(job.tuples());
+  const auto tuples = static_cast<double>(start.all_tuples());
   const double interval = options.checkpoint_percent > 0
                               ? tuples * options.checkpoint_percent / 100
-                              : std::max(tuples / 50, 1e13 / job.flops_per_tuple());
+                              : std::max(static_cast<double>(start.job.tuples()) / 50,
+                                         1e13 / start.job.flops_per_tuple());
   return static_cast<uint64_t>(std::max(1.0, std::ceil(interval)));
+}
+
+bool IsAskedFor(const TriplesOptions& options) {
+  return !options.checkpoint_path.empty() || options.checkpoint_tuples > 0 ||
+         options.checkpoint_percent > 0;
+}
+
+// Each part has a file of its own, unless the user has named that very part's.
+std::filesystem::path PathOf(const TriplesOptions& options) {
+  const bool is_named = !options.checkpoint_path.empty();
+  std::filesystem::path path = options.checkpoint_path;
+  if (!is_named) path = std::filesystem::path(options.distribute) / "checkpoint.yaml";
+  if (!options.part || (is_named && options.distribute.empty())) return path;
+  return path.replace_extension(absl::StrFormat(".part-%d-of-%d%s", options.part->index,
+                                                options.part->count, path.extension().string()));
+}
+
+std::string Describe(const std::optional<TupleRange>& part) {
+  return part ? absl::StrFormat("the %d tuples from %d on", part->size(), part->first)
+              : "all tuples";
 }
 
 std::string Describe(const TriplesSize& job) {
@@ -36,18 +58,19 @@ std::string Describe(const TriplesSize& job) {
 
 }  // namespace
 
-Checkpointer::Checkpointer(const TriplesOptions& options, const TriplesSize& job)
-    : job_(job),
+Checkpointer::Checkpointer(const TriplesOptions& options, const Checkpoint& start)
+    : start_(start),
       enabled_(!options.no_checkpoint),
-      asked_for_(!options.checkpoint_path.empty() || options.checkpoint_tuples > 0 ||
-                 options.checkpoint_percent > 0),
-      path_(options.checkpoint_path.empty() ? "checkpoint.yaml" : options.checkpoint_path),
-      interval_(IntervalOf(options, job)),
+      asked_for_(IsAskedFor(options)),
+      path_(PathOf(options)),
+      interval_(IntervalOf(options, start)),
       saved_at_(Now()) {
   if (!enabled_) return;
   found_ = ReadCheckpoint(path_);
   is_ours_ = found_.has_value();
-  if (found_ && found_->job != job) Refuse("it has " + Describe(found_->job));
+  if (found_ && found_->job != start.job) Refuse("it has " + Describe(found_->job));
+  if (found_ && found_->part != start.part)
+    Refuse("it is for " + Describe(found_->part) + ", not " + Describe(start.part));
   if (asked_for_ && access(std::filesystem::absolute(path_).parent_path().c_str(), W_OK) != 0) {
     throw BadInput("cannot write " + path_.string() + ": " + std::strerror(errno));
   }
@@ -62,7 +85,7 @@ void Checkpointer::Refuse(const std::string& difference) const {
 
 Checkpoint Checkpointer::Resume(const std::string& inputs) const {
   if (found_ && found_->inputs != inputs) Refuse("its tensors are not these");
-  return found_.value_or(Checkpoint{job_, inputs});
+  return found_.value_or(Checkpoint{start_.job, start_.part, inputs});
 }
 
 void Checkpointer::Save(const Checkpoint& state) {
@@ -79,9 +102,15 @@ void Checkpointer::Keep(const Checkpoint& state) try {
 }
 
 void Checkpointer::Finish(const Checkpoint& state) const try {
-  if (is_ours_ && !asked_for_ && state.tuples == job_.tuples()) std::filesystem::remove(path_);
+  if (is_ours_ && !asked_for_ && state.tuples == state.all_tuples()) std::filesystem::remove(path_);
 } catch (const std::system_error& error) {
   PrintError(error.what());
+}
+
+void RemoveUnaskedCheckpoint(const TriplesOptions& options) {
+  std::error_code ignored;
+  if (!options.no_checkpoint && !IsAskedFor(options))
+    std::filesystem::remove(PathOf(options), ignored);
 }
 
 }  // namespace rankmux::tools

@@ -16,8 +16,9 @@ namespace rankmux::tools {
 // out.
 class Checkpointer {
  public:
-  // Reads the checkpoint. Throws if it is of other sizes, or cannot be written where it is wanted.
-  Checkpointer(const TriplesOptions& options, const TriplesSize& job);
+  // Reads the checkpoint. Throws if it has other sizes or another range than `start`, or cannot be
+  // written where it is wanted.
+  Checkpointer(const TriplesOptions& options, const Checkpoint& start);
 
   // Where the job with this hash starts. Throws if the checkpoint is another job's.
   Checkpoint Resume(const std::string& inputs) const;
@@ -34,7 +35,7 @@ class Checkpointer {
  private:
   [[noreturn]] void Refuse(const std::string& difference) const;
 
-  const TriplesSize job_;
+  const Checkpoint start_;
   const bool enabled_, asked_for_;
   const std::filesystem::path path_;
   const uint64_t interval_;
@@ -42,6 +43,9 @@ class Checkpointer {
   bool is_ours_ = false;  // The file is.
   double saved_at_;
 };
+
+// For a part whose result has been printed by another process.
+void RemoveUnaskedCheckpoint(const TriplesOptions& options);
 
 }  // namespace rankmux::tools
 

@@ -13,6 +13,7 @@
 #include "base/system_limits.h"
 #include "proto/wire.h"
 #include "tools/common/output.h"
+#include "tools/triples/inspection.h"
 
 namespace rankmux::tools {
 namespace {
@@ -27,27 +28,31 @@ std::string WriteTensors(std::vector<TensorFile>& files, const TriplesSize& job,
   const uint64_t most = std::clamp<uint64_t>(LimitOf(RLIMIT_FSIZE) / 64 * 8, 8, 1 << 23);
   const Buffer buffer =
       client.Allocate(std::min(job.DoublesOf(RANKMUX_VPPPH) + job.DoublesOf(RANKMUX_VHHHP), most));
-  for (int tensor = 0; tensor < job.num_tensors(); ++tensor) {
-    XXH3_128bits_update(hash.get(), files[tensor].row_major() ? "r" : "c", 1);
-    const uint64_t doubles = job.DoublesOf(tensor);
+  Inspection inspection(job);
+  for (TensorFile& file : files) {
+    XXH3_128bits_update(hash.get(), file.row_major() ? "r" : "c", 1);
+    const uint64_t doubles = job.DoublesOf(file.tensor());
     for (uint64_t offset = 0; offset < doubles; offset += buffer.size()) {
       const std::span piece(buffer.data(), std::min(buffer.size(), doubles - offset));
-      files[tensor].Read(piece);
+      file.Read(piece);
       XXH3_128bits_update(hash.get(), piece.data(), piece.size_bytes());
-      tensors.Write(static_cast<rankmux_tensor>(tensor), piece, offset);
+      inspection.Look(file, offset, piece);
+      tensors.Write(file.tensor(), piece, offset);
     }
   }
+  inspection.WarnOfSwappedFiles();
   const XXH128_hash_t digest = XXH3_128bits_digest(hash.get());
   return absl::StrFormat("%016x%016x", digest.high64, digest.low64);
 }
 
 }  // namespace
 
-std::vector<TensorFile> OpenFiles(const TriplesOptions& options, const TriplesSize& job) {
+std::vector<TensorFile> OpenFiles(const TriplesOptions& options) {
   std::vector<TensorFile> files;
-  files.reserve(job.num_tensors());
-  for (int tensor = 0; tensor < job.num_tensors(); ++tensor)
-    files.emplace_back(options.files[tensor], job, tensor);
+  for (int tensor = 0; tensor < std::ssize(options.files); ++tensor) {
+    if (tensor < RANKMUX_JHHHP || !options.files[tensor].empty())
+      files.emplace_back(options.files[tensor], options.job, tensor);
+  }
   return files;
 }
 
@@ -66,24 +71,19 @@ auto LoadedJob::WithTensors(Work work) {
 }
 
 LoadedJob::LoadedJob(std::vector<TensorFile> files, const TriplesOptions& options,
-                     const TriplesSize& job, uint64_t device_bytes, const Client& client)
-    : files_(std::move(files)),
-      options_(options),
-      job_(job),
-      device_bytes_(device_bytes),
-      client_(client) {
+                     const Client& client)
+    : files_(std::move(files)), options_(options), client_(client) {
   WithTensors([](const Tensors&) {});
 }
 
 Tensors LoadedJob::Load() {
-  std::vector<TensorFile> files =
-      files_.empty() ? OpenFiles(options_, job_) : std::exchange(files_, {});
-  rankmux_tensors_desc desc = job_.desc(device_bytes_);
-  for (int tensor = 0; tensor < job_.num_tensors(); ++tensor) {
-    if (files[tensor].row_major()) desc.row_major |= 1U << tensor;
+  std::vector<TensorFile> files = files_.empty() ? OpenFiles(options_) : std::exchange(files_, {});
+  rankmux_tensors_desc desc = options_.job.desc(options_.device_memory);
+  for (const TensorFile& file : files) {
+    if (file.row_major()) desc.row_major |= 1U << file.tensor();
   }
   Tensors tensors = client_.CreateTensors(desc);
-  const std::string hash = WriteTensors(files, job_, client_, tensors);
+  const std::string hash = WriteTensors(files, options_.job, client_, tensors);
   if (inputs_.empty()) inputs_ = hash;
   if (inputs_ != hash) throw std::runtime_error("the tensors' files have changed during the job");
   tensors.Seal();
@@ -91,14 +91,13 @@ Tensors LoadedJob::Load() {
 }
 
 rankmux_triples_result LoadedJob::Compute(uint64_t first, uint64_t count,
-                                          ProgressReport& progress) {
+                                          const std::function<void(uint64_t)>& progress) {
   return WithTensors([&](const Tensors& tensors) {
     using namespace std::chrono_literals;
     rankmux_triples_result result = {};
     Request request = tensors.TriplesAsync({.first_tuple = first, .max_tuples = count}, result);
     for (auto pause = 50us; !request.Ready(); pause = std::min(pause * 5 / 4, 10'000us)) {
-      progress.Update(first +
-                      static_cast<uint64_t>(request.Progress() * static_cast<double>(count)));
+      progress(static_cast<uint64_t>(request.Progress() * static_cast<double>(count)));
       std::this_thread::sleep_for(pause);
     }
     request.Wait();

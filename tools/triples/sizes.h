@@ -19,7 +19,7 @@ struct TensorSpec {
 };
 
 // In the order of rankmux_tensor.
-inline constexpr std::array<TensorSpec, RANKMUX_NUM_TENSORS> kTensorSpecs = {
+inline constexpr std::array<TensorSpec, RANKMUX_FPH + 1> kTensorSpecs = {
     {{"ei", "h", "Occupied orbital energies"},
      {"ea", "p", "Virtual orbital energies"},
      {"Tph", "ph", "Singles amplitudes"},
@@ -28,12 +28,19 @@ inline constexpr std::array<TensorSpec, RANKMUX_NUM_TENSORS> kTensorSpecs = {
      {"Vhhhp", "hhhp", "The integrals <ij|ka>"},
      {"Vppph", "ppph", "The integrals <ab|ci>"},
      {"Jhhhp", "hhhp", "What (cT) has in place of Vhhhp"},
-     {"Jppph", "ppph", "What (cT) has in place of Vppph"}}};
+     {"Jppph", "ppph", "What (cT) has in place of Vppph"},
+     {"Fph", "ph", "The Fock matrix <a|f|i>, if the orbitals are not Hartree-Fock ones"}}};
+
+// The tuples [first, end).
+struct TupleRange {
+  uint64_t size() const { return end - first; }
+  bool operator==(const TupleRange&) const = default;
+
+  uint64_t first, end;
+};
 
 struct TriplesSize {
   static constexpr int kMaxOccupied = 1000, kMaxVirtual = 10000;
-
-  int num_tensors() const { return with_ct ? RANKMUX_NUM_TENSORS : RANKMUX_JHHHP; }
 
   std::vector<uint64_t> ShapeOf(int tensor) const {
     std::vector<uint64_t> shape;

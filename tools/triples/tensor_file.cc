@@ -12,6 +12,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "tools/common/bad_input.h"
@@ -41,6 +42,17 @@ std::vector<std::string> Guesses(uint64_t bytes, const TriplesSize& job, int ten
   return guesses;
 }
 
+// Fortran writes D for E, and no letter at all before an exponent of three digits.
+bool ParseNumber(std::string_view word, double& number) {
+  if (absl::SimpleAtod(word, &number)) return true;
+  std::string text = absl::StrReplaceAll(word, {{"D", "E"}, {"d", "E"}});
+  if (const size_t sign = text.find_last_of("+-"); sign != std::string::npos && sign > 0 &&
+                                                   sign + 4 == text.size() &&
+                                                   absl::ascii_isdigit(text[sign - 1]))
+    text.insert(sign, "E");
+  return absl::SimpleAtod(text, &number);
+}
+
 // A complex number is two, or (re,im).
 std::deque<double> ReadNumbers(std::istream& file) {
   std::deque<double> numbers;
@@ -51,7 +63,7 @@ std::deque<double> ReadNumbers(std::istream& file) {
     const bool is_pair = absl::ConsumePrefix(&text, "(") && absl::ConsumeSuffix(&text, ")");
     for (const std::string_view word :
          absl::StrSplit(text, absl::ByAnyChar(is_pair ? " \t," : " \t"), absl::SkipEmpty())) {
-      if (!absl::SimpleAtod(word, &numbers.emplace_back())) {
+      if (!ParseNumber(word, numbers.emplace_back())) {
         throw BadInput(absl::StrFormat("line %d: \"%s\" is not a number", number,
                                        absl::CHexEscape(word.substr(0, 40))));
       }
@@ -63,7 +75,8 @@ std::deque<double> ReadNumbers(std::istream& file) {
 }  // namespace
 
 TensorFile::TensorFile(const std::string& path, const TriplesSize& job, int tensor)
-    : flag_("--" + std::string(kTensorSpecs[tensor].name)) {
+    : tensor_(static_cast<rankmux_tensor>(tensor)),
+      flag_("--" + std::string(kTensorSpecs[tensor].name)) {
   try {
     storage_ = StorageOf(path, job, tensor);
   } catch (const std::runtime_error& error) {
@@ -85,11 +98,14 @@ void TensorFile::Open(const TriplesSize& job, int tensor) {
   if (!file_) throw BadInput(std::strerror(errno));
 
   const uint64_t doubles = job.DoublesOf(tensor);
-  if (storage_.is_text) {
-    text_ = ReadNumbers(file_);
-    if (text_.size() != doubles)
+  if (storage_.is_text) text_ = ReadNumbers(file_);
+  const uint64_t found = storage_.is_text ? text_.size() * sizeof(double) : bytes;
+  if (tensor <= RANKMUX_EA && found == (job.no + job.nv) * sizeof(double)) {
+    std::vector<double> occupied(tensor == RANKMUX_EA ? job.no : 0);
+    Read(occupied);
+  } else if (found != doubles * sizeof(double)) {
+    if (storage_.is_text)
       throw BadInput(absl::StrFormat("it has %d numbers, and needs %d", text_.size(), doubles));
-  } else if (bytes != doubles * sizeof(double)) {
     const std::vector<std::string> guesses = Guesses(bytes, job, tensor);
     throw BadInput(absl::StrFormat("it has %d bytes, but no = %d and nv = %d need %d%s%s", bytes,
                                    job.no, job.nv, doubles * sizeof(double),

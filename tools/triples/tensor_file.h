@@ -14,9 +14,11 @@ namespace rankmux::tools {
 // One tensor of a job, in a raw file or in cc4s's. Errors are thrown, and start with its flag.
 class TensorFile {
  public:
-  // Checks the size.
+  // Checks the size. For ei or ea, the file may have the energies of all orbitals.
   TensorFile(const std::string& path, const TriplesSize& job, int tensor);
 
+  rankmux_tensor tensor() const { return tensor_; }
+  const std::string& flag() const { return flag_; }
   bool row_major() const { return storage_.row_major; }
 
   // The next doubles.
@@ -25,6 +27,7 @@ class TensorFile {
  private:
   void Open(const TriplesSize& job, int tensor);
 
+  const rankmux_tensor tensor_;
   const std::string flag_;
   Storage storage_;
   std::ifstream file_;

@@ -221,6 +221,11 @@ class Tensors : public Resident<rankmux_tensors_free> {
     Check(rankmux_tensors_write(session_.get(), handle_, which, offset, values.data(),
                                 values.size()));
   }
+  void WriteBlock(rankmux_tensor which, rankmux_spins spins, std::span<const double> values,
+                  size_t offset = 0) const {
+    Check(rankmux_tensors_write_block(session_.get(), handle_, which, spins, offset, values.data(),
+                                      values.size()));
+  }
   void Seal() const { Check(rankmux_tensors_seal(session_.get(), handle_)); }
 
   // For Client::OpenTensors.

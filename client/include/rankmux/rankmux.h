@@ -1,8 +1,8 @@
 /* The rankmux client library. It needs only glibc, starts no thread and loads no GPU driver.
  *
  * Indices are zero-based, lengths are in bohr and arrays are in C order. docs/grid.md, multiply.md,
- * sparse.md and triples.md define what is computed. Every function may be called from many threads
- * at once, also on one client.
+ * sparse.md and triples-api.md define what is computed. Every function may be called from many
+ * threads at once, also on one client.
  *
  * A descriptor, whose name ends in _desc, starts with its own sizeof. Later releases add fields at
  * its end, for which zero means "as before". So zero it whole, as an initialiser does.
@@ -293,8 +293,19 @@ typedef enum rankmux_tensor {
   RANKMUX_VPPPH,
   RANKMUX_JHHHP, /* These two only for (cT). */
   RANKMUX_JPPPH,
-  RANKMUX_NUM_TENSORS
+  RANKMUX_NUM_TENSORS,               /* Of atrip's, which are those above. */
+  RANKMUX_FPH = RANKMUX_NUM_TENSORS, /* The Fock matrix. It may be left out. */
+  RANKMUX_LPP,                       /* With naux, these two replace VPPHH and VPPPH. */
+  RANKMUX_LPH
 } rankmux_tensor;
+
+/* A block of an open shell's tensor. The first and third index belong to the first electron. */
+typedef enum rankmux_spins {
+  RANKMUX_ALPHA, /* For all indices. A closed shell has only this block. */
+  RANKMUX_BETA,
+  RANKMUX_ALPHA_BETA, /* For the tensors of four indices. */
+  RANKMUX_BETA_ALPHA  /* Only for VHHHP and VPPPH. */
+} rankmux_spins;
 
 typedef struct rankmux_tensors_desc {
   size_t size;
@@ -303,6 +314,9 @@ typedef struct rankmux_tensors_desc {
   int with_ct;
   uint32_t row_major;    /* Bit t is set if tensor t has its last index fastest instead. */
   uint64_t device_bytes; /* The most that they may take of a GPU; zero for what it has free. */
+  int is_open_shell;     /* Then no and nv are those of alpha, and any of the four may be zero. */
+  int32_t no_beta, nv_beta;
+  int32_t naux; /* The functions of density fitting, or zero. */
 } rankmux_tensors_desc;
 
 /* The tensors of one job, in the daemon. Create them, write each, and seal them. */
@@ -317,6 +331,11 @@ rankmux_status rankmux_tensors_create(rankmux_client* client, const rankmux_tens
 rankmux_status rankmux_tensors_write(rankmux_client* client, rankmux_tensors tensors,
                                      rankmux_tensor which, size_t offset, const double* values,
                                      size_t count);
+
+/* The same for a block of an open shell. */
+rankmux_status rankmux_tensors_write_block(rankmux_client* client, rankmux_tensors tensors,
+                                           rankmux_tensor which, rankmux_spins spins, size_t offset,
+                                           const double* values, size_t count);
 
 /* Checks that all are whole, and hands them to the device. They cannot be written afterwards. */
 rankmux_status rankmux_tensors_seal(rankmux_client* client, rankmux_tensors tensors);
@@ -338,7 +357,8 @@ typedef struct rankmux_triples_result {
   int streamed;          /* The tensors did not fit the device. */
 } rankmux_triples_result;
 
-/* One of some equal, consecutive parts of a range of tuples. Zeros ask for the whole job. */
+/* One of some consecutive parts of a range of tuples, which have equal work. Zeros ask for the
+ * whole job. */
 typedef struct rankmux_triples_desc {
   size_t size;
   rankmux_tensors tensors;

@@ -3,7 +3,7 @@
 import contextlib
 import ctypes
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from ._arrays import Records, as_integer, checked
 from ._errors import InvalidArgument, Unavailable
 from ._grid import Basis, Level, TaskList
-from ._launch import launch
+from ._launch import Launcher
 from ._library import STRUCTS, library
 from ._multiply import Array
 from ._session import Closing, Session
@@ -125,45 +125,75 @@ class Client(Closing):
             filter_eps=filter_eps,
         )
 
-    def tensors(self, *, device_bytes: int = 0, **tensors: ArrayLike) -> Tensors:
-        """Loads and seals ei, ea, Tph, Tpphh, Vpphh, Vhhhp and Vppph.
+    def tensors(
+        self, *, device_bytes: int = 0, **tensors: ArrayLike | Mapping[str, ArrayLike]
+    ) -> Tensors:
+        """Loads and seals ei, ea, Tph, Tpphh, Vpphh, Vhhhp and Vppph, and Fph if it is given.
 
-        Jhhhp and Jppph ask for (cT) too. The job is complex if any tensor is.
+        Jhhhp and Jppph ask for (cT) too. Lpp and Lph replace Vpphh and Vppph. For an open shell,
+        each is a dictionary of blocks, such as `{"a": ..., "b": ...}`; see `Tensors.write`. The
+        job is complex if any tensor is.
         """
-        for name in ("ei", "ea"):
-            if name not in tensors:
-                raise InvalidArgument(f"{name} is missing")
+        blocks = {
+            (name, spins): block
+            for name, tensor in tensors.items()
+            for spins, block in (tensor if isinstance(tensor, Mapping) else {"a": tensor}).items()
+        }
+
+        def last_length(name: str, spins: str = "a", rank: int = 1) -> int:
+            if (name, spins) not in blocks:
+                raise InvalidArgument(f"{name} is missing" + " for beta" * (spins == "b"))
+            return int(checked(name, blocks[name, spins], np.float64, (None,) * rank).shape[-1])
+
+        is_open = isinstance(tensors.get("ei"), Mapping)
+        no, nv = (
+            (last_length(name), last_length(name, "b")) if is_open else last_length(name)
+            for name in ("ei", "ea")
+        )
         job = self.empty_tensors(
-            no=checked("ei", tensors["ei"], np.float64, (None,)).size,
-            nv=checked("ea", tensors["ea"], np.float64, (None,)).size,
-            is_complex=any(map(np.iscomplexobj, tensors.values())),
+            no,
+            nv,
+            naux=last_length("Lph", rank=3) if {"Lpp", "Lph"} & tensors.keys() else 0,
+            is_complex=any(map(np.iscomplexobj, blocks.values())),
             with_ct="Jhhhp" in tensors or "Jppph" in tensors,
             device_bytes=device_bytes,
         )
         with contextlib.ExitStack() as on_failure:
             on_failure.push(job)
-            for name, values in tensors.items():
-                job.write(name, values)
+            for (name, spins), values in blocks.items():
+                job.write(name, values, spins=spins)
             job.seal()
             on_failure.pop_all()
         return job
 
     def empty_tensors(
         self,
-        no: int,
-        nv: int,
+        no: int | tuple[int, int],
+        nv: int | tuple[int, int],
         *,
+        naux: int = 0,
         is_complex: bool = False,
         with_ct: bool = False,
         device_bytes: int = 0,
     ) -> Tensors:
         """Room for tensors that are written piece by piece, and then sealed.
 
-        `device_bytes` is the most that they may take of a GPU, or zero for what it has free.
+        For an open shell, `no` and `nv` are pairs, for alpha and beta. `naux` counts the functions
+        of density fitting. `device_bytes` is the most that the tensors may take of a GPU, or zero
+        for what it has free.
         """
+        shape = (2,) if np.ndim(no) > 0 else ()
+        nos, nvs = (
+            [*checked(name, value, np.int32, shape).ravel().tolist(), 0]
+            for name, value in (("no", no), ("nv", nv))
+        )
         desc = STRUCTS["tensors_desc"](
-            no=as_integer("no", no, np.int32),
-            nv=as_integer("nv", nv, np.int32),
+            no=nos[0],
+            nv=nvs[0],
+            is_open_shell=bool(shape),
+            no_beta=nos[1],
+            nv_beta=nvs[1],
+            naux=as_integer("naux", naux, np.int32),
             is_complex=bool(is_complex),
             with_ct=bool(with_ct),
             device_bytes=as_integer("device_bytes", device_bytes),
@@ -194,8 +224,23 @@ def connect(
     except Unavailable:
         if not start:
             raise
-    client = Client(launch(backend, path))
+    client = Client(Launcher(backend, path).connect())
     if backend not in ("auto", client.backend):
         client.close()
         raise Unavailable(f"a daemon with the {client.backend} back end has {client.device}")
     return client
+
+
+def connect_all() -> list[Client]:
+    """A client for each GPU that this process may use, or else that of `connect`."""
+    listed = os.environb.get(b"RANKMUX_DEVICES") or os.environb.get(b"RANKMUX_LISTED_DEVICES")
+    with contextlib.suppress(Unavailable):
+        if listed:
+            return [Client(Session(None, device)) for device in listed.split(b",")]
+    running = None
+    with contextlib.suppress(Unavailable):
+        running = connect(start=False)
+    if running and running.backend in ("cpu", "reference"):
+        return [running]
+    launcher = Launcher(running.backend if running else "auto", None)
+    return [Client(launcher.connect(device)) for device in launcher.devices.split(b",")]

@@ -34,7 +34,10 @@ def when_collected(owner: object, action: Callable[[], object]) -> Callable[[], 
 class Session:
     """A rankmux_client."""
 
-    def __init__(self, directory: bytes | None, devices: bytes | None) -> None:
+    def __init__(
+        self, directory: bytes | None, devices: bytes | None, launcher: object = None
+    ) -> None:
+        self._launcher = launcher  # It lasts as long as its sessions.
         self.pointer = pointer = ctypes.c_void_p()
         check(library.rankmux_connect_devices(directory, devices, ctypes.byref(pointer)))
         when_collected(self, lambda: library.rankmux_disconnect(pointer))

@@ -6,9 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from ._client import Client, connect
+from ._client import Client
 from ._errors import Error
-from ._launch import launch
 
 T = TypeVar("T")
 
@@ -19,9 +18,6 @@ class Team:
     rank = 0
     size = 1
 
-    def connect(self) -> Client:
-        return connect()
-
     def each(self, step: Callable[[], T]) -> T:
         """Runs a step on every rank. If it fails on any, it raises on all."""
         return step()
@@ -30,13 +26,19 @@ class Team:
         """Runs a step on rank 0, and gives all its result or its failure."""
         return step()
 
-    def total(self, value: float) -> float:
-        return value
+    def gather(self, value: T) -> list[T]:
+        """The values of all ranks, in their order."""
+        return [value]
 
     @contextlib.contextmanager
-    def one_for_each_daemon(self, client: Client) -> Iterator["Team | None"]:
-        """A smaller team that has rank 0, or None for those who are not in it."""
-        yield self
+    def one_for_each_daemon(
+        self, clients: list[Client]
+    ) -> Iterator[tuple["Team | None", list[Client]]]:
+        """Deals out the daemons. Yields the team of those who get any, and this rank's clients.
+
+        That team has rank 0, and is None for those who are not in it.
+        """
+        yield self, clients
 
 
 class MpiTeam(Team):
@@ -45,10 +47,6 @@ class MpiTeam(Team):
 
         self._comm = pkl5.Intracomm(comm)  # It sends arrays of any size.
         self.rank, self.size = comm.Get_rank(), comm.Get_size()
-
-    def connect(self) -> Client:
-        # Only ranks that have a launcher spread over the GPUs of their node.
-        return connect() if "RANKMUX_LAUNCHER" in os.environ else Client(launch("auto", None))
 
     def each(self, step: Callable[[], T]) -> T:
         try:
@@ -65,16 +63,23 @@ class MpiTeam(Team):
         result: T = self._comm.bcast(self.each(lambda: step() if self.rank == 0 else None))
         return result
 
-    def total(self, value: float) -> float:
-        return float(sum(self._comm.allgather(value)))  # In one order, for the same bits on all.
+    def gather(self, value: T) -> list[T]:
+        return list(self._comm.allgather(value))
 
     @contextlib.contextmanager
-    def one_for_each_daemon(self, client: Client) -> Iterator[Team | None]:
-        daemons = self._comm.allgather((os.uname().nodename, client.daemon_pid))
-        is_first = daemons.index(daemons[self.rank]) == self.rank
-        comm = self._comm.Split(int(is_first))
+    def one_for_each_daemon(
+        self, clients: list[Client]
+    ) -> Iterator[tuple[Team | None, list[Client]]]:
+        by_daemon = {(os.uname().nodename, client.daemon_pid): client for client in clients}
+        seen = self.gather(list(by_daemon))
+        dealt: list[list[tuple[str, int]]] = [[] for _ in seen]
+        for daemon in dict.fromkeys(daemon for of_rank in seen for daemon in of_rank):
+            ranks = (rank for rank, of_rank in enumerate(seen) if daemon in of_rank)
+            dealt[min(ranks, key=lambda rank: len(dealt[rank]))].append(daemon)
+        own = [by_daemon[daemon] for daemon in dealt[self.rank]]
+        comm = self._comm.Split(int(bool(own)))
         try:
-            yield MpiTeam(comm) if is_first else None
+            yield (MpiTeam(comm) if own else None), own
         finally:
             comm.Free()
 

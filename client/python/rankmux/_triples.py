@@ -1,6 +1,7 @@
-"""(T) and (cT), as docs/triples.md defines them."""
+"""(T) and (cT), as docs/triples-api.md defines them."""
 
 import ctypes
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,9 +15,19 @@ from ._library import CONSTANTS, STRUCTS, Struct
 from ._request import Request
 from ._session import Resident, Session
 
-# p is a virtual orbital, and h an occupied one.
-_INDICES = {"ei": "h", "ea": "p"} | {
-    name: name[1:] for name in ("Tph", "Tpphh", "Vpphh", "Vhhhp", "Vppph", "Jhhhp", "Jppph")
+# p is a virtual orbital, h an occupied one, and x a fitting function.
+_INDICES = {"ei": "h", "ea": "p", "Lpp": "ppx", "Lph": "phx"} | {
+    name: name[1:] for name in ("Tph", "Fph", "Tpphh", "Vpphh", "Vhhhp", "Vppph", "Jhhhp", "Jppph")
+}
+
+# The blocks of an open shell, by the spins of the two electrons.
+_SPINS = {
+    "a": "ALPHA",
+    "aa": "ALPHA",
+    "b": "BETA",
+    "bb": "BETA",
+    "ab": "ALPHA_BETA",
+    "ba": "BETA_ALPHA",
 }
 
 _PIECE = 1 << 22  # The elements that are converted at a time.
@@ -41,21 +52,26 @@ class Tensors(Resident):
         super().__init__(session, handle, "tensors_free")
         self._desc = desc  # None once they are sealed.
 
-    def write(self, name: str, values: ArrayLike, start: int = 0) -> None:
+    def write(self, name: str, values: ArrayLike, start: int = 0, spins: str = "a") -> None:
         """Copies a tensor, or its slice `[..., start:stop]`, which must leave no gap before it.
 
-        The indices are those of docs/triples.md, such as Vppph[a, b, c, i], in any layout.
+        The indices are those of docs/triples-api.md, such as Vppph[a, b, c, i], in any layout. For an
+        open shell, `spins` names the block: "a" or "b", or for four indices "aa", "ab", "ba" or "bb".
         """
         if self._desc is None:
             raise InvalidArgument("these Tensors are sealed")
         if name not in _INDICES:
             raise InvalidArgument(f"{name!r} is none of {', '.join(_INDICES)}")
+        if spins not in _SPINS:
+            raise InvalidArgument(f"spins is {spins!r}, and must be one of {', '.join(_SPINS)}")
         width = 2 if self._desc.is_complex and name not in ("ei", "ea") else 1
         dtype = np.complex128 if width == 2 else np.float64
-        leading = [self._desc.nv if i == "p" else self._desc.no for i in _INDICES[name][:-1]]
+        desc = self._desc
+        sizes = {"pa": desc.nv, "ha": desc.no, "pb": desc.nv_beta, "hb": desc.no_beta}
+        leading = [sizes[i + s] for i, s in zip(_INDICES[name][:-1], itertools.cycle(spins))]
         tensor = checked(name, values, dtype, (*leading, None))
 
-        offset = as_integer("start", start, np.uint16) * math.prod(leading) * width
+        offset = as_integer("start", start, np.uint32) * math.prod(leading) * width
         pieces = np.nditer(
             tensor,
             flags=["external_loop", "buffered", "zerosize_ok"],
@@ -64,8 +80,9 @@ class Tensors(Resident):
             order="F",
             buffersize=_PIECE,
         )
+        block = CONSTANTS[name.upper()], CONSTANTS[_SPINS[spins]]
         for piece in map(np.asarray, pieces):
-            self._call("tensors_write", CONSTANTS[name.upper()], offset, piece, piece.size * width)
+            self._call("tensors_write_block", *block, offset, piece, piece.size * width)
             offset += piece.size * width
 
     def seal(self) -> None:

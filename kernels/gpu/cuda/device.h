@@ -85,11 +85,6 @@ __device__ __forceinline__ void AddIf(bool wanted, double* pointer, double value
       "d"(value), "r"(static_cast<int>(wanted)));
 }
 
-__device__ __forceinline__ void StoreIf(bool wanted, double* pointer, double value) {
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p st.global.f64 [%0], %1; }" ::"l"(pointer),
-               "d"(value), "r"(static_cast<int>(wanted)));
-}
-
 // In PTX, because from C++ the address takes two instructions and twice the registers.
 __device__ __forceinline__ double LoadAt(const double* base, int32_t index) {
   double value;

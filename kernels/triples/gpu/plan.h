@@ -5,32 +5,34 @@
 
 #include <cstdint>
 
-#include "kernels/triples/host_tensors.h"
+#include "kernels/triples/layout.h"
 #include "kernels/triples/sweep.h"
 
 namespace rankmux::triples::gpu {
 
 struct Plan {
+  // Whether each box in flight has a copy of its own of that panel.
+  bool IsPerBox(Role y, Role z) const { return streamed || (y != z && layout.is_fitted()); }
+
   // The doubles that each box in flight has on the device.
-  int64_t w() const { return int64_t{shape.side} * shape.side * layout.sets * layout.cube(); }
-  int64_t partials() const {
-    return int64_t{shape.depth} * shape.side * shape.side * partials_per_tuple * layout.sets;
-  }
-  int64_t PanelOf(Role y, Role z) const {
-    const auto most = [&](Role role) { return role == kA ? shape.depth : shape.side; };
-    return !streamed ? 0 : most(y) * (y == z ? layout.single() : most(z) * layout.pair());
-  }
+  int64_t scratch() const { return places() * scratch_per_place; }
+  int partials() const;  // For each set.
+  int64_t PanelOf(Role y, Role z) const;
+
+  int64_t places() const { return int64_t{launch_depth} * shape.side * shape.side; }
 
   Layout layout;
-  int partials_per_tuple;
+  int64_t scratch_per_place = 0;  // The most of any spin case, as is the next.
+  int num_holes = 0;
   BoxShape shape;
+  int launch_depth = 1;  // The values of a in one launch.
   bool streamed = false;
   uint64_t bytes = 0;  // All the device memory that the job takes.
 };
 
-// Keeps the tensors on the device if that leaves room for large boxes, and else streams them. If no
-// plan fits `budget` bytes, returns the smallest.
-Plan MakePlan(const HostTensors& host_tensors, int num_holes, uint64_t budget);
+// Keeps the `storage_bytes` of the tensors on the device if that leaves room for large boxes, and
+// else streams them. If no plan fits `budget` bytes, returns the smallest.
+Plan MakePlan(const Layout& layout, uint64_t storage_bytes, uint64_t budget);
 
 }  // namespace rankmux::triples::gpu
 

@@ -30,7 +30,7 @@ INLINE global double* W(const Plane* plane, int set, int place) {
   return plane->w + (set * places + place) * no * no * no * plane->layout.width;
 }
 
-// A row of A_x. Row (0, 0) of the set after the last is where T1 starts.
+// A row of A_x. Row (0, 0) of the set after the last is where T1 starts, and Fph and ea follow.
 INLINE global const double* RowOfA(const Plane* plane, int role, int x, int set, int p, int q) {
   const Panel panel = plane->panels.of[role][role];
   const int no = plane->layout.no;

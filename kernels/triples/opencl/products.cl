@@ -1,4 +1,4 @@
-// The four products of ../gpu/products.cu, with plain multiply-adds. A block keeps a tile in
+// The four products of ../gpu/products.h, with plain multiply-adds. A block keeps a tile in
 // registers, kDown x kAcross sums in each thread. One line of its rows and columns at a time passes
 // through local memory, while the next is loaded. It is bound by the FP64 pipe.
 
@@ -97,7 +97,7 @@ INLINE void WriteToW(local const RowOrColumn* strands, double (*sums)[kAcross], 
 
 INLINE void MultiplyTile(const Plane* plane, int fixed, bool is_long, bool overwrites,
                          local RowOrColumn* strands, local double (*lines)[kStrands + 1]) {
-  const Layout layout = plane->layout;
+  const Sizes layout = plane->layout;
   Product product = {fixed, fixed == kB ? kC : kB, is_long, BlockY() % layout.sets,
                      plane->box.spans[fixed].begin + BlockY() / layout.sets};
   product.run = fixed == kB ? RunOfC(&plane->box, plane->a, product.h)

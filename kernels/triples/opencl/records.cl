@@ -1,12 +1,13 @@
-// The Plane of ../gpu/plane.h and what it holds, as OpenCL C spells them. They are explained where
+// The Plane of launches.cc and what it holds, as OpenCL C spells them. They are explained where
 // C++ defines them, and each field is checked against that.
 
 enum { kA, kB, kC };
 
 typedef struct {
-  int no, nv, width, sets;
+  int no, width, sets, has_fock;
   long row;
-} Layout;
+  int nv;
+} Sizes;
 
 typedef struct {
   int a, b, c;
@@ -17,8 +18,14 @@ typedef struct {
 } Span;
 
 typedef struct {
+  uchar spins;
+  int spin_of_a, spin_of_bc;
+} SpinCase;
+
+typedef struct {
   Span spans[3];
   Tuple first, end;
+  SpinCase spin_case;
   ulong number, tuples;
 } Box;
 
@@ -37,14 +44,14 @@ typedef struct __attribute__((aligned(8))) {
 } Holes;
 
 typedef struct {
-  Layout layout;
+  Sizes layout;
   Box box;
   int a;
   Panels panels;
   global double* w;
   global const double* ei;
   global const Holes* holes;
-  int num_holes, partials_per_tuple;
+  int num_holes, num_partials;
   global double* partials;
 } Plane;
 PASSED_PACKED(Plane)

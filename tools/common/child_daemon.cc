@@ -1,4 +1,4 @@
-#include "tools/run/child_daemon.h"
+#include "tools/common/child_daemon.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -57,13 +57,16 @@ void DetachFromRank(const CapturedOutput& log) {
     const int fd = std::stoi(entry.path().filename());
     if (fd > STDERR_FILENO) fcntl(fd, F_SETFD, FD_CLOEXEC);
   }
-  // The kernel narrows this to the job's cpuset.
+  AllowAllCpus();
+}
+
+}  // namespace
+
+void AllowAllCpus() {
   cpu_set_t all;
   std::memset(&all, 0xff, sizeof all);
   sched_setaffinity(0, sizeof all, &all);
 }
-
-}  // namespace
 
 Words DaemonEnvironment() {
   Words entries;

@@ -1,5 +1,5 @@
-#ifndef RANKMUX_TOOLS_RUN_SHARED_SURVEY_H_
-#define RANKMUX_TOOLS_RUN_SHARED_SURVEY_H_
+#ifndef RANKMUX_TOOLS_COMMON_SHARED_SURVEY_H_
+#define RANKMUX_TOOLS_COMMON_SHARED_SURVEY_H_
 
 #include <optional>
 #include <string>
@@ -31,4 +31,4 @@ class SharedSurvey {
 
 }  // namespace rankmux::tools
 
-#endif  // RANKMUX_TOOLS_RUN_SHARED_SURVEY_H_
+#endif  // RANKMUX_TOOLS_COMMON_SHARED_SURVEY_H_

@@ -1,4 +1,4 @@
-#include "tools/run/shared_survey.h"
+#include "tools/common/shared_survey.h"
 
 #include <glob.h>
 #include <unistd.h>
@@ -10,8 +10,8 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "tools/run/child_daemon.h"
-#include "tools/run/run_id.h"
+#include "tools/common/child_daemon.h"
+#include "tools/common/run_id.h"
 
 namespace rankmux::tools {
 namespace {

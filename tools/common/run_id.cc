@@ -1,4 +1,4 @@
-#include "tools/run/run_id.h"
+#include "tools/common/run_id.h"
 
 #include <unistd.h>
 #include <xxhash.h>

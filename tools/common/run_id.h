@@ -1,7 +1,7 @@
 // Which launchers belong together. See node/job_step.h.
 
-#ifndef RANKMUX_TOOLS_RUN_RUN_ID_H_
-#define RANKMUX_TOOLS_RUN_RUN_ID_H_
+#ifndef RANKMUX_TOOLS_COMMON_RUN_ID_H_
+#define RANKMUX_TOOLS_COMMON_RUN_ID_H_
 
 #include <string>
 
@@ -19,4 +19,4 @@ bool IsFirstTaskOnNode();
 
 }  // namespace rankmux::tools
 
-#endif  // RANKMUX_TOOLS_RUN_RUN_ID_H_
+#endif  // RANKMUX_TOOLS_COMMON_RUN_ID_H_

@@ -1,5 +1,5 @@
-#ifndef RANKMUX_TOOLS_RUN_CHILD_DAEMON_H_
-#define RANKMUX_TOOLS_RUN_CHILD_DAEMON_H_
+#ifndef RANKMUX_TOOLS_COMMON_CHILD_DAEMON_H_
+#define RANKMUX_TOOLS_COMMON_CHILD_DAEMON_H_
 
 #include <sys/types.h>
 
@@ -11,6 +11,9 @@
 #include "tools/common/report_file.h"
 
 namespace rankmux::tools {
+
+// Undoes the binding of a rank. The kernel still keeps this process to the job's cpuset.
+void AllowAllCpus();
 
 // The sorted entries of this process's environment that a daemon gets.
 Words DaemonEnvironment();
@@ -63,4 +66,4 @@ class ChildDaemon {
 
 }  // namespace rankmux::tools
 
-#endif  // RANKMUX_TOOLS_RUN_CHILD_DAEMON_H_
+#endif  // RANKMUX_TOOLS_COMMON_CHILD_DAEMON_H_

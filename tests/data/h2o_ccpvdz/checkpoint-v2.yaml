@@ -1,0 +1,11 @@
+rankmux_checkpoint: 2
+no: 5
+nv: 19
+complex: false
+ct: false
+first_tuple: 656
+end_tuple: 1311
+tuples: 44
+energy: -1.6087516810699769e-04
+energy_ct: 0.0000000000000000e+00
+inputs: "bcbc8e10b291273df4e67a144ce20954"
