@@ -52,6 +52,8 @@ void CleanJobDirectory(const fs::path& job) {
   for (const fs::path& entry : entries) {
     const std::string name = entry.filename();
     if (IsDeviceFolder(entry)) {
+      // A daemon that starts itself anew is no member for a moment, while its ranks watch the file.
+      if (DeviceObserver(entry).IsRestartExpected()) continue;
       RemoveIfAbandoned(entry / kLocks, [&] { RemoveSockets(entry); });
       rmdir(entry.c_str());
     } else if (!name.starts_with(kOwnPrefix)) {

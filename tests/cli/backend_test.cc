@@ -58,13 +58,14 @@ TEST(OpenCl, AutoTakesAGpuButNoProcessor) {
 
 TEST(OpenCl, TheUserHearsWhyAFasterBackendIsPassedOver) {
   const Node node(Node::Gpus::kDisguised);
-  const Words old_driver = As("gpu nvidia") + Words{"CUDA_VISIBLE_DEVICES=old"};
+  // Each command has a folder of its own, since the daemon of one may outlast it.
+  const auto old_driver = [] { return As("gpu nvidia") + Words{"CUDA_VISIBLE_DEVICES=old"}; };
   const std::string cause = "the driver is old; update it", file = NewFolder() / "summary";
-  const Outcome run = node.Run({"run", "--summary", file, "--", "true"}, old_driver);
+  const Outcome run = node.Run({"run", "--summary", file, "--", "true"}, old_driver());
   EXPECT_EQ(Occurrences(run.err, cause), 2) << "at the start, and in the summary: " << run.err;
   EXPECT_THAT(nlohmann::json::parse(ReadFile(file))["passed_over"], HasSubstr(cause));
-  EXPECT_THAT(node.Run({"replay", SmallCapture("nmr")}, old_driver), Exits(0, cause));
-  EXPECT_THAT(node.Run({"doctor"}, old_driver).out,
+  EXPECT_THAT(node.Run({"replay", SmallCapture("nmr")}, old_driver()), Exits(0, cause));
+  EXPECT_THAT(node.Run({"doctor"}, old_driver()).out,
               ContainsRegex("warning +opencl serves in place of cuda.*\n +remedy: update it"));
   EXPECT_THAT(node.Run({"doctor"}, As("gpu")).out, ::testing::Not(HasSubstr("in place of")));
 

@@ -1,6 +1,9 @@
 // A daemon starts anew after its device has failed, and its clients carry on.
 
+#include <sys/stat.h>
+
 #include <csignal>
+#include <fstream>
 #include <thread>
 #include <vector>
 
@@ -59,6 +62,17 @@ TEST_P(RestartTest, CallsAreRepeatedAfterAFailureAndAHang) {
                                          ? "the mock GPU has failed"
                                          : "an illegal memory access was encountered"));
   EXPECT_FALSE(std::filesystem::exists(sockets + "/GPU-0"));
+}
+
+// A rank that finds no such file gives the daemon up.
+TEST_P(RestartTest, TheFileOfLocksStaysInPlace) {
+  const std::string locks = sockets + "/" + Status()["device_id"].get<std::string>() + "/locks";
+  const std::ifstream keeps_the_inode(locks);
+  struct stat before = {}, after = {};
+  ASSERT_EQ(stat(locks.c_str(), &before), 0);
+  Survive("fail");
+  ASSERT_EQ(stat(locks.c_str(), &after), 0);
+  EXPECT_EQ(after.st_ino, before.st_ino);
 }
 
 TEST_P(RestartTest, AListOutlivesTheMemoryThatItWasMadeFrom) {
