@@ -70,9 +70,10 @@ compile .cu
 compile .cc --cuda-host-only
 mapfile -t objects < <(find kernels -name '*.o' | sort)
 libraries=(libraries/lib{absl_*,hwy*,xxhash,stdc++}.so.*)
+echo "-rpath \$ORIGIN -rpath '$rocm/lib'" >paths
 "$hipcc" "--offload-arch=${targets[0]}" -shared -s -o plugin.so "${objects[@]}" \
   -Wl,--whole-archive,gpu_host_code.a,--no-whole-archive,-z,defs,--as-needed "${libraries[@]/#/-Wl,}" \
-  -Wl,--version-script=kernels/backend/plugins/plugin.lds "-Wl,-rpath,$rocm/lib" -pthread -ldl
+  -Wl,--version-script=kernels/backend/plugins/plugin.lds -Wl,@paths -pthread -ldl
 
 # Jobs that run keep the old file.
 install -m 755 plugin.so "$plugins/.librankmux_hip.so.new"
