@@ -77,7 +77,7 @@ absl::Status Problem::CheckHas(Block block) const {
 
 std::string Problem::NameOf(Block block) const {
   constexpr std::string_view kSpins[2][2] = {{"alpha", "alpha-beta"}, {"beta-alpha", "beta"}};
-  const std::string name(kTensors[static_cast<int>(block.tensor)].name);
+  std::string name(kTensors[static_cast<int>(block.tensor)].name);
   if (!beta && block.s + block.t == 0) return name;
   return absl::StrFormat("%s (%s)", name, kSpins[block.s][block.t]);
 }

@@ -1,7 +1,7 @@
 // Turns the products of a DeviceBox into partial energies. A warp owns a partial, and takes
 // kHolesAtOnce Holes of one tuple after another. A lane gathers the permutations of one Holes in
-// registers, so each element of each product is read once. The kernel is bound by the device's
-// memory, and leaves the tensor cores to the next box.
+// registers, so each element of each product is read once. The kernel is bound by these
+// scattered reads.
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
-// The triples engine of a GPU. It keeps several boxes in flight, so that the copies and energies of
-// one overlap the products of the others, and the device is not idle at the end of a launch.
+// The triples engine of a GPU. It keeps several boxes in flight, so that the copies of one
+// overlap the products of the others, and the device is not idle at the end of a launch.
 
 #include "kernels/triples/engine.h"
 

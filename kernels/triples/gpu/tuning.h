@@ -13,8 +13,7 @@ inline constexpr int kBlocksPerMultiprocessor = 2;
 inline constexpr int kMaxTileRows = 80;
 inline constexpr int kWarpColumns = 32, kTileColumns = kWarps * kWarpColumns;
 
-// Energies. A warp takes so many Holes of a tuple at a time. The thread blocks are too few to fill
-// the device, so the products of another box run beside them.
+// Energies. A warp takes so many Holes of a tuple at a time.
 inline constexpr int kHolesAtOnce = 512;
 inline constexpr int kEnergyBlocks = 132;
 inline constexpr int kMaxPartials = 4096;
