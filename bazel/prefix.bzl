@@ -1,6 +1,7 @@
 """Exposes the conda prefix named by RANKMUX_PREFIX as the repository @prefix.
 
-For another processor, the libraries come from RANKMUX_TARGET_PREFIX.
+For another processor, the libraries come from RANKMUX_TARGET_PREFIX. Of those that it lacks, only
+the headers serve, and GoogleTest is compiled from RANKMUX_GTEST_SOURCES.
 """
 
 # Target: (folders under include/, pkg-config modules, further link flags, dependencies).
@@ -35,12 +36,13 @@ cc_library(
 """
 
 # These are linked statically: upb into the ranks' library, the CUDA runtime into its plug-in.
+# Arm's upb finds a section by its bounds alone, which lld must be told to keep.
 _STATIC_LIBRARIES = """
 cc_library(
     name = "upb",
     hdrs = glob(["include/upb/**", "include/utf8_range.h"]),
     includes = ["include"],
-    linkopts = ["{prefix}/lib/libupb.a", "{prefix}/lib/libutf8_range.a"],
+    linkopts = ["{prefix}/lib/libupb.a", "-Wl,-z,nostart-stop-gc"] + {utf8_range},
 )
 
 cc_library(
@@ -48,6 +50,17 @@ cc_library(
     hdrs = glob(["cuda/*.h*", "cuda/crt/**", "cuda/nv/**"]),
     includes = ["cuda"],
     linkopts = ["{cuda}/lib/libcudart_static.a", "-ldl", "-lrt", "-pthread"],
+)
+"""
+
+_GTEST_FROM_SOURCES = """
+cc_library(
+    name = "gtest",
+    srcs = ["gtest/" + f for f in ["googletest/src/gtest-all.cc", "googlemock/src/gmock-all.cc", "googlemock/src/gmock_main.cc"]],
+    copts = ["-O0", "-w"],
+    includes = ["gtest/" + d for d in ["googletest", "googletest/include", "googlemock", "googlemock/include"]],
+    linkopts = ["-pthread"],
+    textual_hdrs = glob(["gtest/*/include/**", "gtest/*/src/*"]),
 )
 """
 
@@ -63,6 +76,12 @@ def _copy_abseil(ctx, prefix):
         fail("cannot copy Abseil: " + result.stderr)
     config = "absl/base/config.h"
     ctx.file("include/" + config, ctx.read(prefix + "/include/" + config) + _ABSEIL_AS_BUILT)
+
+def _link_missing(ctx, folder, prefixes):
+    for prefix in prefixes:
+        for entry in ctx.path(prefix + "/" + folder).readdir():
+            if not ctx.path(folder + "/" + entry.basename).exists:
+                ctx.symlink(entry, folder + "/" + entry.basename)
 
 def _pkg_config(ctx, prefix, option, modules):
     if not modules:
@@ -87,22 +106,32 @@ def _prefix_repository(ctx):
 
     build = 'package(default_visibility = ["//visibility:public"])\n'
     for name, (headers, modules, flags, deps) in _LIBRARIES.items():
+        if name == "gtest" and prefix != tools:
+            ctx.symlink(ctx.getenv("RANKMUX_GTEST_SOURCES"), "gtest")
+            build += _GTEST_FROM_SOURCES
+            continue
+        source = prefix if ctx.path(prefix + "/include/" + headers[0]).exists else tools
         for header in headers:
-            if header != "absl" and not ctx.path("include/" + header).exists:
-                ctx.symlink(prefix + "/include/" + header, "include/" + header)
-        libraries = _pkg_config(ctx, prefix, "--libs-only-l", modules) + flags
+            if header == "hwy":  # Arm's package lacks two headers that its thread pool includes.
+                _link_missing(ctx, "include/hwy", [prefix, tools])
+            elif header != "absl" and not ctx.path("include/" + header).exists:
+                ctx.symlink(source + "/include/" + header, "include/" + header)
+        libraries = _pkg_config(ctx, source, "--libs-only-l", modules) + flags
         search = ["-L" + prefix + "/lib", "-Wl,-rpath," + prefix + "/lib"]
         build += _LIBRARY.format(
             name = name,
-            headers = ["include/" + h + ("/**" if ctx.path(prefix + "/include/" + h).is_dir else "") for h in headers],
-            defines = [f[2:] for f in _pkg_config(ctx, prefix, "--cflags", modules) if f[:2] == "-D"],
+            headers = ["include/" + h + ("/**" if ctx.path(source + "/include/" + h).is_dir else "") for h in headers],
+            defines = [f[2:] for f in _pkg_config(ctx, source, "--cflags", modules) if f[:2] == "-D"],
             linkopts = search + ["-pthread", "-Wl,--as-needed"] + libraries if libraries else [],
             deps = deps,
         )
     _copy_abseil(ctx, prefix)
     ctx.symlink(prefix + "/include/upb", "include/upb")
     ctx.symlink(_cuda_in(ctx, tools).get_child("include"), "cuda")
-    ctx.file("BUILD.bazel", build + _STATIC_LIBRARIES.format(prefix = prefix, cuda = _cuda_in(ctx, prefix)))
+    utf8_range = [prefix + "/lib/libutf8_range.a"]
+    if prefix != tools:
+        utf8_range = [prefix + "/lib/libutf8_range.so", "-Wl,-rpath," + prefix + "/lib"]
+    ctx.file("BUILD.bazel", build + _STATIC_LIBRARIES.format(prefix = prefix, utf8_range = utf8_range, cuda = _cuda_in(ctx, tools)))
     ctx.file("paths.bzl", "PREFIX = %r\nCXX = %r\n" % (tools, ctx.getenv("CXX")))
 
     listed = (ctx.getenv("RANKMUX_CUDA_TARGETS", "") or "70,80,90,100,120").replace(",", " ").split(" ")

@@ -1,4 +1,4 @@
-# What `./dev test-arm` needs on an x86-64 machine, besides environment.yml's libraries for Arm.
+# The tools that `./dev test-arm` needs on an x86-64 machine.
 channels:
   - conda-forge
   - nodefaults
