@@ -6,8 +6,8 @@
 #include <stdexcept>
 
 #include "absl/strings/str_format.h"
-#include "tools/common/bad_input.h"
 #include "tools/triples/checkpointer.h"
+#include "tools/triples/distributed/failure.h"
 
 namespace rankmux::tools {
 
@@ -42,12 +42,7 @@ const json& Leader::MessageOf(int rank, double seconds) {
   static const json kNone = json::object();
   const json& message = members_[rank].Read(seconds);
   const bool has_come = json(message.value("run", "")) == message_["run"];
-  if (has_come && message.contains("error")) {
-    const std::string cause =
-        absl::StrFormat("rank %d has failed: %s", rank, message.value("error", ""));
-    if (message.value("is_bad_input", false)) throw BadInput(cause);
-    throw std::runtime_error(cause);
-  }
+  if (has_come) ThrowFailure(message, absl::StrFormat("rank %d has failed: ", rank));
   if (members_[rank].silence() > options_.wait_seconds) {
     throw std::runtime_error(absl::StrFormat(
         "a part is missing: rank %d has not been heard of in %s for %g s. %s", rank,

@@ -11,11 +11,9 @@
 #include <system_error>
 #include <utility>
 
-#include "base/system_limits.h"
-#include "tools/common/bad_input.h"
 #include "tools/common/child_daemon.h"
-#include "tools/common/ranks.h"
 #include "tools/triples/calculation.h"
+#include "tools/triples/distributed/failure.h"
 
 namespace rankmux::tools {
 namespace {
@@ -26,7 +24,7 @@ nlohmann::json Compute(const TriplesOptions& options) try {
   calculation.Keep();
   return {{"result", result}};
 } catch (const std::exception& error) {
-  return {{"error", CauseOf(error)}, {"is_bad_input", ExitStatusOf(error) == 2}};
+  return FailureOf(error);
 }
 
 }  // namespace
@@ -54,9 +52,8 @@ const std::optional<Result>& PartProcess::Poll() {
   pid_ = 0;
   const nlohmann::json report = nlohmann::json::from_cbor(report_.Read(), true, false);
   if (report.is_discarded()) throw std::runtime_error("the process of a part was killed");
-  if (report.contains("result")) return result_ = report["result"].get<Result>();
-  if (report["is_bad_input"]) throw BadInput(report["error"]);
-  throw std::runtime_error(report["error"].get<std::string>());
+  ThrowFailure(report);
+  return result_ = report["result"].get<Result>();
 }
 
 }  // namespace rankmux::tools

@@ -16,8 +16,8 @@
 #include "node/job_directory.h"
 #include "tools/common/bad_input.h"
 #include "tools/common/child_daemon.h"
-#include "tools/common/ranks.h"
 #include "tools/common/shared_survey.h"
+#include "tools/triples/distributed/failure.h"
 #include "tools/triples/distributed/leader.h"
 #include "tools/triples/distributed/part_process.h"
 
@@ -91,8 +91,7 @@ class Member {
 
   void Fail(const std::exception& error) try {
     message_["run"] = is_listed_ ? message_["run"] : json(leader_file_.Read(0).value("run", ""));
-    message_["error"] = CauseOf(error);
-    message_["is_bad_input"] = ExitStatusOf(error) == 2;
+    message_.update(FailureOf(error));
     file_.Write(message_, 0);
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the first error counts.
   }
