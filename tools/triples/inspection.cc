@@ -49,8 +49,7 @@ void Inspection::Look(const TensorFile& file, uint64_t offset, std::span<const d
       std::abs(asymmetry_) > kMostAsymmetry * std::sqrt(squares_)) {
     throw BadInput(
         absl::StrFormat("%s is not symmetric: element [a,b,i,j] must equal [b,a,j,i]. Check that "
-                        "its indices are in "
-                        "this order, with the %s fastest",
+                        "its indices are in this order, with the %s fastest",
                         file.flag(), file.row_major() ? "last" : "first"));
   }
 }
@@ -109,8 +108,7 @@ void Inspection::WarnOfSwappedFiles() const {
   if (misfit(v, t) < std::min(0.6, 0.85 * misfit(t, v))) {
     PrintError(
         "warning: --Tpphh and --Vpphh look swapped: the first has what look like integrals, and "
-        "the "
-        "second their amplitudes");
+        "the second their amplitudes");
   }
 }
 

@@ -117,18 +117,19 @@ class SharedJob:
         """Computes the rest: at once, or else from one checkpoint to the next."""
         counts = team.gather(len(copies))
         parts = range(sum(counts[: team.rank]), sum(counts))
+
+        def energy_of(first: int, count: int, report: Report | None) -> float:
+            energies = team.each(lambda: _compute(copies, parts, first, count, report))
+            return sum(energy for each in team.gather(energies) for energy in each)
+
         if not team.first(lambda: self._checkpoint is not None):
-            energies = team.each(lambda: _compute(copies, parts, 0, 0, report))
-            self._energy = sum(energy for each in team.gather(energies) for energy in each)
+            self._energy = energy_of(0, 0, report)
         else:
             total = team.first(lambda: copies[0].triples(max_tuples=1).total_tuples)
             while (first := team.first(lambda: self._tuples)) < total:
                 count = min(total - first, -(-total // _CHECKPOINTS))
                 within = report and functools.partial(_scaled, report, first / total, count / total)
-                energies = team.each(
-                    functools.partial(_compute, copies, parts, first, count, within)
-                )
-                self._energy += sum(energy for each in team.gather(energies) for energy in each)
+                self._energy += energy_of(first, count, within)
                 self._tuples += count
                 team.each(self._save)
         team.each(lambda: report and report(1.0))
