@@ -12,7 +12,7 @@
 namespace rankmux::server {
 
 // Lets sessions share an object of any kind. A grant is a random number, so that no session opens
-// another's object by mistake. It does not keep its object alive. Thread-safe.
+// another's object by mistake. It ends with the object's last handle. Thread-safe.
 class Grants {
  public:
   // The same for the same object, and never zero.
@@ -27,7 +27,7 @@ class Grants {
         .first->first;
   }
 
-  // Null if the grant is unknown, or if its object has gone or is no T.
+  // Null if the grant is unknown, has ended, or is not for a T.
   template <class T>
   std::shared_ptr<T> Open(uint64_t grant) const {
     return std::dynamic_pointer_cast<T>(Find(grant));
@@ -37,7 +37,8 @@ class Grants {
   std::shared_ptr<SessionObject> Find(uint64_t grant) const {
     const MutexLock lock(mutex_);
     const auto entry = objects_.find(grant);
-    return entry != objects_.end() ? entry->second.lock() : nullptr;
+    const auto object = entry != objects_.end() ? entry->second.lock() : nullptr;
+    return object != nullptr && object->handles > 0 ? object : nullptr;
   }
 
   mutable Mutex mutex_;

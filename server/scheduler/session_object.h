@@ -12,6 +12,9 @@ struct SessionObject {
 
   // For `rankmux status`. Whoever changes the object's size keeps them up to date.
   std::atomic<uint64_t> host_bytes = 0, device_bytes = 0;
+
+  // How many handles stand for it, in all sessions. Jobs may keep it alive beyond the last one.
+  std::atomic<int> handles = 0;
 };
 
 struct MemoryUse {

@@ -9,6 +9,9 @@ HandleTable::~HandleTable() {
   decltype(objects_) objects;
   const MutexLock lock(mutex_);
   objects.swap(objects_);
+  for (const auto& [handle, object] : objects) {
+    if (object != nullptr) --object->handles;
+  }
 }
 
 absl::StatusOr<uint64_t> HandleTable::Add(const std::shared_ptr<SessionObject>& object) {
@@ -16,7 +19,9 @@ absl::StatusOr<uint64_t> HandleTable::Add(const std::shared_ptr<SessionObject>& 
   RETURN_IF_ERROR(CheckRoom());
   while (true) {  // A restored handle may have the same number.
     const uint64_t handle = service_.NewHandle();
-    if (objects_.try_emplace(handle, object).second) return handle;
+    if (!objects_.try_emplace(handle, object).second) continue;
+    ++object->handles;
+    return handle;
   }
 }
 
@@ -52,6 +57,7 @@ absl::Status HandleTable::Release(uint64_t handle) {
   const auto node = objects_.extract(handle);
   if (!node) return Stale("release", handle);
   released = std::move(node.mapped());
+  if (released != nullptr) --released->handles;
   return absl::OkStatus();
 }
 

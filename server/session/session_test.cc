@@ -5,12 +5,14 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <memory>
 #include <string>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "proto/version.h"
 #include "proto/wire.h"
+#include "server/session/handle_table.h"
 #include "server/session/test_client.h"
 
 namespace rankmux::server {
@@ -156,6 +158,20 @@ TEST_F(SessionTest, AnEarlierHandleCanStandForANewObjectOrALostOne) {
   EXPECT_EQ(restore(2, 0).code(), 0);
   EXPECT_EQ(client_.Ask(Collocate(1, segment, 0, 16)).code(), 0);
   EXPECT_THAT(client_.Ask(Collocate(2, segment, 0, 16)), IsRefused(StatusCode::kDataLoss, "lost"));
+}
+
+TEST_F(SessionTest, AGrantEndsWithTheLastHandleThoughAJobKeepsTheObject) {
+  const auto kept = std::make_shared<SessionObject>();
+  const uint64_t grant = service_.grants().For(kept);
+  HandleTable first(service_);
+  const uint64_t handle = first.Add(kept).value();
+  {
+    HandleTable second(service_);
+    ASSERT_TRUE(second.Add(kept).ok());
+    ASSERT_TRUE(first.Release(handle).ok());
+    EXPECT_EQ(service_.grants().Open<SessionObject>(grant), kept);
+  }
+  EXPECT_EQ(service_.grants().Open<SessionObject>(grant), nullptr);
 }
 
 TEST_F(SessionTest, PinsUpToALimitForEachSession) {
