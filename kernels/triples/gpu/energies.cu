@@ -1,7 +1,6 @@
 // Turns the products of a DeviceBox into partial energies. A warp owns a partial, and takes
 // kHolesAtOnce Holes of one tuple after another. A lane gathers the permutations of one Holes in
-// registers, so each element of each product is read once. The kernel is bound by these
-// scattered reads.
+// registers, so each element of each Y is read once. The kernel is bound by these reads.
 
 #include <algorithm>
 
@@ -23,53 +22,44 @@ class SumOfProducts {
       : products_(products) {
     const auto [a, b, c] = tuple;
     for (int set = 0; set < kSets; ++set) {
-      for (const Shape shape : {kLong, kShort}) {
-        columns_[set][shape][0] = products.Columns(work, set, shape, kB, a, b, c);
-        columns_[set][shape][1] = products.Columns(work, set, shape, kC, a, c, b);
-      }
+      ys_[set][0] = products.Y(work, set, kB, a, b, c);
+      ys_[set][1] = products.Y(work, set, kC, a, c, b);
     }
   }
 
   __device__ Number operator()(int set, int i, int j, int k) const {
-    const auto& [longs, shorts] = columns_[set % kSets];
-    const Number sum = At<kLong>(longs[0], i, j, k) + At<kLong>(longs[1], i, k, j);
-    if (kSpins == Spins::kAlike) return sum;
-    return sum + (At<kShort>(shorts[0], j, k, i) + At<kShort>(shorts[1], k, j, i));
+    const auto& [of_b, of_c] = ys_[set % kSets];
+    return At(of_b, i, j, k) + At(of_c, i, k, j);
   }
 
  private:
-  template <Shape kShape>
-  __device__ Number At(const double* columns, int fast, int slow, int hole) const {
-    constexpr bool kIsTriangular = IsTriangular(kSpins, kShape);
+  __device__ Number At(const double* y, int i, int s, int u) const {
+    constexpr bool kIsTriangle = kSpins == Spins::kAlike;
     constexpr int kWidth = kWidthOf<Number>;
-    // The first hole of one shape's rows is that of the other's columns.
-    const int before =
-        kIsTriangular ? slow * (slow - 1) / 2 : slow * products_.of[1 - kShape].holes;
-    const int stride = products_.of[kShape].stride, index = hole * kWidth * stride + before + fast;
-    const auto load = [&](int at) {
-      return kIsTriangular ? LoadIf(fast < slow, columns, at) : LoadAt(columns, at);
-    };
+    const int row =
+        kIsTriangle ? RowOrder::InTriangle(s, i) : products_.of[kLong].order.InBands(s, i);
+    const int index = u * kWidth * products_.stride + row;
+    const auto load = [&](int at) { return kIsTriangle ? LoadIf(s < i, y, at) : LoadAt(y, at); };
     if constexpr (kWidth == 2) {
-      return {load(index), load(index + stride)};
+      return {load(index), load(index + products_.stride)};
     } else {
       return load(index);
     }
   }
 
   const Products& products_;
-  const double* columns_[kSets][2][2];  // By Shape, and for h = b and h = c.
+  const double* ys_[kSets][2];  // For h = b and h = c.
 };
 
 template <class Number, Spins kSpins, int kSets>
 __global__ __launch_bounds__(kEnergyThreads) void SumEnergies(
-    const RANKMUX_GRID_CONSTANT DeviceBox work, const RANKMUX_GRID_CONSTANT Products products,
-    int partials) {
+    const RANKMUX_GRID_CONSTANT DeviceBox work, const RANKMUX_GRID_CONSTANT Products products) {
   const int partial = BlockX() * kWarps + Warp();
-  if (partial >= partials) return;
+  if (partial >= work.num_partials) return;
   const auto& [as, bs, cs] = work.box.spans;
   const int turns = DivideRoundingUp(work.num_holes, kHolesAtOnce);
   double sums[2] = {};
-  for (int item = partial; item < work.places() * turns; item += partials) {
+  for (int item = partial; item < work.places() * turns; item += work.num_partials) {
     const int place = item / turns, first = item % turns * kHolesAtOnce;
     const Tuple tuple = {as.begin + place / cs.size() / bs.size(),
                          bs.begin + place / cs.size() % bs.size(), cs.begin + place % cs.size()};
@@ -96,9 +86,8 @@ void LaunchFor(Stream& stream, const DeviceBox& work, const Products& products) 
                       : spins == Spins::kMixed ? SumEnergies<Number, Spins::kMixed, 1>
                       : work.layout.sets == 1  ? SumEnergies<Number, Spins::kSummed, 1>
                                                : SumEnergies<Number, Spins::kSummed, 2>;
-  const int partials = std::min(work.num_partials, kEnergyBlocks * kWarps);
-  Launch(stream, kernel, {DivideRoundingUp(partials, kWarps)}, kEnergyThreads, work, products,
-         partials);
+  Launch(stream, kernel, {DivideRoundingUp(work.num_partials, kWarps)}, kEnergyThreads, work,
+         products);
 }
 
 }  // namespace

@@ -37,8 +37,9 @@ __global__ RANKMUX_BOUNDS(kThreads, kBlocksPerMultiprocessor) void MultiplyFacto
   const int tiles_down = DivideRoundingUp(factors.rows(), kMaxTileRows);
   const int first_row = BlockX() % tiles_down * kMaxTileRows;
   ListStrands(tile, factors, first_row, BlockX() / tiles_down * kTileColumns);
-  MultiplyTile<kMaxFragments>(tile, {panel.layout.naux, 0},
-                              DivideRoundingUp(factors.rows() - first_row, kSpan), 0);
+  TileSums<kMaxFragments> sums = {};
+  MultiplyTile(tile, {panel.layout.naux, 0}, sums);
+  StoreSums(tile, sums, first_row, DivideRoundingUp(factors.rows() - first_row, kSpan), 0);
 }
 
 __global__ __launch_bounds__(kThreads) void CompletePairs(

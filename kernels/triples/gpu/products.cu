@@ -1,8 +1,8 @@
-// Computes all products of a DeviceBox in one launch; see products.h. A thread block owns a tile of
-// one of them. The blocks of one h start together, and so share their operands in the L2 cache.
+// Computes the products of a DeviceBox, in one launch for each shape; see products.h. A thread
+// block owns a tile of one of them. The blocks of one h start together, and so share their operands
+// in the L2 cache.
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/rounding.h"
 #include "kernels/triples/gpu/products.h"
@@ -18,6 +18,14 @@ RANKMUX_HOST_DEVICE int TilesDown(int rows) {
 
 RANKMUX_HOST_DEVICE int ValuesOfH(const DeviceBox& work, const Products& products) {
   return work.box.spans[kB].size() + (products.is_square ? 0 : work.box.spans[kC].size());
+}
+
+// A lane has the sums of two neighbouring rows of a tile, and adds them to Y one at a time. So in
+// the short product, the first of each pair go to one run of Y, and the second to the next.
+__device__ int Deinterleave(int row) {
+  constexpr int kInterleaved = 2 * RowOrder::kBand;
+  static_assert(kSpan % kInterleaved == 0);
+  return (row & -kInterleaved) + row % kInterleaved / 2 + row % 2 * RowOrder::kBand;
 }
 
 // The rows and columns of one product, for the set, the a and the h that blockIdx.y selects.
@@ -37,9 +45,8 @@ class Matrices {
       run_ = {before.begin, run_.size() > 0 ? run_.end : before.end};
   }
 
-  __device__ int rows() const { return products_.of[shape_].rows; }
+  __device__ int rows() const { return RoundUp(products_.of[shape_].order.rows(), kSpan); }
   __device__ int columns() const { return products_.of[shape_].holes * run_.size(); }
-  __device__ int stride() const { return products_.of[shape_].stride; }
 
   __device__ Terms terms() const {
     const int of_h = work_.layout.terms(SpinOf(kB));
@@ -47,30 +54,32 @@ class Matrices {
     return {work_.layout.terms(SpinOf(kA)), has_both_terms() ? of_h : 0};
   }
 
-  __device__ Strand Row(int row) const {
-    const int length = work_.layout.no[SpinOf(shape_ == kLong ? kA : kB)];
-    int fast = row % length, slow = row / length;
-    if (IsTriangular(work_.box.spin_case.spins, shape_)) {
-      slow = (1 + static_cast<int>(sqrt(8.0 * row + 1))) / 2;
-      fast = row - slow * (slow - 1) / 2;
-    }
-    if (shape_ == kShort) return {{A(fixed_, h_, varying_, fast, slow)}};
-    return {{A(fixed_, h_, kA, slow, fast), A(kA, a_, fixed_, fast, slow)}};
+  __device__ Strand Row(int index) const {
+    const RowOrder& order = products_.of[shape_].order;
+    const int row = shape_ == kShort ? Deinterleave(index) : index;
+    const auto [s, other] = order.PairOf(std::min(row, order.rows() - 1));
+    if (shape_ == kLong) return {{A(fixed_, h_, kA, s, other), A(kA, a_, fixed_, other, s)}};
+    const RowOrder& of_y = products_.of[kLong].order;
+    return {.sources = {A(fixed_, h_, varying_, s, other)},
+            .offset = ColumnOfY(other) + of_y.InBands(s, 0),
+            .factor = of_y.BandWidth(s),
+            .is_past_edge = row >= order.rows()};
   }
 
   __device__ Strand Column(int column) const {
     const int holes = products_.of[shape_].holes;
     const int v = run_.begin + column / holes, hole = column % holes;
-    double* target = products_.Columns(work_, set_, shape_, fixed_, a_, h_, v) +
-                     int64_t{hole} * work_.layout.width * stride();
-    if (shape_ == kShort) return {{B(varying_, v, kA, a_, hole)}, target};
-    return {{B(kA, a_, varying_, v, hole), B(fixed_, h_, varying_, v, hole)}, target};
+    double* y = products_.Y(work_, set_, fixed_, a_, h_, v);
+    if (shape_ == kShort)
+      return {.sources = {B(varying_, v, kA, a_, hole)}, .target = y, .factor = hole};
+    return {{B(kA, a_, varying_, v, hole), B(fixed_, h_, varying_, v, hole)}, y + ColumnOfY(hole)};
   }
 
  private:
   // In an open shell, B_bc has B_cb in it.
   __device__ bool has_both_terms() const { return !work_.layout.is_open || fixed_ == kB; }
 
+  __device__ int ColumnOfY(int u) const { return u * work_.layout.width * products_.stride; }
   __device__ int SpinOf(Role role) const { return work_.box.spin_case.SpinOf(role); }
   __device__ const double* A(Role role, int x, Role role_of_q, int p, int q) const {
     return work_.panels.Single(role, x) +
@@ -92,43 +101,49 @@ class Matrices {
 // Each height of tile has a loop of its own, so that its sums stay in registers.
 template <int kWidth, int kFragments = kMaxFragments>
 __device__ __forceinline__ void MultiplyTileOf(int fragments, Tile<kWidth>& tile, Terms terms,
-                                               int stride) {
+                                               Shape shape, int first_row, int stride) {
   if constexpr (kFragments > 1) {
-    if (fragments < kFragments)
-      return MultiplyTileOf<kWidth, kFragments - 1>(fragments, tile, terms, stride);
+    if (fragments < kFragments) {
+      return MultiplyTileOf<kWidth, kFragments - 1>(fragments, tile, terms, shape, first_row,
+                                                    stride);
+    }
   }
-  MultiplyTile<kFragments>(tile, terms, kFragments, stride);
+  TileSums<kFragments> sums = {};
+  MultiplyTile(tile, terms, sums);
+  if (shape == kLong) {
+    StoreSums(tile, sums, first_row, kFragments, stride);
+  } else {
+    ScatterSums(tile, sums, stride);
+  }
 }
 
-// The first `long_tiles` blocks of each h have the long product.
 template <int kWidth>
 __global__ RANKMUX_BOUNDS(kThreads, kBlocksPerMultiprocessor) void Multiply(
     const RANKMUX_GRID_CONSTANT DeviceBox work, const RANKMUX_GRID_CONSTANT Products products,
-    int long_tiles) {
+    Shape shape) {
   Tile<kWidth>& tile = LargeSharedMemory<Tile<kWidth>>();
-  const bool is_long = BlockX() < long_tiles;
-  const Matrices matrices(work, products, is_long ? kLong : kShort);
-  const int index = BlockX() - (is_long ? 0 : long_tiles), tiles_down = TilesDown(matrices.rows());
-  const int first_column = index / tiles_down * Tile<kWidth>::kColumns;
+  const Matrices matrices(work, products, shape);
+  const int tiles_down = TilesDown(matrices.rows());
+  const int first_column = BlockX() / tiles_down * Tile<kWidth>::kColumns;
   if (first_column >= matrices.columns()) return;
 
-  const int all = DivideRoundingUp(matrices.rows(), kSpan), down = index % tiles_down;
+  const int all = matrices.rows() / kSpan, down = BlockX() % tiles_down;
   const int first = down * all / tiles_down, end = (down + 1) * all / tiles_down;
   ListStrands(tile, matrices, first * kSpan, first_column);
-  MultiplyTileOf(end - first, tile, matrices.terms(), matrices.stride());
+  MultiplyTileOf(end - first, tile, matrices.terms(), shape, first * kSpan, products.stride);
 }
 
 template <int kWidth>
 void LaunchProducts(Stream& stream, const DeviceBox& work, const Products& products) {
   const Span* spans = work.box.spans;
-  const auto tiles = [&](Shape shape) {
-    const int columns = products.of[shape].holes * std::max(spans[kB].size(), spans[kC].size());
-    return TilesDown(products.of[shape].rows) * DivideRoundingUp(columns, Tile<kWidth>::kColumns);
-  };
-  const Blocks blocks = {tiles(kLong) + tiles(kShort),
-                         ValuesOfH(work, products) * spans[kA].size() * work.layout.sets};
-  LaunchWith<Tile<kWidth>>(stream, Multiply<kWidth>, blocks, kThreads, work, products,
-                           tiles(kLong));
+  for (const Shape shape : {kLong, kShort}) {
+    const auto& [order, holes] = products.of[shape];
+    const int columns = holes * std::max(spans[kB].size(), spans[kC].size());
+    const Blocks blocks = {
+        TilesDown(order.rows()) * DivideRoundingUp(columns, Tile<kWidth>::kColumns),
+        ValuesOfH(work, products) * spans[kA].size() * work.layout.sets};
+    LaunchWith<Tile<kWidth>>(stream, Multiply<kWidth>, blocks, kThreads, work, products, shape);
+  }
 }
 
 }  // namespace
@@ -136,7 +151,7 @@ void LaunchProducts(Stream& stream, const DeviceBox& work, const Products& produ
 bool HasAllKernels() { return true; }
 
 int64_t ScratchPerPlace(const Layout& layout, const SpinCase& spin_case) {
-  return Products(layout, spin_case).per_place() * 2 * layout.sets;
+  return Products(layout, spin_case).per_y * 2 * layout.sets;
 }
 
 void LaunchTuples(Stream& stream, const DeviceBox& work) {

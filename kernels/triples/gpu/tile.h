@@ -29,7 +29,9 @@ constexpr int kMaxFragments = kMaxTileRows / kSpan;
 // A column or a row of the tile.
 struct Strand {
   const double* sources[2];  // For each term.
-  double* target;            // For a column's first row. Null past the product's edge.
+  double* target;            // Of a column.
+  int offset, factor;        // For ScatterSums.
+  bool is_past_edge;
 };
 
 template <int kWidth>
@@ -39,6 +41,9 @@ struct Tile {
   alignas(128) double ring[kStages][kColumns + kMaxTileRows][kLine];
   Strand strands[kColumns + kMaxTileRows];  // The columns come first.
 };
+
+template <int kFragments>
+using TileSums = Sums<kWarpColumns / kSpan, kFragments>;
 
 // The lengths of the sum's two terms, in doubles. The first has some, and the second may have none.
 struct Terms {
@@ -60,8 +65,7 @@ __device__ void ListStrands(Tile<kWidth>& tile, const Matrices& matrices, int fi
   for (int i = Thread(); i < kColumns + kMaxTileRows; i += kThreads) {
     if (i < kColumns) {
       tile.strands[i] = matrices.Column(std::min(first_column + i, matrices.columns() - 1));
-      double*& target = tile.strands[i].target;
-      target = first_column + i < matrices.columns() ? target + first_row : nullptr;
+      tile.strands[i].is_past_edge = first_column + i >= matrices.columns();
     } else {
       tile.strands[i] = matrices.Row(std::min(first_row + i - kColumns, matrices.rows() - 1));
     }
@@ -140,33 +144,14 @@ __device__ void AddStep(const Tile<kWidth>& tile, int slot, int step, Sums<kM, k
   MultiplyAddTwice(columns, rows, sums);
 }
 
-// Stores so many fragments of rows. An imaginary part goes `stride` doubles after the real one.
-template <int kWidth, int kM, int kN>
-__device__ void StoreSums(const Tile<kWidth>& tile, const Sums<kM, kN>& sums, int fragments,
-                          int stride) {
-#pragma unroll
-  for (int n = 0; n < kM * kSumsPerLane; n += kAdjacentSums) {
-    const int x = n / kSumsPerLane, s = n % kSumsPerLane;
-    const int column = Warp() * kWarpColumns / kWidth + x / kWidth * kSpan + SumRow(s);
-    double* target = tile.strands[column].target;
-    if (target == nullptr) continue;
-    target += x % kWidth * stride + SumColumn(s);
-#pragma unroll
-    for (int y = 0; y < kN; ++y) {
-      if (y < fragments) StoreAdjacentSums(target + y * kSpan, &sums[x][y][s]);
-    }
-  }
-}
-
-// Computes kFragments of rows, and stores the first `fragments` of them.
-template <int kFragments, int kWidth>
-__device__ __forceinline__ void MultiplyTile(Tile<kWidth>& tile, Terms terms, int fragments,
-                                             int stride) {
+// Adds the product of the tile's first kFragments of rows to `sums`.
+template <int kWidth, int kFragments>
+__device__ __forceinline__ void MultiplyTile(Tile<kWidth>& tile, Terms terms,
+                                             TileSums<kFragments>& sums) {
   RingLoader<Tile<kWidth>::kColumns + kFragments * kSpan, kWidth> loader(tile, terms);
 #pragma unroll
   for (int i = 0; i < (kStages - 1) * kSteps; ++i) loader.Copy(i / kSteps, i % kSteps);
 
-  Sums<kWarpColumns / kSpan, kFragments> sums = {};
   int slot = 0, spare = kStages - 1, left = terms.first, later = terms.second;
 #pragma unroll 1
   while (left > 0) {
@@ -182,7 +167,54 @@ __device__ __forceinline__ void MultiplyTile(Tile<kWidth>& tile, Terms terms, in
     left -= kLine;
     if (left <= 0) left = later, later = 0;
   }
-  StoreSums(tile, sums, fragments, stride);
+}
+
+// The column of this lane's sums[x][...][s].
+template <int kWidth>
+__device__ const Strand& ColumnOfSum(const Tile<kWidth>& tile, int x, int s) {
+  return tile.strands[Warp() * kWarpColumns / kWidth + x / kWidth * kSpan + SumRow(s)];
+}
+
+// Stores so many fragments of rows, from `first_row` of each column's target on. An imaginary part
+// goes `stride` doubles after the real one.
+template <int kWidth, int kM, int kN>
+__device__ void StoreSums(const Tile<kWidth>& tile, const Sums<kM, kN>& sums, int first_row,
+                          int fragments, int stride) {
+#pragma unroll
+  for (int n = 0; n < kM * kSumsPerLane; n += kAdjacentSums) {
+    const int x = n / kSumsPerLane, s = n % kSumsPerLane;
+    const Strand& column = ColumnOfSum(tile, x, s);
+    if (column.is_past_edge) continue;
+    double* target = column.target + (x % kWidth * stride + first_row + SumColumn(s));
+#pragma unroll
+    for (int y = 0; y < kN; ++y) {
+      if (y < fragments) StoreAdjacentSums(target + y * kSpan, &sums[x][y][s]);
+    }
+  }
+}
+
+// Adds each sum to column.target[row.offset + row.factor * column.factor], with `stride` as above.
+// Only the last fragment may have rows past the edge.
+template <int kWidth, int kM, int kN>
+__device__ void ScatterSums(const Tile<kWidth>& tile, const Sums<kM, kN>& sums, int stride) {
+#pragma unroll
+  for (int s = 0; s < kSumsPerLane; ++s) {
+    Strand rows[kN];
+#pragma unroll
+    for (int y = 0; y < kN; ++y)
+      rows[y] = tile.strands[Tile<kWidth>::kColumns + y * kSpan + SumColumn(s)];
+#pragma unroll
+    for (int x = 0; x < kM; ++x) {
+      const Strand column = ColumnOfSum(tile, x, s);
+      if (column.is_past_edge) continue;
+      double* target = column.target + x % kWidth * stride;
+#pragma unroll
+      for (int y = 0; y < kN; ++y) {
+        AddIf(y < kN - 1 || !rows[y].is_past_edge,
+              target + (rows[y].offset + rows[y].factor * column.factor), sums[x][y][s]);
+      }
+    }
+  }
 }
 
 }  // namespace

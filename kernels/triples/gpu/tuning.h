@@ -15,7 +15,6 @@ inline constexpr int kWarpColumns = 32, kTileColumns = kWarps * kWarpColumns;
 
 // Energies. A warp takes so many Holes of a tuple at a time.
 inline constexpr int kHolesAtOnce = 512;
-inline constexpr int kEnergyBlocks = 132;
 inline constexpr int kMaxPartials = 4096;
 
 // Boxes in flight, each on a stream of its own.
