@@ -169,6 +169,30 @@ cp2k.cp2k_finalize()
   EXPECT_EQ(served_with("3"), alone);
 }
 
+TEST_F(DenseTest, AutoHasTheLibrariesLoadedBeforeItSendsACall) {
+  if (!HasMpi()) GTEST_SKIP() << "this CP2K has no MPI";
+  const auto requests_for = [&](const Words& sizes) {
+    const Node node(Node::Gpus::kMock);
+    const std::string then_status = R"("$@" >&2 || exit
+        until "$0" status --json | grep -qw dense_call; do sleep 0.05; done; "$0" status --json)";
+    const Outcome outcome = RunProgram(
+        Words{"env", "CUDA_VISIBLE_DEVICES=0", node.rankmux(), "run", "--cp2k", "--summary",
+              summary_, "--", "sh", "-c", then_status, node.rankmux()} +
+        Ranks(2) +
+        Words{fs::absolute("tools/bench/dense/dense_calls"), prefix_ / "lib/libcp2k.so"} + sizes);
+    EXPECT_THAT(outcome, Succeeds());
+    const json usage = json::parse(outcome.out)["usage"]["dense_call"];
+    EXPECT_EQ(usage["failures"], 0);
+    return usage["calls"].get<int>();
+  };
+  EXPECT_EQ(requests_for({"256"}), 1);
+  EXPECT_EQ(Dense()["served"], 0);
+
+  const int requests = requests_for({"256", "256", "256", "256"});
+  EXPECT_GT(requests, 1);
+  EXPECT_EQ(Dense()["served"], 2 * (requests - 1));
+}
+
 TEST_F(DenseTest, AMissingLibraryIsToldOnce) {
   json dense = RunOnMock("bare", Water(2));
   EXPECT_EQ(dense["served"], 0);

@@ -15,6 +15,7 @@
 #include "client/cp2k/accounts.h"
 #include "client/cp2k/dense/check.h"
 #include "client/cp2k/dense/costs.h"
+#include "client/cp2k/dense/rehearsal.h"
 #include "client/cp2k/dense/remote_call.h"
 #include "client/cp2k/groups/roster.h"
 
@@ -62,7 +63,11 @@ class Performance {
     if (group_.teams().spans_nodes()) return Reason::kSeveralNodes;
     if (group_.failure()) return group_.failure();
     const Costs costs = {call_, group_.machine()};
-    if (ModeOf(Kind::kDense) == "auto" && !Pays(costs)) return Reason::kTooSmall;
+    if (ModeOf(Kind::kDense) == "auto" && !Pays(costs)) {
+      if (state_.savings >= kSavingsToLoad && state_.savings < kSavingsToSend && group_.is_leader())
+        Rehearse();
+      return Reason::kTooSmall;
+    }
 
     const std::optional<Results> ours = CallDaemon(call_, communicator_, group_);
     if (group_.failure() == Reason::kNoLibrary) state_.without_library.insert(call_.name);
@@ -84,7 +89,7 @@ class Performance {
     const double saved = costs.SavedSeconds();
     if (saved <= 0) return false;
     if (!is_subgroup_) state_.savings += saved;
-    return state_.savings >= kLoadingSeconds ||
+    return state_.savings >= kSavingsToSend ||
            (is_subgroup_ && saved * kExpectedCalls >= kLoadingSeconds);
   }
 

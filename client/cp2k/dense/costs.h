@@ -11,9 +11,12 @@
 
 namespace rankmux::cp2k::dense {
 
-// The time in which the daemon loads its libraries and their kernels. Nothing is sent until the
-// calls so far would have saved as much.
+// The time in which the daemon loads its libraries and their kernels.
 inline constexpr double kLoadingSeconds = 0.4;
+
+// Once the calls so far would have saved the first of these times, the daemon starts to load.
+// Nothing is sent before they would have saved the second.
+inline constexpr double kSavingsToLoad = 0.01, kSavingsToSend = 0.1;
 
 // A subgroup cannot go by its past. It assumes that so many such calls will come.
 inline constexpr double kExpectedCalls = 100;
