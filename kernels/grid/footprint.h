@@ -196,14 +196,8 @@ RANKMUX_HOST_DEVICE Range SphereColumn(const Outline& outline, const Mat3& metri
           static_cast<int>(std::floor(std::fma(root - p.b, inverse, outline.centre[2])))};
 }
 
-// False only if no point in a box of offsets lies inside the shape. Exact for stencils.
-RANKMUX_HOST_DEVICE bool MayTouch(const Outline& outline, const Mat3& metric,
-                                  const int16_t* stencils, const Box& box) {
-  if (!outline.is_sphere()) {
-    const Range nearest = StencilColumn(outline, stencils, std::clamp(0, box[0].first, box[0].last),
-                                        std::clamp(0, box[1].first, box[1].last));
-    return !(nearest & box[2]).empty();
-  }
+// False only if no point in a box of offsets lies inside the sphere.
+RANKMUX_HOST_DEVICE bool MayTouch(const Outline& outline, const Mat3& metric, const Box& box) {
   // Descend towards the point of the box that is nearest to the centre. The squared distance is
   // convex, so its tangent plane there bounds it from below in the whole box.
   Vec3 low, high, u = {};

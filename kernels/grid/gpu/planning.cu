@@ -71,6 +71,25 @@ __device__ void ForEachTile(const Footprint& footprint, const Lattice& lattice, 
   });
 }
 
+// A bit for each chunk of a tile that the task may touch. `box` is what the tile has of the task's
+// offsets, and `z` the offset of its first plane.
+__device__ uint32_t ChunksOf(const Outline& outline, const Mat3& metric, const int16_t* stencils,
+                             const Box& box, int z) {
+  if (!outline.is_sphere()) {
+    const auto nearest = [](Range offsets) { return std::clamp(0, offsets.first, offsets.last); };
+    const Range planes =
+        (StencilColumn(outline, stencils, nearest(box[0]), nearest(box[1])) & box[2]) - z;
+    if (planes.empty()) return 0;
+    return BitsOf({planes.first / kChunkDepth, planes.last / kChunkDepth}, kTileChunks);
+  }
+  uint32_t chunks = 0;
+  for (int c = 0; c < kTileChunks; ++c) {
+    const Range part = box[2] & (Range{0, kChunkDepth - 1} + (z + c * kChunkDepth));
+    if (!part.empty() && MayTouch(outline, metric, {box[0], box[1], part})) chunks |= 1 << c;
+  }
+  return chunks;
+}
+
 __global__ void FindVisits(PlanArrays arrays, const uint32_t* place_keys, KeysAndValues out) {
   const int i = GlobalThread();
   if (i >= arrays.num_tasks) return;
@@ -85,14 +104,8 @@ __global__ void FindVisits(PlanArrays arrays, const uint32_t* place_keys, KeysAn
   ForEachTile(footprint, lattice, 2, kTileDepth, [&](int tz, int z, Range zs) {
     ForEachTile(footprint, lattice, 1, kTileEdge, [&](int ty, int y, Range ys) {
       ForEachTile(footprint, lattice, 0, kTileEdge, [&](int tx, int x, Range xs) {
-        uint32_t chunks = 0;
-        for (int c = 0; c < kTileChunks; ++c) {
-          const Range part = zs & (Range{0, kChunkDepth - 1} + (z + c * kChunkDepth));
-          if (!part.empty() &&
-              MayTouch(footprint.outline, metric, arrays.tables.stencils, {xs, ys, part})) {
-            chunks |= 1 << c;
-          }
-        }
+        const uint32_t chunks =
+            ChunksOf(footprint.outline, metric, arrays.tables.stencils, {xs, ys, zs}, z);
         if (chunks == 0) return;
         if (out.keys != nullptr) {
           const int tile =
