@@ -94,6 +94,8 @@ def json_keys(user):
     user.run(user.rankmux, "run", "--summary=summary", "--", "true")
     yield from paths_in(json.loads((user.home / "summary").read_text()), "summary: ")
 
+    yield from keys_of("advise", "advise", "--json", user.data / "timing_reports/w64PBE.out")
+
     names = ("ei", "ea", "Tph", "Tpphh", "Vpphh", "Vhhhp", "Vppph")
     job = ["--no=5", "--nv=19", *(f"--{name}={user.data}/h2o_ccpvdz/{name}.bin" for name in names)]
     yield from keys_of("triples", "triples", "--json", "--nocheckpoint", *job)
