@@ -1,3 +1,3 @@
 """The one place that states the release."""
 
-VERSION = "1.0.0"
+VERSION = "1.1.0"

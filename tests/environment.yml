@@ -6,6 +6,7 @@ dependencies:
   - bubblewrap=0.11.1
   - cp2k=2024.2=openblas_openmpi*  # This release runs on any x86-64 processor and glibc.
   - grpcurl=1.9.3
+  - libint=2.9  # That CP2K allows later ones, and cannot load them.
   - python=3.11
   - pip
   - pip:

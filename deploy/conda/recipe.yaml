@@ -1,7 +1,7 @@
 # A conda package of the small archive. In the project's root:
 #
 #   ./dev package
-#   RANKMUX_ARCHIVE=$PWD/packages/rankmux-1.0.0-linux-x86_64.tar.xz rattler-build build --recipe deploy/conda
+#   RANKMUX_ARCHIVE=$PWD/packages/rankmux-1.1.0-linux-x86_64.tar.xz rattler-build build --recipe deploy/conda
 #
 # For NVIDIA's libraries, install libcufft, libcublas and libcusolver beside it.
 

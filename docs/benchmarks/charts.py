@@ -1,4 +1,6 @@
-"""Draws the charts of performance.md from the JSON files of `rankmux bench` beside this script.
+"""Draws the manual's charts from the JSON files beside this script.
+
+suite.json has the seconds of whole CP2K runs, and the others are from `rankmux bench`.
 
 Usage: charts.py
 """
@@ -23,6 +25,52 @@ LISTS = {
 }
 OPERATIONS = {"collocate": "collocate", "integrate": "integrate", "integrate_virial": "with virial"}
 
+RUNS = {
+    "H2O-64": "64 waters, MD",
+    "H2O-256": "256 waters, OT",
+    "w64PBE": "64 waters, PBE",
+    "w64SCAN": "64 waters, r2SCAN",
+    "w64GAPW": "64 waters, GAPW",
+    "Cu144-diag": "144 Cu, diagonalisation",
+    "H2O-256-ls": "256 waters, linear scaling",
+    "dftb-ls": "2,048 waters, DFTB",
+    "RI-MP2": "Ammonia, RI-MP2",
+}
+KINDS = {
+    "grid": ("grid work", "#0b63b6"),
+    "dbcsr": ("sparse products", "#e08a1e"),
+    "pw": ("FFTs", "#7a9a3a"),
+    "xc": ("functional", "#a5499d"),
+    "dense": ("dense matrices", "#2fb0b8"),
+    "rest": ("the rest of CP2K", "#b5b5b5"),
+}
+
+
+class Canvas:
+    def __init__(self, height: int) -> None:
+        self._svg = ElementTree.Element(
+            "svg",
+            xmlns="http://www.w3.org/2000/svg",
+            width=str(WIDTH),
+            height=str(height),
+            style="font: 12px sans-serif",
+        )
+        self.box(0, 0, WIDTH, height, "white")
+
+    def box(self, x: float, y: float, width: float, height: float, fill: str) -> None:
+        place = {"x": x, "y": y, "width": width, "height": height}
+        rounded = {key: f"{round(value, 1):g}" for key, value in place.items()}
+        ElementTree.SubElement(self._svg, "rect", rounded, fill=fill)
+
+    def text(self, x: float, y: float, words: str, anchor: str = "start") -> None:
+        place = {"x": f"{x:.0f}", "y": f"{y:.0f}", "text-anchor": anchor}
+        ElementTree.SubElement(self._svg, "text", place).text = words
+
+    def save(self, name: str) -> None:
+        ElementTree.indent(self._svg)
+        text = ElementTree.tostring(self._svg, "unicode") + "\n"
+        (FOLDER / f"{name}.svg").write_text(text, "utf-8")
+
 
 @dataclass
 class Row:
@@ -44,26 +92,12 @@ def draw(name: str, title: str, legend: list[str], rows: list[Row]) -> None:
     low, high = math.floor(math.log10(min(numbers))), math.log10(max(numbers))
     pitch = BAR * len(legend) + 2
     top, bottom = 56, 56 + pitch * len(rows)
-    svg = ElementTree.Element(
-        "svg",
-        xmlns="http://www.w3.org/2000/svg",
-        width=str(WIDTH),
-        height=str(bottom + 24),
-        style="font: 12px sans-serif",
-    )
+    canvas = Canvas(bottom + 24)
+    box, text = canvas.box, canvas.text
 
     def x_of(value: float) -> float:
         return LEFT + (WIDTH - LEFT - RIGHT) * (math.log10(value) - low) / (high - low)
 
-    def box(x: float, y: float, width: float, height: float, fill: str) -> None:
-        place = {"x": x, "y": y, "width": width, "height": height}
-        ElementTree.SubElement(svg, "rect", {k: f"{v:.0f}" for k, v in place.items()}, fill=fill)
-
-    def text(x: float, y: float, words: str, anchor: str = "start") -> None:
-        place = {"x": f"{x:.0f}", "y": f"{y:.0f}", "text-anchor": anchor}
-        ElementTree.SubElement(svg, "text", place).text = words
-
-    box(0, 0, WIDTH, bottom + 24, "white")
     text(LEFT, 18, f"{title}, on a logarithmic scale")
     for i, entry in enumerate(legend):
         is_bound = i == len(legend) - 1
@@ -81,11 +115,38 @@ def draw(name: str, title: str, legend: list[str], rows: list[Row]) -> None:
             box(LEFT, y + BAR * j, x_of(value) - LEFT, BAR - 1, COLOURS[j])
         box(x_of(row.bound) - 1, y - 1, 3, height + 1, BOUND_COLOUR)
         text(WIDTH - 8, y + height / 2 + 4, row.note, "end")
-    ElementTree.indent(svg)
-    (FOLDER / f"{name}.svg").write_text(ElementTree.tostring(svg, "unicode") + "\n", "utf-8")
+    canvas.save(name)
+
+
+def draw_suite(runs: Any) -> None:
+    """Writes two stacked bars for each run, on the scale of its time without rankmux."""
+    left, length, top, bar, pitch = 180, 440, 56, 13, 36
+    canvas = Canvas(top + pitch * len(runs))
+    canvas.text(20, 18, "Where the time goes: CP2K alone (upper bar), and with rankmux on an H100")
+    x = 20.0
+    for label, colour in KINDS.values():
+        canvas.box(x, 31, 10, 10, colour)
+        canvas.text(x + 14, 40, label)
+        x += 34 + 6.5 * len(label)
+    for i, run in enumerate(runs):
+        y, plain, served = top + pitch * i, run["plain"], run["served"]
+        canvas.text(left - 8, y + bar + 4, RUNS[run["input"]], "end")
+        for row, times in enumerate((plain, served)):
+            rest = times["seconds"] - sum(times.get(kind, 0) for kind in KINDS)
+            x = left
+            for kind, (_, colour) in KINDS.items():
+                width = length * times.get(kind, rest) / plain["seconds"]
+                canvas.box(x, y + row * bar, width, bar - 1, colour)
+                x += width
+            canvas.text(x + 5, y + row * bar + 10, f"{times['seconds']:.1f} s")
+        gain = plain["seconds"] / served["seconds"]
+        canvas.text(WIDTH - 8, y + bar + 4, f"{gain:.1f} times", "end")
+    canvas.save("suite")
 
 
 def main() -> None:
+    draw_suite(load("suite"))
+
     grid = [
         Row(
             f"{label}, {OPERATIONS[row['operation']]}",
@@ -115,7 +176,9 @@ def main() -> None:
     report = load("triples")
     triples = [
         Row(
-            f"no = {row['no']}, nv = {row['nv']}",
+            "no = "
+            + " and ".join(str(no) for no in (row["no"], row["no_beta"]) if no)
+            + f", nv = {row['nv']}",
             [row["tflops"]],
             report["dgemm_tflops"],
             f"{row['tflops']:.1f}",

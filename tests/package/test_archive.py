@@ -19,6 +19,7 @@ def main_job(start, rankmux_path, data):
     """What `./dev demo` runs."""
     captures = [data / path.name for path in CHECKOUT.glob("tests/data/*.safetensors")]
     start(rankmux_path, "replay", *captures)
+    start(rankmux_path, "replay", data / "sparse/linear_scaling.safetensors")
     files = [f"--{name}={data}/h2o_ccpvdz/{file}" for name, file in WATER["files"].items()]
     output = start(rankmux_path, "triples", "--no=5", "--nv=19", "--nocheckpoint", *files).stdout
     return float(output.split()[-1])

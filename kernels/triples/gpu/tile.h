@@ -2,8 +2,9 @@
 //
 // A thread block keeps the tile in registers, while the operands of its rows and columns pass
 // through a ring buffer in shared memory, a line of kLine doubles at a time. It is bound by the
-// tensor cores. A complex product is a real one with twice the length and twice the columns: each
-// column is read as (re, -im) and as (im, re).
+// tensor cores, at the clock that the card's power limit leaves them. A complex product is a real
+// one with twice the length and twice the columns: each column is read as (re, -im) and as (im,
+// re).
 
 #ifndef RANKMUX_KERNELS_TRIPLES_GPU_TILE_H_
 #define RANKMUX_KERNELS_TRIPLES_GPU_TILE_H_

@@ -21,10 +21,10 @@ from spack.package import (
 class Rankmux(Package):  # type: ignore[misc]
     """One GPU for all MPI ranks of a quantum-chemistry job."""
 
-    url = f"file://{os.getcwd()}/rankmux-1.0.0-linux-{platform.machine()}.tar.xz"
+    url = f"file://{os.getcwd()}/rankmux-1.1.0-linux-{platform.machine()}.tar.xz"
     manual_download = True
 
-    version("1.0.0")
+    version("1.1.0")
 
     variant("cuda", default=False, description="Take cuFFT, cuBLAS and cuSOLVER from Spack's CUDA")
     variant("rocm", default=False, description="Build the HIP plug-in with Spack's ROCm")
