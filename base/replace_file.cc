@@ -11,7 +11,8 @@
 
 namespace rankmux {
 
-void ReplaceFile(const std::string& path, std::initializer_list<std::string_view> parts) {
+void ReplaceFile(const std::string& path, std::initializer_list<std::string_view> parts,
+                 Durability durability) {
   const WritesMayFail no_signal;
   struct stat old = {};
   const bool in_place =
@@ -19,7 +20,9 @@ void ReplaceFile(const std::string& path, std::initializer_list<std::string_view
   const std::string partial = in_place ? path : path + "." + std::to_string(getpid()) + ".partial";
   if (FILE* file = std::fopen(partial.c_str(), in_place ? "abe" : "wbe")) {
     for (const std::string_view part : parts) std::fwrite(part.data(), 1, part.size(), file);
-    const bool written = std::ferror(file) == 0;
+    const bool syncs = durability == Durability::kOnDisk && !in_place;
+    const bool written =
+        std::fflush(file) == 0 && std::ferror(file) == 0 && (!syncs || fsync(fileno(file)) == 0);
     if (std::fclose(file) == 0 && written &&
         (in_place || std::rename(partial.c_str(), path.c_str()) == 0))
       return;

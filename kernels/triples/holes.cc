@@ -11,7 +11,7 @@ bool AreInOrder(Spins spins, int i, int j, int k) {
 }  // namespace
 
 std::vector<Holes> AllHoles(const Layout& layout, const SpinCase& spin_case) {
-  constexpr int kSide = 4;
+  constexpr int kSide = Holes::kCubeSide;
   const int is = layout.no[spin_case.spin_of_a], js = layout.no[spin_case.spin_of_bc];
   std::vector<Holes> all;
   for (int k0 = 0; k0 < js; k0 += kSide) {

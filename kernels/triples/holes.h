@@ -11,6 +11,8 @@ namespace rankmux::triples {
 // Three occupied orbitals. They stand for all their permutations that keep the spins in place,
 // which share a denominator.
 struct alignas(8) Holes {
+  static constexpr int kCubeSide = 4;  // Of the cubes in which AllHoles lists them.
+
   int16_t i, j, k;
 };
 

@@ -75,7 +75,7 @@ class Reader {
   void BeginRun() {
     run_ = {};
     numbers_in_row_ = 0;
-    damage_.reset();
+    damage_.clear();
     has_begun_ = true;
   }
 
@@ -98,28 +98,26 @@ class Reader {
 
   void ReadRow(const Words& words) {
     if (std::ranges::count_if(words, LooksLikeNumber) < 4) return;  // Some other message.
-    const auto damaged = [&] {
-      return BadInput(absl::StrFormat(
-          "line %d is no row of a timing report as CP2K prints it: %.100s", line_number_, text_));
-    };
-    // A file may be cut off within its last line, which Finish then tells.
-    if (words.size() <= numbers_in_row_ || LooksLikeNumber(words.rbegin()[numbers_in_row_])) {
-      damage_ = damage_.value_or(damaged());
-      return;
-    }
+    if (words.size() <= numbers_in_row_) return NoteDamage();
     const std::span numbers = std::span(words).last(numbers_in_row_);
     Timer& timer = run_.timers.emplace_back(std::string(words.rbegin()[numbers_in_row_]));
     const auto parse = [&](std::string_view word, double& number) {
-      if (!absl::SimpleAtod(word, &number) || !std::isfinite(number) || number < 0)
-        damage_ = damage_.value_or(damaged());
+      if (!absl::SimpleAtod(word, &number) || !std::isfinite(number) || number < 0) NoteDamage();
     };
     parse(numbers[0] == "*******" ? "10000000" : numbers[0], timer.calls);
     parse(numbers[2], timer.self_seconds);
     parse(numbers[4], timer.seconds);
   }
 
+  // That is an error only if the report goes on to its end. Otherwise the file is cut off here.
+  void NoteDamage() {
+    if (!damage_.empty()) return;
+    damage_ = absl::StrFormat("line %d is no row of a timing report as CP2K prints it: %.100s",
+                              line_number_, text_);
+  }
+
   void EndReport() {
-    if (damage_) throw Error(*damage_);
+    if (!damage_.empty()) throw BadInput(damage_);
     if (run_.timers.empty() || run_.timers.front().name != "CP2K" || run_.seconds() == 0) {
       throw BadInput(
           "its timing report does not begin with the time of the whole run, in the row CP2K. Leave "
@@ -137,7 +135,7 @@ class Reader {
   TimingReport run_;
   bool has_begun_ = false, is_in_flags_ = false;
   size_t numbers_in_row_ = 0;  // Zero outside a report.
-  std::optional<Error> damage_;
+  std::string damage_;
 
   std::optional<TimingReport> last_;
 };

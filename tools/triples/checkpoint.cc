@@ -1,14 +1,9 @@
 #include "tools/triples/checkpoint.h"
 
-#include <unistd.h>
-
-#include <cerrno>
 #include <cmath>
-#include <cstdio>
-#include <memory>
-#include <system_error>
 
 #include "absl/strings/str_format.h"
+#include "base/replace_file.h"
 #include "tools/common/bad_input.h"
 #include "yaml-cpp/yaml.h"
 
@@ -65,21 +60,13 @@ void WriteCheckpoint(const std::filesystem::path& path, const Checkpoint& checkp
   const auto& [job, part, inputs, tuples, energy, energy_ct] = checkpoint;
   const std::string range =
       part ? absl::StrFormat("first_tuple: %d\nend_tuple: %d\n", part->first, part->end) : "";
-  const std::string fresh = absl::StrFormat("%s.%d.new", path.string(), getpid());
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(fresh.c_str(), "we"), std::fclose);
   // The hash is last, so that a copy that was cut short fits no job.
-  if (file == nullptr ||
-      absl::FPrintF(file.get(),
-                    "rankmux_checkpoint: %d\nno: %d\nnv: %d\ncomplex: %v\nct: %v\n%stuples: %d\n"
-                    "energy: %.16e\nenergy_ct: %.16e\ninputs: \"%s\"\n",
-                    part ? kVersionOfPart : kVersionOfJob, job.no, job.nv, job.is_complex,
-                    job.with_ct, range, tuples, energy, energy_ct, inputs) < 0 ||
-      std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0 ||
-      std::rename(fresh.c_str(), path.c_str()) != 0) {
-    const int error = errno;
-    std::remove(fresh.c_str());
-    throw std::system_error(error, std::generic_category(), "cannot write " + path.string());
-  }
+  const std::string text = absl::StrFormat(
+      "rankmux_checkpoint: %d\nno: %d\nnv: %d\ncomplex: %v\nct: %v\n%stuples: %d\n"
+      "energy: %.16e\nenergy_ct: %.16e\ninputs: \"%s\"\n",
+      part ? kVersionOfPart : kVersionOfJob, job.no, job.nv, job.is_complex, job.with_ct, range,
+      tuples, energy, energy_ct, inputs);
+  ReplaceFile(path, {text}, Durability::kOnDisk);
 }
 
 }  // namespace rankmux::tools

@@ -33,7 +33,7 @@ enum Shape : uint8_t { kLong, kShort };
 // side by side, and a cube of Holes reads whole cache lines in each of its permutations. An
 // antisymmetric product has only the triangle p < q, again with p fastest.
 struct RowOrder {
-  static constexpr int kBand = 4;
+  static constexpr int kBand = Holes::kCubeSide;
 
   struct Pair {
     int p, q;
