@@ -13,6 +13,8 @@ namespace rankmux {
 inline const std::vector<std::string> kTestedBackends = {"cpu",  "emulated32", "emulated64",
                                                          "cuda", "hip",        "opencl"};
 
+inline constexpr bool kIsUnderQemu = RANKMUX_UNDER_QEMU;
+
 // The fixture of a suite that runs over back ends.
 template <class Param>
 class BackendTest : public testing::TestWithParam<Param> {
@@ -32,7 +34,7 @@ class BackendTest : public testing::TestWithParam<Param> {
   }
 
   // Such back ends get smaller problems.
-  bool IsSlow() const { return this->GetParam() != "cpu" && !is_gpu_; }
+  bool IsSlow() const { return this->GetParam() == "cpu" ? kIsUnderQemu : !is_gpu_; }
 
   std::unique_ptr<Backend> backend_;
   Worker worker_;
