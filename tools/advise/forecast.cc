@@ -65,10 +65,9 @@ class Forecaster {
     // Timers that seem to be disjoint may overlap in a run unlike ours.
     double taken = 0;
     for (const Forecast::Seconds& kind : forecast_.kinds) taken += kind.plain;
-    for (Forecast::Seconds& kind : forecast_.kinds) {
-      const double scale = std::min(1.0, report_.seconds() / std::max(taken, 1e-9));
+    const double scale = std::min(1.0, report_.seconds() / std::max(taken, 1e-9));
+    for (Forecast::Seconds& kind : forecast_.kinds)
       kind = {scale * kind.plain, scale * kind.served};
-    }
     forecast_.rest_seconds = std::max(0.0, report_.seconds() - taken);
     return std::move(forecast_);
   }
@@ -96,12 +95,12 @@ class Forecaster {
   }
 
   void AddKinds() {
-    const bool has_layouts = report_.version.empty() || release_.IsNewer() || layouts_ != nullptr;
-    const bool has_fields = has_layouts && (layouts_ == nullptr || layouts_->pw != nullptr);
+    const cp2k::Layouts* layouts =
+        report_.version.empty() || release_.IsNewer() ? &cp2k::kLayouts.back() : release_.layouts();
     Add(Kind::kGrid, {"grid_collocate_task_list", "grid_integrate_task_list"});
     const double network = allocation_.nodes > 1 ? kMostGainBetweenNodes : kNoBound;
     Add(Kind::kDbcsr, report_.Find("dbcsr_multiply_generic"), network);
-    if (has_layouts) Add(Kind::kDbm, report_.Find("dbm_multiply"), network);
+    if (layouts != nullptr) Add(Kind::kDbm, report_.Find("dbm_multiply"), network);
     Add(Kind::kDense, report_.Find("local_gemm"), kMostGainInMp2);
     if (allocation_.nodes > 1) {
       return Note(
@@ -115,7 +114,7 @@ class Forecaster {
          "cp_fm_triangular_invert", "cp_cfm_triangular_multiply", "cp_cfm_triangular_invert",
          "cp_fm_gemm", "cp_cfm_gemm", "parallel_gemm_fm_cosma", "parallel_gemm_cfm_cosma",
          "cp_fm_symm", "cp_fm_syrk"});
-    if (has_fields) {
+    if (layouts != nullptr && layouts->pw != nullptr) {
       AddFields();
     } else {
       Note("FFTs and functionals stay with this CP2K. They need a release of 2024.2 or later.");
@@ -198,7 +197,6 @@ class Forecaster {
   const TimingReport& report_;
   const Allocation allocation_;
   const cp2k::Release release_{report_.version};
-  const cp2k::Layouts* const layouts_ = release_.layouts();
   Forecast forecast_;
 };
 
