@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <set>
 
 #include "absl/status/statusor.h"
 #include "kernels/gpu/runtime.h"
@@ -27,6 +28,10 @@ class Fft {
   // Plans are slow to make, so all workers share them. The caller has this one to itself, and must
   // keep it until its work has ended. Fails with kUnimplemented if the library is not installed.
   static absl::StatusOr<std::shared_ptr<Fft>> Borrow(const Shape& shape);
+
+  // Makes the plans that these sizes lack, in both directions and all at once: the library may
+  // compile kernels for a fifth of a second for each. Errors are left for Borrow to report.
+  static void PlanAhead(const std::set<std::array<int32_t, 3>>& sizes);
 
   virtual ~Fft() = default;
 

@@ -2,9 +2,11 @@
 // prefix and the type of a plan's handle.
 
 #include <algorithm>
+#include <future>
 #include <list>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "base/mutex.h"
 #include "base/status.h"
@@ -102,6 +104,11 @@ class IdlePlans {
     return *plans;
   }
 
+  bool Has(const Fft::Shape& shape) {
+    const MutexLock lock(mutex_);
+    return std::ranges::count(plans_, shape, &Fft::shape) > 0;
+  }
+
   // Null if there is none of this shape.
   std::unique_ptr<Fft> Take(const Fft::Shape& shape) {
     const MutexLock lock(mutex_);
@@ -132,6 +139,17 @@ absl::StatusOr<std::shared_ptr<Fft>> Fft::Borrow(const Shape& shape) {
     ASSIGN_OR_RETURN(plan, VendorFft::Make(shape));
   }
   return std::shared_ptr<Fft>(plan.release(), [](Fft* done) { IdlePlans::Get().Keep(done); });
+}
+
+void Fft::PlanAhead(const std::set<std::array<int32_t, 3>>& sizes) {
+  std::vector<std::future<void>> planners;  // Its destructor waits for them.
+  for (const auto& size : sizes) {
+    for (const Shape shape :
+         {Shape{size, Direction::kForward}, Shape{size, Direction::kBackward}}) {
+      if (!IdlePlans::Get().Has(shape))
+        planners.push_back(std::async([shape] { Borrow(shape).IgnoreError(); }));
+    }
+  }
 }
 
 }  // namespace rankmux::gpu

@@ -2,6 +2,7 @@
 #define RANKMUX_KERNELS_PW_STEPS_H_
 
 #include <cstdint>
+#include <set>
 #include <span>
 
 #include "kernels/backend/memory_steps.h"
@@ -16,6 +17,9 @@ class Steps : public MemorySteps {
   // See FoldAt and SpreadAt.
   virtual void Fold(const Int3& size, std::span<const PlacedBox> boxes, double* grid) = 0;
   virtual void Spread(const Int3& size, const double* grid, std::span<const PlacedBox> boxes) = 0;
+
+  // Announces FFTs of several sizes, so that their plans can be made together.
+  virtual void ExpectFfts(const std::set<Int3>& /*sizes*/) {}
 
   // FFTs without a normalising factor. Backward destroys the spectrum.
   virtual void Forward(const Int3& size, const double* grid, Complex* spectrum) = 0;

@@ -1,6 +1,7 @@
 #include "kernels/pw/workspace.h"
 
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "kernels/pw/waves.h"
@@ -15,6 +16,16 @@ Complex* AsComplex(const Workspace::Scratch& memory) { return static_cast<Comple
 
 bool IsPlain(const Term& term) {
   return term.field.is_real() && term.derivative == kNoDerivative && term.scale == 1;
+}
+
+std::set<Int3> SizesOfRealFields(const Transform& transform) {
+  std::set<Int3> sizes;
+  for (const std::vector<Term>* terms : {&transform.inputs, &transform.outputs}) {
+    for (const Term& term : *terms) {
+      if (term.field.is_real()) sizes.insert(term.field.size);
+    }
+  }
+  return sizes;
 }
 
 }  // namespace
@@ -120,6 +131,9 @@ void Add(WaveSum& sum, const Workspace::Coefficients& term, int derivative, doub
 absl::Status RunTransform(const Transform& transform, Steps& steps) {
   Workspace workspace(steps);
   const auto& [inputs, outputs, reciprocal] = transform;
+
+  if (const std::set<Int3> sizes = SizesOfRealFields(transform); sizes.size() > 1)
+    steps.ExpectFfts(sizes);
 
   // A lone real input needs no FFT on its way to an output on the same grid.
   Workspace::Grid lone = {};

@@ -16,7 +16,6 @@
 #include "client/cp2k/grid/list_arguments.h"
 #include "client/cp2k/grid/recorder.h"
 #include "client/cp2k/grid/seam.h"
-#include "client/cp2k/pw/rehearsal.h"
 #include "client/cp2k/session.h"
 #include "client/cp2k/verification.h"
 
@@ -36,7 +35,7 @@ class ServedList {
       : arguments_(std::move(arguments)), recorder_(GridRecorder::IfWanted(arguments_)) {
     creation_ = TryDaemon(
         Kind::kGrid, [&](const Client& client) { resident_ = arguments_.CreateInDaemon(client); });
-    if (Count(Kind::kGrid, creation_)) pw::RehearseTransforms(arguments_.npts_global);
+    Count(Kind::kGrid, creation_);
   }
 
   void* Original() {

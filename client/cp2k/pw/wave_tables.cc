@@ -9,10 +9,9 @@ namespace {
 // A changed cell gives a grid other steps, or another id.
 struct Table {
   Table(const Grid& grid, rankmux_client& client, uint64_t made)
-      : id(grid.id), npts(grid.npts), steps(grid.steps), handle(client, made) {}
+      : id(grid.id), steps(grid.steps), handle(client, made) {}
 
   int id;
-  Int3 npts;
   Mat3 steps;
   client::ScopedHandle handle;
 };
@@ -47,8 +46,6 @@ void SendWaveTable(const Grid& grid, const client::Group& group,
   if (Tables().size() == kMostTables) Tables().pop_back();
   Tables().emplace_front(grid, group.client(), group.Create(message));
 }
-
-bool HasWaveTable(const Int3& npts) { return std::ranges::count(Tables(), npts, &Table::npts) > 0; }
 
 void ForgetWaveTables() { Tables().clear(); }
 

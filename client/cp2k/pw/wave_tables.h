@@ -19,9 +19,6 @@ uint64_t FindWaveTable(const Grid& grid);
 void SendWaveTable(const Grid& grid, const client::Group& group,
                    std::span<const client::Region> slots);
 
-// Whether there is one for any grid of this size.
-bool HasWaveTable(const Int3& npts);
-
 // For when the daemon may have lost them.
 void ForgetWaveTables();
 

@@ -42,4 +42,6 @@ absl::StatusOr<std::shared_ptr<Fft>> Fft::Borrow(const Shape& shape) {
   return std::make_shared<EmulatedFft>(shape);
 }
 
+void Fft::PlanAhead(const std::set<std::array<int32_t, 3>>& /*sizes*/) {}
+
 }  // namespace rankmux::gpu

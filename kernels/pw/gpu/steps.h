@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "kernels/gpu/fft.h"
@@ -19,6 +20,7 @@ class GpuSteps final : public StreamSteps<Steps> {
 
   void Fold(const Int3& size, std::span<const PlacedBox> boxes, double* grid) override;
   void Spread(const Int3& size, const double* grid, std::span<const PlacedBox> boxes) override;
+  void ExpectFfts(const std::set<Int3>& sizes) override { Fft::PlanAhead(sizes); }
   void Forward(const Int3& size, const double* grid, Complex* spectrum) override;
   void Backward(const Int3& size, Complex* spectrum, double* grid) override;
   void FillSpectrum(const WaveSum& sum, Complex* spectrum) override;
