@@ -159,7 +159,9 @@ void ServeElpa(const std::byte* matrix, const std::byte* eigenvectors,
 void InstallDenseSeam(const Host& host) {
   obstacle = host.opens_gpu ? Reason::kGpuBuild : host.obstacle;
   if (ModeOf(Kind::kDense) == "none") obstacle = Reason::kSwitchedOff;
-  const auto decline = [] { CountDeclinedOrStop(Kind::kDense, Reason::kUnknownRelease); };
+  const auto decline = [] {
+    CountDeclinedOrStop(Kind::kDense, obstacle.value_or(Reason::kUnknownRelease));
+  };
   if (!host.release.IsKnown()) {
     Observe(kElpa.symbol(), decline);
     // The libraries' interfaces are fixed, but the shim must also see when MP2 begins.
