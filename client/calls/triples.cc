@@ -25,8 +25,8 @@ size_t DoublesPerPiece() {
 void EncodeTensors(const rankmux_tensors_desc& desc, rankmux_request& request) {
   auto* out = request.message().As(rankmux_v1_Request_mutable_create_tensors);
   if (desc.is_open_shell != 0) {
-    auto* shell = rankmux_v1_CreateTensors_mutable_open_shell(out, request.message().arena.get());
-    if (shell == nullptr) throw std::bad_alloc();
+    auto* shell =
+        Allocated(rankmux_v1_CreateTensors_mutable_open_shell(out, request.message().arena.get()));
     rankmux_v1_OpenShell_set_no_alpha(shell, desc.no);
     rankmux_v1_OpenShell_set_nv_alpha(shell, desc.nv);
     rankmux_v1_OpenShell_set_no_beta(shell, desc.no_beta);

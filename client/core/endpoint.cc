@@ -75,7 +75,7 @@ Endpoint::Endpoint(const Address& address, bool shares_memory)
     : shares_memory_(shares_memory),
       job_(IsGiven(address.directory) ? node::JobDirectoryIn(address.directory)
                                       : node::JobDirectory()) {
-  const auto outer = IsGiven(address.directory) ? paths_ : OuterDeviceFolders();
+  const auto outer = IsGiven(address.directory) ? std::vector<std::string>() : OuterDeviceFolders();
   const auto devices = AllowedDevices(address);
   if (!devices) {
     paths_ = DeviceFoldersIn(job_);

@@ -9,6 +9,7 @@
 #include "base/environment.h"
 #include "base/system_limits.h"
 #include "client/cp2k/session.h"
+#include "node/job_directory.h"
 
 namespace rankmux::cp2k {
 namespace {
@@ -31,9 +32,7 @@ std::optional<std::string> LabelOfNextProduct(Kind kind) {
 }
 
 void SaveRecording(const capture::Capture& capture, const std::string& label) try {
-  std::array<char, 65> host = {};
-  gethostname(host.data(), host.size() - 1);
-  capture.Save(*Folder() + "/" + host.data() + "." + std::to_string(getpid()) + "." + label +
+  capture.Save(*Folder() + "/" + node::HostName() + "." + std::to_string(getpid()) + "." + label +
                ".safetensors");
 } catch (const std::system_error& error) {
   WarnOnce(RunCounters::Warning::kNotRecorded, CauseOf(error), "the run goes on");

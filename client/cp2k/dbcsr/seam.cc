@@ -39,14 +39,11 @@ bool ReadLimits(const int* first, const int* last, std::span<const int32_t> size
 // counts flops and makes the blocks of a symmetric C.
 bool MayShowDenseMode(const sparse::Call& call) {
   const rankmux_sparse_desc& options = call.options;
-  const auto is_cut = [](const rankmux_sparse_axis& axis) {
-    return axis.begin != 0 || axis.end != 0;
-  };
-  const bool is_cut_across = is_cut(options.rows) || is_cut(options.columns);
+  const bool is_cut_across = sparse::IsCut(options.rows) || sparse::IsCut(options.columns);
   return !call.has_filter && options.a.symmetry == RANKMUX_GENERAL &&
          options.b.symmetry == RANKMUX_GENERAL &&
          (is_cut_across ||
-          (is_cut(options.inner) && call.flop_count != sparse::FlopCount::kNotAsked));
+          (sparse::IsCut(options.inner) && call.flop_count != sparse::FlopCount::kNotAsked));
 }
 
 void ServeMultiply(const char* transa, const char* transb, const double* alpha,

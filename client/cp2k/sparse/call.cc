@@ -79,7 +79,7 @@ Spread SpreadOf(const Teams& teams, std::span<const Position> positions) {
 
 bool ListOperands(const Call& call, Operands& operands) {
   return ListBlocks(*call.a, operands.a) && ListBlocks(*call.c, operands.c) &&
-         (call.b->native == call.a->native || ListBlocks(*call.b, operands.b));
+         (call.is_b_a() || ListBlocks(*call.b, operands.b));
 }
 
 bool ShapesMatch(const Call& call) {
@@ -146,15 +146,14 @@ class Product {
     own.wants_recording = label_.has_value();
     if (trust_.is_lost) return Reason::kDiffers;
     if (!ListOperands(call_, operands_)) return Reason::kUnsupported;
-    own = {
-        .a_values = operands_.a.num_values(),
-        .b_values = (call_.b->native == call_.a->native ? operands_.a : operands_.b).num_values(),
-        .c_values = operands_.c.num_values(),
-        .panel_bytes = PanelBytes(),
-        .position = PositionIn(*call_.c),
-        .is_listed = 1,
-        .wants_check = !trust_.checked.contains(ConfigurationOf(call_)),
-        .wants_recording = own.wants_recording};
+    own = {.a_values = operands_.a.num_values(),
+           .b_values = call_.BlocksOfB(operands_).num_values(),
+           .c_values = operands_.c.num_values(),
+           .panel_bytes = PanelBytes(),
+           .position = PositionIn(*call_.c),
+           .is_listed = 1,
+           .wants_check = !trust_.checked.contains(ConfigurationOf(call_)),
+           .wants_recording = own.wants_recording};
     return std::nullopt;
   }
 

@@ -70,6 +70,9 @@ class Matrix {
 // What a library tells its caller of the flops.
 enum class FlopCount : uint8_t { kNotAsked, kMeanOfRanks, kOfOwnBlocks };
 
+// Whether a product takes only some elements of this axis.
+inline bool IsCut(const rankmux_sparse_axis& axis) { return axis.begin != 0 || axis.end != 0; }
+
 // C = alpha op(A) op(B) + beta C, as all ranks of a communicator ask for it.
 struct Call {
   Kind kind;
@@ -87,10 +90,12 @@ struct Call {
     return options.a.transposed != 0 ? a->row_sizes : a->column_sizes;
   }
 
-  // Whether the old values of C matter.
+  bool is_b_a() const { return b->native == a->native; }
+  const LocalBlocks& BlocksOfB(const Operands& own) const { return is_b_a() ? own.a : own.b; }
+
+  // Whether the old values of C matter, and whether the places of its old blocks do.
   bool reads_c() const {
-    return options.beta != 0 || options.rows.begin != 0 || options.rows.end != 0 ||
-           options.columns.begin != 0 || options.columns.end != 0;
+    return options.beta != 0 || IsCut(options.rows) || IsCut(options.columns);
   }
   bool keeps_c() const { return reads_c() || options.retain_sparsity != 0 || kind == Kind::kDbm; }
 };

@@ -97,13 +97,10 @@ std::unique_ptr<Matrix> MakeUp(const Matrix& real, int seed, double eps) {
 
 uint32_t ConfigurationOf(const Call& call) {
   const rankmux_sparse_desc& options = call.options;
-  const auto is_cut = [](const rankmux_sparse_axis& axis) {
-    return axis.begin != 0 || axis.end != 0;
-  };
   uint32_t code = (options.a.symmetry * 3 + options.b.symmetry) * 3 + options.c.symmetry;
   for (const bool flag : {options.a.transposed != 0, options.b.transposed != 0,
                           options.retain_sparsity != 0, options.beta != 0, call.has_filter,
-                          is_cut(options.rows), is_cut(options.inner), is_cut(options.columns)}) {
+                          IsCut(options.rows), IsCut(options.inner), IsCut(options.columns)}) {
     code = 2 * code + (flag ? 1 : 0);
   }
   return code;
@@ -111,8 +108,7 @@ uint32_t ConfigurationOf(const Call& call) {
 
 Comparison RepeatAndCompare(const Call& call, const Operands& operands, const RemoteResult& ours,
                             int64_t& flops) {
-  Findings own = {LargestOf(operands.a),
-                  LargestOf(call.b->native == call.a->native ? operands.a : operands.b),
+  Findings own = {LargestOf(operands.a), LargestOf(call.BlocksOfB(operands)),
                   call.reads_c() ? std::abs(call.options.beta) * LargestOf(operands.c) : 0};
   flops = call.run_original(*call.a, *call.b, *call.c);
   LocalBlocks theirs;

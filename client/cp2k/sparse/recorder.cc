@@ -32,7 +32,7 @@ Recorder::Recorder(const Call& call, const Operands& operands) : call_(call) {
     file.AddScalar(name + ".transposed", form.transposed);
   };
   add_matrix("a", operands.a, options.a);
-  add_matrix("b", call.b->native == call.a->native ? operands.a : operands.b, options.b);
+  add_matrix("b", call.BlocksOfB(operands), options.b);
   add_matrix("c", call.keeps_c() ? operands.c : LocalBlocks(), options.c);
   file.Add("alpha", &options.alpha, {1});
   file.Add("beta", &options.beta, {1});

@@ -149,10 +149,10 @@ class Routes::Sorter {
 
 Routes::Routes(const Call& call, const Operands& operands, const Teams& teams,
                std::span<const Position> positions, std::span<const int32_t> panels) {
-  // The two uses of a block mostly lie in different panels.
-  const bool is_b_a = call.b->native == call.a->native, has_one_panel = panels.size() == 2;
-  const bool shares_sections = is_b_a && has_one_panel;
-  const LocalBlocks& b = is_b_a ? operands.a : operands.b;
+  const bool has_one_panel = panels.size() == 2;
+  // With several panels, a block's uses in A and in B mostly lie in different ones.
+  const bool shares_sections = call.is_b_a() && has_one_panel;
+  const LocalBlocks& b = call.BlocksOfB(operands);
   if (teams.size() == 1 && has_one_panel) {
     operands_.push_back({.whole = &operands.a});
     if (!shares_sections) operands_.push_back({.whole = &b});

@@ -78,13 +78,11 @@ bool StagedPanel::ReceivesFrom(int sender) const {
 
 void StagedPanel::AddTo(Layout& layout) {
   layout_ = &layout;
-  size_t bytes = 0;
   for (int operand = 0; operand < routes_.num_operands(); ++operand) {
     const auto add = [&](Routes::Destination destination) {
       const LocalBlocks* section = routes_.SectionFor(panel_, operand, destination);
       if (!sections_.contains(section))
         sections_[section] = layout.Add(*section, /*with_values=*/true);
-      bytes += section->num_values() * sizeof(double);
     };
     add({call_.team().node, Routes::kSeveralTeams});
     for (const int team : call_.node().teams) add({call_.team().node, team});
