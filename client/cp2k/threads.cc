@@ -34,7 +34,7 @@ bool IsInParallelRegion() {
   return OpenMp::Get().parallel != nullptr && OpenMp::Get().in_parallel() != 0;
 }
 
-void InTeam(const std::function<void(int, int)>& work) {
+void OnAllThreads(const std::function<void(int, int)>& work) {
   if (OpenMp::Get().parallel == nullptr) return work(0, 1);
   const auto* shared = &work;
   const auto run = [](void* data) {
@@ -44,9 +44,9 @@ void InTeam(const std::function<void(int, int)>& work) {
 }
 
 void ForEachPiece(size_t count, size_t bytes, const std::function<void(size_t, size_t)>& work) {
-  constexpr size_t kWorthATeam = 1 << 19;
-  if (bytes < kWorthATeam) return work(0, count);
-  InTeam([&](int thread, int threads) {
+  constexpr size_t kLeastParallelBytes = 1 << 19;
+  if (bytes < kLeastParallelBytes) return work(0, count);
+  OnAllThreads([&](int thread, int threads) {
     work(count * thread / threads, count * (thread + 1) / threads);
   });
 }

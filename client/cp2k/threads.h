@@ -8,15 +8,15 @@
 
 namespace rankmux::cp2k {
 
-// The size of the team that CP2K's parallel regions have. One in a build without OpenMP.
+// How many threads CP2K's parallel regions have. One in a build without OpenMP.
 int NumThreads();
 
 bool IsInParallelRegion();
 
-// Calls `work` on each thread of such a team, with its number and their count. It must not throw.
-void InTeam(const std::function<void(int thread, int threads)>& work);
+// Calls `work` on each thread of such a region, with its number and their count. It must not throw.
+void OnAllThreads(const std::function<void(int thread, int threads)>& work);
 
-// Calls work(begin, end) for pieces of [0, count), in a team if that pays for moving so many bytes.
+// Calls work(begin, end) for pieces of [0, count), in parallel if moving `bytes` is worth it.
 void ForEachPiece(size_t count, size_t bytes, const std::function<void(size_t, size_t)>& work);
 
 }  // namespace rankmux::cp2k

@@ -56,12 +56,12 @@ Matrix::~Matrix() {
   if (is_owned_) kRelease(native);
 }
 
-// DBM insists on a whole team here and in Reserve. Each thread sees the blocks of its own shards.
+// DBM must be called by all threads here and in Reserve. Each sees the blocks of its own shards.
 bool Matrix::List(sparse::LocalBlocks& blocks) const {
   blocks.places.resize(kNumBlocks(native));
   blocks.data.resize(blocks.size());
   std::atomic<int> taken = 0;
-  InTeam([&](int /*thread*/, int /*threads*/) {
+  OnAllThreads([&](int /*thread*/, int /*threads*/) {
     void* iterator = nullptr;
     kStart(&iterator, native);
     const int count = kBlocksOfThread(iterator), first = taken.fetch_add(count);
@@ -81,7 +81,7 @@ void Matrix::Reserve(std::span<const rankmux_block> places, std::span<int32_t> s
     scratch[count + i] = places[i].column;
   }
   kClear(native);
-  InTeam([&](int thread, int /*threads*/) {
+  OnAllThreads([&](int thread, int /*threads*/) {
     kReserve(native, thread == 0 ? count : 0, scratch.data(), scratch.data() + count);
   });
 }

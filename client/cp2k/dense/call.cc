@@ -30,7 +30,7 @@ struct State {
   }
 
   std::set<std::string> checked;  // Configurations.
-  std::set<std::string_view> lost, without_library;
+  std::set<std::string_view> differing, without_library;
   double savings = 0;  // The seconds that the calls of all ranks together would have saved.
   bool expects_replicas = false;
 };
@@ -47,31 +47,31 @@ std::string ConfigurationOf(const Call& call) {
   return text + (call.is_on_right ? "right" : "") + (call.reads_c() ? "c" : "");
 }
 
-class Performance {
+class Execution {
  public:
-  Performance(const Call& call, const std::function<void()>& run_original,
-              const Communicator& communicator)
+  Execution(const Call& call, const std::function<void()>& run_original,
+            const Communicator& communicator)
       : call_(call),
         run_original_(run_original),
         communicator_(communicator),
-        group_(Kind::kDense, communicator) {}
+        steps_(Kind::kDense, communicator) {}
 
   // Returns why the call is left to CP2K, if it is.
   std::optional<Reason> Run() {
     const std::vector<Profile> ranks =
-        group_.Survey<Profile>("dense", [&](Profile& own) { return Describe(own); });
-    if (group_.teams().spans_nodes()) return Reason::kSeveralNodes;
-    if (group_.failure()) return group_.failure();
-    const Costs costs = {call_, group_.machine()};
+        steps_.Survey<Profile>("dense", [&](Profile& own) { return Describe(own); });
+    if (steps_.teams().spans_nodes()) return Reason::kSeveralNodes;
+    if (steps_.failure()) return steps_.failure();
+    const Costs costs = {call_, steps_.machine()};
     if (ModeOf(Kind::kDense) == "auto" && !Pays(costs)) {
-      if (state_.savings >= kSavingsToLoad && state_.savings < kSavingsToSend && group_.is_leader())
+      if (state_.savings >= kSavingsToLoad && state_.savings < kSavingsToSend && steps_.is_leader())
         Rehearse();
       return Reason::kTooSmall;
     }
 
-    const std::optional<Results> ours = CallDaemon(call_, communicator_, group_);
-    if (group_.failure() == Reason::kNoLibrary) state_.without_library.insert(call_.name);
-    if (!ours) return group_.failure().value_or(Reason::kNoSolution);
+    const std::optional<Results> ours = CallDaemon(call_, communicator_, steps_);
+    if (steps_.failure() == Reason::kNoLibrary) state_.without_library.insert(call_.name);
+    if (!ours) return steps_.failure().value_or(Reason::kNoSolution);
     if (IsVerifying() || std::ranges::any_of(ranks, &Profile::wants_check)) {
       const bool repeats = IsVerifying() || (!is_subgroup_ && !costs.IsTooSlowToRepeat());
       if (const std::optional<Reason> reason = Check(*ours, repeats)) return reason;
@@ -96,7 +96,7 @@ class Performance {
   std::optional<Reason> Describe(Profile& own) const {
     if (state_.expects_replicas && is_subgroup_ && call_.is_eigenproblem() && call_.c.width == 1)
       return Reason::kUnsupported;
-    if (state_.lost.contains(call_.name)) return Reason::kDiffers;
+    if (state_.differing.contains(call_.name)) return Reason::kDiffers;
     if (state_.without_library.contains(call_.name)) return Reason::kNoLibrary;
     for (const Matrix* matrix : {&call_.a, &call_.b, &call_.c}) {
       if (matrix->local_values() > 0 && matrix->pitch < matrix->local_rows())
@@ -118,7 +118,7 @@ class Performance {
         repeats ? inspection.CompareWithOriginal(ours) : inspection.Judge(ours);
     Report(Kind::kDense, comparison, "CP2K does all such calls itself");
     state_.checked.insert(configuration_);
-    if (comparison.is_wrong) state_.lost.insert(call_.name);
+    if (comparison.is_wrong) state_.differing.insert(call_.name);
     return comparison.is_wrong && !repeats ? std::optional(Reason::kDiffers) : std::nullopt;
   }
 
@@ -126,7 +126,7 @@ class Performance {
   const std::function<void()>& run_original_;
   const Communicator& communicator_;
   const bool is_subgroup_ = communicator_.size() < WorldSize();
-  GroupCall group_;
+  GroupCall steps_;
   State& state_ = State::OfThisRank();
   const std::string configuration_ = ConfigurationOf(call_);
   bool has_run_original_ = false;
@@ -139,9 +139,9 @@ std::optional<Reason> TryServing(const Call& call, const std::function<void()>& 
       call.context == Call::kAlone ? Communicator::Alone() : Communicator::OfBlacs(call.context);
   if (!communicator) return Reason::kUnsupported;
   if (!IsInReach(*communicator)) return Reason::kOtherRanks;
-  Performance performance(call, run_original, *communicator);
-  const std::optional<Reason> reason = performance.Run();
-  has_run_original = performance.has_run_original();
+  Execution execution(call, run_original, *communicator);
+  const std::optional<Reason> reason = execution.Run();
+  has_run_original = execution.has_run_original();
   return reason;
 }
 

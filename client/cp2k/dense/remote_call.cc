@@ -214,8 +214,8 @@ class RemoteCall {
 }  // namespace
 
 std::optional<Results> CallDaemon(const Call& call, const Communicator& communicator,
-                                  GroupCall& group) {
-  return RemoteCall(call, communicator, group).Run();
+                                  GroupCall& steps) {
+  return RemoteCall(call, communicator, steps).Run();
 }
 
 }  // namespace rankmux::cp2k::dense

@@ -16,9 +16,9 @@ struct Results {
 };
 
 // The steps of a group call after its survey. It changes none of CP2K's data. The result is empty
-// on all ranks if the group has a failure, or if the daemon finds no solution.
+// on all ranks if steps.failure() is set, or if the daemon finds no solution.
 std::optional<Results> CallDaemon(const Call& call, const Communicator& communicator,
-                                  GroupCall& group);
+                                  GroupCall& steps);
 
 }  // namespace rankmux::cp2k::dense
 

@@ -16,10 +16,10 @@ namespace rankmux::cp2k {
 namespace {
 
 // What a rank keeps between calls. It is never destroyed, as its clients are not.
-struct Kept {
-  static Kept& OfThisRank() {
-    static auto* kept = new Kept();
-    return *kept;
+struct State {
+  static State& OfThisRank() {
+    static auto* state = new State();
+    return *state;
   }
 
   // By the leader's rank in the world. A rank has one group, whichever team it leads.
@@ -50,7 +50,7 @@ Member GroupCall::Introduce(const char* engine, std::optional<Reason>& reason) c
                (client.backend() == "cpu" || client.backend() == "reference")) {
       reason = Reason::kCpuBackend;
     } else {
-      auto& group = Kept::OfThisRank().groups[own.world_rank];
+      auto& group = State::OfThisRank().groups[own.world_rank];
       if (group == nullptr)
         group = std::make_unique<client::Group>(*client.get(), client.get()->heap);
       own.token = group->token();
@@ -99,7 +99,7 @@ std::optional<Reason> GroupCall::InGroup(
     const Teams::Team& team, const std::function<void(const client::Group&)>& work) const {
   const Member& leader = members_[team.leader];
   const auto join_and_work = [&](const Client& client) {
-    auto& group = Kept::OfThisRank().groups[leader.world_rank];
+    auto& group = State::OfThisRank().groups[leader.world_rank];
     if (group == nullptr || group->token() != leader.token)
       group = std::make_unique<client::Group>(*client.get(), OwnClient().get()->heap, leader.token);
     work(*group);
@@ -108,7 +108,7 @@ std::optional<Reason> GroupCall::InGroup(
       TryDaemon(kind_, join_and_work, leader.device.data()).failure;
 
   // A daemon that has been given up may yet write its results. So that memory is never used again.
-  if (reason == Reason::kNoDaemon) Kept::OfThisRank().buffers = {};
+  if (reason == Reason::kNoDaemon) State::OfThisRank().buffers = {};
   return reason;
 }
 
@@ -116,15 +116,15 @@ void GroupCall::Note(Verdict verdict, bool has_led) {
   if (verdict < 0) return;
   const auto reason = static_cast<Reason>(verdict);
   failure_ = failure_.value_or(reason);
-  Kept& kept = Kept::OfThisRank();
+  State& state = State::OfThisRank();
 
   // The members notice the new token of the leader's next group.
-  if (reason == Reason::kDataLost && is_leader()) kept.groups.erase(WorldRank());
-  if (has_led && (reason == Reason::kDataLost || reason == Reason::kNoDaemon)) kept.buffers = {};
+  if (reason == Reason::kDataLost && is_leader()) state.groups.erase(WorldRank());
+  if (has_led && (reason == Reason::kDataLost || reason == Reason::kNoDaemon)) state.buffers = {};
 }
 
 std::span<std::byte> GroupCall::Buffer(size_t bytes, int number) {
-  std::span<std::byte>& buffer = Kept::OfThisRank().buffers.at(number);
+  std::span<std::byte>& buffer = State::OfThisRank().buffers.at(number);
   if (buffer.size() >= bytes) return buffer;
 
   // Matrices tend to fill up, and new shared memory is slow to get and to pin.

@@ -32,7 +32,7 @@ struct State {
   }
 
   std::set<std::pair<Seam, std::string>> checked;
-  std::set<Seam> lost;
+  std::set<Seam> differing;
   std::map<Size, Reason> declined;  // For their costs, so that they need no second survey.
   bool lacks_library = false;
   bool has_served = false;
@@ -62,10 +62,10 @@ Comparison CompareValues(const Operation& operation, const Results& ours) {
   return {all.difference / std::max(1.0, all.value), all.difference > kTolerance * all.value};
 }
 
-class Performance {
+class Execution {
  public:
-  explicit Performance(Operation& operation)
-      : operation_(operation), group_(operation.kind(), operation.grid.communicator) {}
+  explicit Execution(Operation& operation)
+      : operation_(operation), steps_(operation.kind(), operation.grid.communicator) {}
 
   // Returns why CP2K's routine has yet to run, if it has.
   std::optional<Reason> Run(Outcome& outcome) {
@@ -73,25 +73,25 @@ class Performance {
       return known->second;
     const char* engine = operation_.kind() == Kind::kXc ? "xc" : "pw";
     const std::vector<Profile> ranks =
-        group_.Survey<Profile>(engine, [&](Profile& own) { return Describe(own); });
-    if (group_.failure()) return group_.failure();
+        steps_.Survey<Profile>(engine, [&](Profile& own) { return Describe(own); });
+    if (steps_.failure()) return steps_.failure();
     const Way way = Choose();
     if (way == Way::kNone)
       return state_.declined[size_] =
-                 group_.teams().spans_nodes() ? Reason::kSeveralNodes : Reason::kTooSmall;
+                 steps_.teams().spans_nodes() ? Reason::kSeveralNodes : Reason::kTooSmall;
 
     const bool repeats = IsVerifying() || std::ranges::any_of(ranks, &Profile::wants_check);
     bool has_waves = true;
-    for (int team = 0; team < group_.teams().size(); ++team)
-      has_waves &= ranks[group_.teams()[team].leader].has_waves != 0;
-    RemoteOperation remote(operation_, group_, has_waves, repeats);
-    const Results results = way == Way::kPointwise ? operation_.pointwise(group_) : remote.Run();
-    state_.lacks_library |= group_.failure() == Reason::kNoLibrary;
-    if (group_.failure()) return group_.failure();
+    for (int team = 0; team < steps_.teams().size(); ++team)
+      has_waves &= ranks[steps_.teams()[team].leader].has_waves != 0;
+    RemoteOperation remote(operation_, steps_, has_waves, repeats);
+    const Results results = way == Way::kPointwise ? operation_.pointwise(steps_) : remote.Run();
+    state_.lacks_library |= steps_.failure() == Reason::kNoLibrary;
+    if (steps_.failure()) return steps_.failure();
 
     state_.has_served = true;
     repeats ? Check(results) : Deliver(results);
-    outcome = {!state_.lost.contains(operation_.seam), remote.has_outputs_on_device()};
+    outcome = {!state_.differing.contains(operation_.seam), remote.has_outputs_on_device()};
     return std::nullopt;
   }
 
@@ -99,7 +99,7 @@ class Performance {
   enum class Way : uint8_t { kNone, kWholeGrids, kPointwise };
 
   std::optional<Reason> Describe(Profile& own) const {
-    if (state_.lost.contains(operation_.seam)) return Reason::kDiffers;
+    if (state_.differing.contains(operation_.seam)) return Reason::kDiffers;
     if (state_.lacks_library) return Reason::kNoLibrary;
     if (operation_.inputs.size() + operation_.outputs.size() > Operation::kMaxParts ||
         !std::ranges::all_of(operation_.inputs, &Part::is_valid) ||
@@ -112,22 +112,22 @@ class Performance {
 
   Way Choose() const {
     constexpr size_t kMostBoxes = 2400;  // So many fit one request.
-    const Costs costs = {group_.machine(),          static_cast<double>(operation_.grid.points),
+    const Costs costs = {steps_.machine(),          static_cast<double>(operation_.grid.points),
                          operation_.ffts,           operation_.grids,
                          GatheredGrids(),           operation_.pointwise_seconds,
                          operation_.pointwise_grids};
-    const bool weighs = ModeOf(operation_.kind()) == "auto";
+    const bool is_auto = ModeOf(operation_.kind()) == "auto";
     const double saved = costs.Cp2kSeconds() - costs.ServedSeconds();
-    if (!group_.teams().spans_nodes()) return !weighs || saved > 0 ? Way::kWholeGrids : Way::kNone;
+    if (!steps_.teams().spans_nodes()) return !is_auto || saved > 0 ? Way::kWholeGrids : Way::kNone;
 
     const size_t boxes =
-        operation_.inputs.size() * group_.communicator().size() +
-        operation_.outputs.size() * std::min(group_.communicator().size(), kMostRanksOnNode);
-    const bool fits = group_.teams().size() <= kMostNodesForWholeGrids && boxes <= kMostBoxes &&
+        operation_.inputs.size() * steps_.communicator().size() +
+        operation_.outputs.size() * std::min(steps_.communicator().size(), kMostRanksOnNode);
+    const bool fits = steps_.teams().size() <= kMostNodesForWholeGrids && boxes <= kMostBoxes &&
                       ModeOf(Kind::kPw) != "none";
     const double saved_pointwise = operation_.pointwise ? costs.PointwiseSavedSeconds() : 0;
-    if (fits && (!weighs || saved > std::max(0.0, saved_pointwise))) return Way::kWholeGrids;
-    return operation_.pointwise && (!weighs || saved_pointwise > 0) ? Way::kPointwise : Way::kNone;
+    if (fits && (!is_auto || saved > std::max(0.0, saved_pointwise))) return Way::kWholeGrids;
+    return operation_.pointwise && (!is_auto || saved_pointwise > 0) ? Way::kPointwise : Way::kNone;
   }
 
   // Levels go between nodes twice: to be added up, and as sums.
@@ -154,11 +154,11 @@ class Performance {
         operation_.compare ? operation_.compare(results) : CompareValues(operation_, results);
     Report(operation_.kind(), comparison, "CP2K does all such calls itself");
     state_.checked.insert(configuration_);
-    if (comparison.is_wrong) state_.lost.insert(operation_.seam);
+    if (comparison.is_wrong) state_.differing.insert(operation_.seam);
   }
 
   Operation& operation_;
-  GroupCall group_;
+  GroupCall steps_;
   State& state_ = State::OfThisRank();
   const std::pair<Seam, std::string> configuration_ = {
       operation_.seam, operation_.configuration + (operation_.grid.is_half_space ? " half" : "")};
@@ -167,7 +167,7 @@ class Performance {
 
 std::optional<Reason> TryServing(Operation& operation, Outcome& outcome) {
   if (ModeOf(operation.kind()) == "auto" && IsTiny(operation.grid.points)) return Reason::kTooSmall;
-  return IsInReach(operation.grid.communicator) ? Performance(operation).Run(outcome)
+  return IsInReach(operation.grid.communicator) ? Execution(operation).Run(outcome)
                                                 : Reason::kOtherRanks;
 }
 

@@ -27,7 +27,7 @@ auto& Checked() {
   return *checked;
 }
 
-bool is_lost = false;
+bool has_differed = false;
 
 class Equation {
  public:
@@ -114,18 +114,19 @@ void SolveOnHost(void* solver, const ComplexArray* density, double* energy, Comp
 
   // What a rank can do. The least of all counts.
   enum class Ability : uint8_t { kNothing, kCheck, kSolve };
-  struct Share {
+  struct Contribution {
     double energy;
     Ability ability;
   } own = {0, Ability::kNothing};
   const Equation equation(*grid, *density, *potential);
-  if (HasServed() && !is_lost && Part::Of(*density, *grid).is_valid &&
+  if (HasServed() && !has_differed && Part::Of(*density, *grid).is_valid &&
       Part::Of(*potential, *grid).is_valid && potential->values.data != density->values.data) {
-    own = Checked().contains(key) && !IsVerifying() ? Share{equation.Solve(), Ability::kSolve}
-                                                    : Share{0, Ability::kCheck};
+    own = Checked().contains(key) && !IsVerifying()
+              ? Contribution{equation.Solve(), Ability::kSolve}
+              : Contribution{0, Ability::kCheck};
   }
-  Share all = {0, Ability::kSolve};
-  for (const Share& rank : grid->communicator.AllGather(own))
+  Contribution all = {0, Ability::kSolve};
+  for (const Contribution& rank : grid->communicator.AllGather(own))
     all = {all.energy + rank.energy, std::min(all.ability, rank.ability)};
 
   if (all.ability == Ability::kSolve) {
@@ -136,7 +137,7 @@ void SolveOnHost(void* solver, const ComplexArray* density, double* energy, Comp
   if (all.ability == Ability::kNothing) return;
   const Comparison comparison = equation.Compare(energy);
   Report(Kind::kPw, comparison, "CP2K solves Poisson's equation itself");
-  is_lost = comparison.is_wrong;
+  has_differed = comparison.is_wrong;
 
   constexpr size_t kMostSolvers = 64;  // Each new cell can bring another.
   if (Checked().size() == kMostSolvers) Checked().clear();

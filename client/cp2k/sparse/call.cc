@@ -22,14 +22,14 @@ namespace rankmux::cp2k::sparse {
 namespace {
 
 // What this rank has learnt of one library.
-struct Trust {
-  static Trust& In(Kind kind) {
-    static auto* trust = new std::map<Kind, Trust>();
-    return (*trust)[kind];
+struct State {
+  static State& In(Kind kind) {
+    static auto* states = new std::map<Kind, State>();
+    return (*states)[kind];
   }
 
   std::set<uint32_t> checked;  // Configurations.
-  bool is_lost = false;
+  bool has_differed = false;
 };
 
 // What each rank tells the others before anything is staged.
@@ -62,14 +62,14 @@ Spread SpreadOf(const Teams& teams, std::span<const Position> positions) {
   if (teams.size() == 1) return {};
   std::vector<int> ranks(positions.size());
   std::iota(ranks.begin(), ranks.end(), 0);
-  const Footprint all(ranks, positions);
+  const Coverage all(ranks, positions);
   const auto widen = [&](Spread::Need& need, std::span<const int> some) {
     const auto fraction = [](const auto& part, const auto& whole) {
       return static_cast<double>(part.size()) / std::max(1.0, static_cast<double>(whole.size()));
     };
-    const Footprint footprint(some, positions);
-    need = {std::max(need.of_a, fraction(footprint.rows, all.rows)),
-            std::max(need.of_b, fraction(footprint.columns, all.columns))};
+    const Coverage coverage(some, positions);
+    need = {std::max(need.of_a, fraction(coverage.rows, all.rows)),
+            std::max(need.of_b, fraction(coverage.columns, all.columns))};
   };
   Spread spread = {static_cast<double>(teams.size()), {0, 0}, {0, 0}};
   for (int team = 0; team < teams.size(); ++team) widen(spread.of_team, teams[team].ranks);
@@ -93,14 +93,14 @@ bool ShapesMatch(const Call& call) {
 
 class Product {
  public:
-  explicit Product(const Call& call) : call_(call), group_(call.kind, call.communicator) {}
+  explicit Product(const Call& call) : call_(call), steps_(call.kind, call.communicator) {}
 
   Outcome Run() {
     const std::vector<Profile> ranks =
-        group_.Survey<Profile>("sparse", [&](Profile& own) { return Describe(own); });
+        steps_.Survey<Profile>("sparse", [&](Profile& own) { return Describe(own); });
     const auto any = [&](auto flag) { return std::ranges::any_of(ranks, flag); };
     const ProductCosts costs = CostsOf(ranks);
-    std::optional<Reason> reason = group_.failure();
+    std::optional<Reason> reason = steps_.failure();
     if (!reason && !MakePlan(ranks, costs)) reason = Reason::kTooSmall;
 
     std::optional<Recorder> recorder;
@@ -120,7 +120,7 @@ class Product {
                    .flops = call_.run_original(*call_.a, *call_.b, *call_.c)};
       recorder->Finish(label_.value_or(""));
     }
-    outcome.spans_nodes = group_.teams().spans_nodes();
+    outcome.spans_nodes = steps_.teams().spans_nodes();
     return outcome;
   }
 
@@ -129,22 +129,22 @@ class Product {
   // library is faster still.
   bool MakePlan(const std::vector<Profile>& ranks, const ProductCosts& costs) {
     for (const Profile& rank : ranks) plan_.positions.push_back(rank.position);
-    const bool weighs = ModeOf(call_.kind) == "auto";
-    Teams daemons = group_.TeamsIf(Teams::Split::kByDaemon);
-    Spread spread = SpreadOf(group_.teams(), plan_.positions);
+    const bool is_auto = ModeOf(call_.kind) == "auto";
+    Teams daemons = steps_.TeamsIf(Teams::Split::kByDaemon);
+    Spread spread = SpreadOf(steps_.teams(), plan_.positions);
     if (const Spread finer = SpreadOf(daemons, plan_.positions);
-        !weighs || costs.ServedSeconds(finer) < costs.ServedSeconds(spread)) {
-      group_.SetTeams(std::move(daemons));
+        !is_auto || costs.ServedSeconds(finer) < costs.ServedSeconds(spread)) {
+      steps_.SetTeams(std::move(daemons));
       spread = finer;
     }
     plan_.panels = CutIntoPanels(call_.inner_sizes(), static_cast<int>(costs.Panels(spread)));
-    return !weighs || costs.ServedSeconds(spread) < costs.LibrarySeconds(spread);
+    return !is_auto || costs.ServedSeconds(spread) < costs.LibrarySeconds(spread);
   }
 
   std::optional<Reason> Describe(Profile& own) {
     if (call_.communicator.is_leader()) label_ = LabelOfNextProduct(call_.kind);
     own.wants_recording = label_.has_value();
-    if (trust_.is_lost) return Reason::kDiffers;
+    if (state_.has_differed) return Reason::kDiffers;
     if (!ListOperands(call_, operands_)) return Reason::kUnsupported;
     own = {.a_values = operands_.a.num_values(),
            .b_values = call_.BlocksOfB(operands_).num_values(),
@@ -152,7 +152,7 @@ class Product {
            .panel_bytes = PanelBytes(),
            .position = PositionIn(*call_.c),
            .is_listed = 1,
-           .wants_check = !trust_.checked.contains(ConfigurationOf(call_)),
+           .wants_check = !state_.checked.contains(ConfigurationOf(call_)),
            .wants_recording = own.wants_recording};
     return std::nullopt;
   }
@@ -163,7 +163,7 @@ class Product {
       for (const Profile& rank : ranks) sum += static_cast<double>(rank.*values);
       return matrix.symmetry != RANKMUX_GENERAL ? 2 * sum : sum;
     };
-    return {group_.machine(),
+    return {steps_.machine(),
             total(&Profile::a_values, *call_.a),
             total(&Profile::b_values, *call_.b),
             total(&Profile::c_values, *call_.c),
@@ -176,8 +176,8 @@ class Product {
     int64_t flops = 0;
     const Comparison comparison = RepeatAndCompare(call, operands, ours, flops);
     Report(call.kind, comparison, "CP2K does all such calls itself");
-    trust_.checked.insert(ConfigurationOf(call));
-    trust_.is_lost |= comparison.is_wrong;
+    state_.checked.insert(ConfigurationOf(call));
+    state_.has_differed |= comparison.is_wrong;
     return flops;
   }
 
@@ -185,16 +185,16 @@ class Product {
     const MadeUpCall made_up(call_);
     Operands operands;
     ListOperands(made_up.call(), operands);
-    const RemoteResult ours = MultiplyInDaemons(made_up.call(), operands, plan_, group_);
-    if (group_.failure()) return group_.failure();
+    const RemoteResult ours = MultiplyInDaemons(made_up.call(), operands, plan_, steps_);
+    if (steps_.failure()) return steps_.failure();
     Repeat(made_up.call(), operands, ours);
-    return trust_.is_lost ? std::optional(Reason::kDiffers) : std::nullopt;
+    return state_.has_differed ? std::optional(Reason::kDiffers) : std::nullopt;
   }
 
   // If it `repeats` the call, CP2K gets the library's own result.
   Outcome Serve(bool repeats) {
-    RemoteResult result = MultiplyInDaemons(call_, operands_, plan_, group_);
-    if (group_.failure()) return {group_.failure()};
+    RemoteResult result = MultiplyInDaemons(call_, operands_, plan_, steps_);
+    if (steps_.failure()) return {steps_.failure()};
     if (repeats) {
       result.flops = Repeat(call_, operands_, result);
     } else {
@@ -204,8 +204,8 @@ class Product {
   }
 
   const Call& call_;
-  GroupCall group_;
-  Trust& trust_ = Trust::In(call_.kind);
+  GroupCall steps_;
+  State& state_ = State::In(call_.kind);
   Operands operands_;
   Plan plan_;
   std::optional<std::string> label_;  // If this rank leads, and wants to record the call.

@@ -12,8 +12,8 @@ using client::Group;
 
 class RemoteProduct {
  public:
-  RemoteProduct(const Call& call, const Operands& operands, const Plan& plan, GroupCall& group)
-      : call_(call), operands_(operands), plan_(plan), steps_(group) {}
+  RemoteProduct(const Call& call, const Operands& operands, const Plan& plan, GroupCall& steps)
+      : call_(call), operands_(operands), plan_(plan), steps_(steps) {}
 
   RemoteResult Run() {
     Prepare();
@@ -130,8 +130,8 @@ class RemoteProduct {
 }  // namespace
 
 RemoteResult MultiplyInDaemons(const Call& call, const Operands& operands, const Plan& plan,
-                               GroupCall& group) {
-  return RemoteProduct(call, operands, plan, group).Run();
+                               GroupCall& steps) {
+  return RemoteProduct(call, operands, plan, steps).Run();
 }
 
 }  // namespace rankmux::cp2k::sparse

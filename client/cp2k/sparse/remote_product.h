@@ -25,9 +25,9 @@ struct RemoteResult {
 
 // The steps of a group call from after its survey. The ranks stage and exchange a panel while the
 // daemons compute the one before, and at the end each rank gets its share. CP2K's data is left as
-// it is. The result is valid unless group.failure() is set.
+// it is. The result is valid unless steps.failure() is set.
 RemoteResult MultiplyInDaemons(const Call& call, const Operands& operands, const Plan& plan,
-                               GroupCall& group);
+                               GroupCall& steps);
 
 }  // namespace rankmux::cp2k::sparse
 

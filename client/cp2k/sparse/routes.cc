@@ -25,7 +25,7 @@ void ForEachUse(const Call& call, bool is_of_a, rankmux_block place, Visit visit
 
 }  // namespace
 
-Footprint::Footprint(std::span<const int> ranks, std::span<const Position> positions) {
+Coverage::Coverage(std::span<const int> ranks, std::span<const Position> positions) {
   std::set<int32_t> of_rows, of_columns;
   for (const int rank : ranks) {
     if (positions[rank].row < 0) continue;
@@ -56,7 +56,7 @@ class Routes::Sorter {
          std::span<const int32_t> panels)
       : call_(call), teams_(teams), panels_(panels.size() - 1), panel_of_(panels.back()) {
     for (int team = 0; team < teams.size(); ++team)
-      footprints_.emplace_back(teams[team].ranks, positions);
+      coverages_.emplace_back(teams[team].ranks, positions);
     for (size_t panel = 0; panel < panels_; ++panel)
       std::fill(panel_of_.begin() + panels[panel], panel_of_.begin() + panels[panel + 1], panel);
   }
@@ -123,7 +123,7 @@ class Routes::Sorter {
 
   std::vector<Destination> DestinationsOf(const Audience& audience) const {
     const auto needs = [&](int team) {
-      const auto& [rows, columns] = footprints_[team];
+      const auto& [rows, columns] = coverages_[team];
       using std::ranges::binary_search;
       return binary_search(rows, audience[0]) || binary_search(rows, audience[1]) ||
              binary_search(columns, audience[2]) || binary_search(columns, audience[3]);
@@ -143,8 +143,8 @@ class Routes::Sorter {
   const Call& call_;
   const Teams& teams_;
   const size_t panels_;
-  std::vector<uint32_t> panel_of_;     // By inner block.
-  std::vector<Footprint> footprints_;  // By team.
+  std::vector<uint32_t> panel_of_;   // By inner block.
+  std::vector<Coverage> coverages_;  // By team.
 };
 
 Routes::Routes(const Call& call, const Operands& operands, const Teams& teams,

@@ -25,8 +25,8 @@ struct Position {
 };
 
 // The rows and columns of that grid in which some ranks lie, sorted.
-struct Footprint {
-  Footprint(std::span<const int> ranks, std::span<const Position> positions);
+struct Coverage {
+  Coverage(std::span<const int> ranks, std::span<const Position> positions);
 
   std::vector<int32_t> rows, columns;
 };

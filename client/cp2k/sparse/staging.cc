@@ -35,13 +35,13 @@ void Layout::Fill(int number) {
   for (const auto& write : writers_) write();
 }
 
-StagedPanel::StagedPanel(const GroupCall& call, const Routes& routes, int panel)
-    : call_(call), routes_(routes), panel_(panel) {
-  if (!call.teams().spans_nodes()) return;
-  const int ranks = call.communicator().size();
+StagedPanel::StagedPanel(const GroupCall& steps, const Routes& routes, int panel)
+    : steps_(steps), routes_(routes), panel_(panel) {
+  if (!steps.teams().spans_nodes()) return;
+  const int ranks = steps.communicator().size();
   std::vector<Sizes> sizes(ranks);
   incoming_.resize(ranks);
-  Communicator::Messages messages(call.communicator());
+  Communicator::Messages messages(steps.communicator());
   for (const auto& [receiver, reach, destination] : outgoing_) {
     for (int operand = 0; operand < routes.num_operands(); ++operand) {
       const LocalBlocks& section = *routes.SectionFor(panel, operand, destination);
@@ -56,24 +56,24 @@ StagedPanel::StagedPanel(const GroupCall& call, const Routes& routes, int panel)
 }
 
 std::vector<StagedPanel::Outgoing> StagedPanel::ListOutgoing() const {
-  const Teams& teams = call_.teams();
+  const Teams& teams = steps_.teams();
   std::vector<Outgoing> outgoing;
   for (int node = 0; node < std::ssize(teams.nodes()); ++node) {
-    if (node == call_.team().node) continue;
+    if (node == steps_.team().node) continue;
     outgoing.push_back(
-        {teams.ProxyOf(call_.rank(), node), kSeveralTeams, {node, Routes::kSeveralTeams}});
+        {teams.ProxyOf(steps_.rank(), node), kSeveralTeams, {node, Routes::kSeveralTeams}});
     for (const int team : teams.nodes()[node].teams)
       outgoing.push_back(
-          {Teams::ReceiverAmong(teams[team].ranks, call_.rank()), kOneTeam, {node, team}});
+          {Teams::ReceiverAmong(teams[team].ranks, steps_.rank()), kOneTeam, {node, team}});
   }
   return outgoing;
 }
 
 bool StagedPanel::ReceivesFrom(int sender) const {
-  const int node = call_.team().node;
-  return call_.teams().NodeOf(sender) != node &&
-         (call_.teams().ProxyOf(sender, node) == call_.rank() ||
-          Teams::ReceiverAmong(call_.team().ranks, sender) == call_.rank());
+  const int node = steps_.team().node;
+  return steps_.teams().NodeOf(sender) != node &&
+         (steps_.teams().ProxyOf(sender, node) == steps_.rank() ||
+          Teams::ReceiverAmong(steps_.team().ranks, sender) == steps_.rank());
 }
 
 void StagedPanel::AddTo(Layout& layout) {
@@ -84,8 +84,8 @@ void StagedPanel::AddTo(Layout& layout) {
       if (!sections_.contains(section))
         sections_[section] = layout.Add(*section, /*with_values=*/true);
     };
-    add({call_.team().node, Routes::kSeveralTeams});
-    for (const int team : call_.node().teams) add({call_.team().node, team});
+    add({steps_.team().node, Routes::kSeveralTeams});
+    for (const int team : steps_.node().teams) add({steps_.team().node, team});
     for (const Outgoing& each : outgoing_) add(each.destination);
 
     for (const Reach reach : {kSeveralTeams, kOneTeam}) {
@@ -103,18 +103,18 @@ void StagedPanel::AddTo(Layout& layout) {
 StagedPanel::Parts StagedPanel::PartsFor(const Teams::Team& team, int operand,
                                          const client::Group& group) const {
   operand = std::min(operand, routes_.num_operands() - 1);
-  const int number = call_.teams().TeamOf(team.leader);
+  const int number = steps_.teams().TeamOf(team.leader);
   const auto locate = [&](const Layout::Blocks& blocks) {
     return PartRegions::Of(blocks, *layout_, group);
   };
   return {locate(Staged(operand, {team.node, Routes::kSeveralTeams})),
           locate(Staged(operand, {team.node, number})), locate(received_[operand][kSeveralTeams]),
-          &team == &call_.team() ? locate(received_[operand][kOneTeam]) : PartRegions()};
+          &team == &steps_.team() ? locate(received_[operand][kOneTeam]) : PartRegions()};
 }
 
 void StagedPanel::ExchangeBetweenNodes() const {
-  const Teams& teams = call_.teams();
-  if (!teams.spans_nodes() || call_.failure()) return;
+  const Teams& teams = steps_.teams();
+  if (!teams.spans_nodes() || steps_.failure()) return;
   for (int operand = 0; operand < routes_.num_operands(); ++operand) {
     for (const Reach reach : {kSeveralTeams, kOneTeam}) {
       if (reach == kOneTeam && teams.size() == std::ssize(teams.nodes())) continue;
@@ -128,12 +128,12 @@ void StagedPanel::Exchange(int operand, Reach reach, bool of_values) const {
   const auto piece = [&](const Layout::Blocks& blocks) {
     return (*layout_)[of_values ? blocks.values : blocks.places];
   };
-  Communicator::Messages messages(call_.communicator());
+  Communicator::Messages messages(steps_.communicator());
   for (const Outgoing& each : outgoing_) {
     if (each.reach == reach) messages.Send(each.receiver, piece(Staged(operand, each.destination)));
   }
   std::span<std::byte> room = piece(received_[operand][reach]);
-  call_.CountNetworkBytes(room.size());
+  steps_.CountNetworkBytes(room.size());
   for (int sender = 0; sender < std::ssize(incoming_); ++sender) {
     const Size& size = incoming_[sender][operand][reach];
     const size_t bytes =

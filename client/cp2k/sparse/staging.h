@@ -63,7 +63,7 @@ class StagedPanel {
   using Parts = std::array<PartRegions, 4>;
 
   // Collective: the ranks tell each other how much will come.
-  StagedPanel(const GroupCall& call, const Routes& routes, int panel);
+  StagedPanel(const GroupCall& steps, const Routes& routes, int panel);
 
   // For a step. The layout must outlive this object, and be filled before the rest is called.
   void AddTo(Layout& layout);
@@ -94,7 +94,7 @@ class StagedPanel {
   }
   void Exchange(int operand, Reach reach, bool of_values) const;
 
-  const GroupCall& call_;
+  const GroupCall& steps_;
   const Routes& routes_;
   const int panel_;
   const std::vector<Outgoing> outgoing_ = ListOutgoing();

@@ -56,7 +56,7 @@ void TeamRequest::AddLists(Layout& layout, std::span<const int32_t> row_counts) 
 int TeamRequest::ShareOf(int rank) const {
   const auto [row, column] = positions_[rank];
   if (row < 0 || steps_.teams().TeamOf(rank) != steps_.teams().TeamOf(steps_.rank())) return -1;
-  return IndexOf(footprint_.rows, row) * columns_.count + IndexOf(footprint_.columns, column);
+  return IndexOf(coverage_.rows, row) * columns_.count + IndexOf(coverage_.columns, column);
 }
 
 void TeamRequest::Submit(const client::Group& group, std::span<const Staged> ranks,

@@ -66,8 +66,8 @@ class TeamRequest {
   const Call& call_;
   const GroupCall& steps_;
   const std::span<const Position> positions_;
-  const Footprint footprint_{steps_.team().ranks, positions_};
-  const Axis rows_{call_.c->rows, footprint_.rows}, columns_{call_.c->columns, footprint_.columns};
+  const Coverage coverage_{steps_.team().ranks, positions_};
+  const Axis rows_{call_.c->rows, coverage_.rows}, columns_{call_.c->columns, coverage_.columns};
 
   const Layout* layout_ = nullptr;
   std::array<Layout::Piece, 3> sizes_, owners_;
