@@ -58,7 +58,8 @@ rankmux_sparse_result MultiplyAndFetch(rankmux_client& client, const rankmux_spa
   const size_t nblocks = rankmux_v1_SparseShare_blocks(*shares),
                nvalues = rankmux_v1_SparseShare_values(*shares);
 
-  // The larger comes first, so that the other cannot take the room that it had in the last call.
+  // The values come first, so that the far smaller list of blocks cannot split the hole that the
+  // last call's values have left in the heap.
   auto values = Allocate<double>(client, nvalues);
   auto blocks = Allocate<rankmux_block>(client, nblocks);
   if (kept.get() != 0) {
@@ -109,8 +110,8 @@ rankmux_v1_SparseMultiply* EncodeSparseOptions(const rankmux_sparse_desc& desc, 
 rankmux_status rankmux_sparse_multiply(rankmux_client* client, const rankmux_sparse_desc* desc,
                                        rankmux_sparse_result* result) {
   using rankmux::client::NotNull;
-  rankmux_status status =
-      RANKMUX_DATA_LOST;  // A restart between the two requests loses the result.
+  // A restart between the product and the fetch loses the result, so both are repeated.
+  rankmux_status status = RANKMUX_DATA_LOST;
   for (int tries = 0; status == RANKMUX_DATA_LOST && tries <= rankmux::wire::kRestarts; ++tries) {
     status = rankmux::client::Guarded([&] {
       NotNull("result", result) = {};

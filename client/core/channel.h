@@ -76,12 +76,11 @@ class Channel {
   const std::unique_ptr<Carrier> carrier_;
   Mutex mutex_;
   ConditionVariable received_;
-  std::unordered_map<uint64_t, Reply> replies_
-      ABSL_GUARDED_BY(mutex_);  // By id, until they are awaited.
+  // By id, until they are awaited.
+  std::unordered_map<uint64_t, Reply> replies_ ABSL_GUARDED_BY(mutex_);
   uint64_t last_id_ ABSL_GUARDED_BY(mutex_) = 0;
   int unanswered_ ABSL_GUARDED_BY(mutex_) = 0;
-  bool receiving_ ABSL_GUARDED_BY(mutex_) =
-      false;  // Whether a thread is inside the carrier's Receive.
+  bool receiving_ ABSL_GUARDED_BY(mutex_) = false;  // A thread is inside carrier_->Receive.
   std::optional<std::string> broken_ ABSL_GUARDED_BY(mutex_);  // Why no more replies can come.
 };
 

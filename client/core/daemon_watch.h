@@ -26,7 +26,7 @@ class DaemonWatch {
   // the whole job may have been suspended.
   void Check();
 
-  // Throws DaemonGone after that. The daemon's replies then speak of memory that the rank has left.
+  // Throws DaemonGone once the memory is cut off, since the daemon's results no longer reach it.
   void CheckNotGivenUp() const { mappings_.CheckShared(); }
 
  private:

@@ -46,7 +46,7 @@ std::optional<Devices> AllowedDevices(const Address& address) {
   return node::AwaitDeviceList();
 }
 
-// GPUs, whose names are capitals, come first.
+// Sorted by name, which puts GPUs first as their ids start with capitals. Aliases come last.
 std::vector<std::string> DeviceFoldersIn(const std::string& job) {
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(job.c_str()), closedir);
   if (listing == nullptr && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
@@ -61,7 +61,7 @@ std::vector<std::string> DeviceFoldersIn(const std::string& job) {
   return paths;
 }
 
-// An alias there may lead to another host or job.
+// Those of node::OuterJobDirectories, without aliases, which may lead to another host or job.
 std::vector<std::string> OuterDeviceFolders() {
   std::vector<std::string> paths;
   for (const std::string& job : node::OuterJobDirectories())

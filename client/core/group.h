@@ -43,23 +43,24 @@ class PendingCall {
 // memory with its daemon, and outlive this object.
 class Group {
  public:
-  // Creates one as its leader, or joins the one with this token. `memory` may be the heap of
-  // another client.
+  // Creates a group as its leader, or joins the one whose grant is `token`. `memory` is the heap
+  // that this member's operands lie in, and may be another client's.
   Group(rankmux_client& client, Heap& memory, uint64_t token = 0);
 
   uint64_t token() const { return token_; }
   rankmux_client& client() const { return client_; }
 
-  // How the leader names some of that memory.
+  // The region by which the leader's requests name these bytes of `memory`.
   Region Locate(std::span<const std::byte> bytes) const;
 
-  // The same for `count` doubles of one of its arrays.
+  // The same for `count` doubles of one of this client's arrays.
   Region Locate(uint64_t array, size_t first, size_t count) const {
     return {array, first * sizeof(double), count * sizeof(double), member_, /*is_array=*/1};
   }
 
   // Sends a request and waits for it. The leader's may name the regions of all members. After a
-  // restart of the daemon it fails with RANKMUX_DATA_LOST, so its outputs may overlap its inputs.
+  // restart of the daemon it fails with RANKMUX_DATA_LOST and is not computed again, so its outputs
+  // may overlap its inputs.
   Reply Call(Message& message) const;
   PendingCall Submit(Message message) const;
 

@@ -106,7 +106,8 @@ GrpcDaemon DialGrpc(const char* directory, const char* devices) {
   Endpoint endpoint({directory, devices}, kGrpc.shares_memory);
   auto channel = ChannelOn(endpoint.Dial());
   std::error_code gone;
-  const auto folder =  // Not an alias.
+  // The endpoint's path may be an alias. The socket's real folder has the device's id.
+  const auto folder =
       std::filesystem::canonical(std::filesystem::path(endpoint.path()) / node::kGrpcSocket, gone)
           .parent_path();
   return {std::move(channel), folder,

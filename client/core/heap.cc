@@ -39,7 +39,7 @@ uint64_t Announce(const FileDescriptor& memfd, size_t bytes, Channel& channel) {
   return rankmux_v1_Reply_handle(channel.Call(message, memfd.get()).get());
 }
 
-// A restart of the daemon restores it.
+// Announces a segment now, and again to each restarted daemon. Returns its handle.
 uint64_t Attach(const std::shared_ptr<const FileDescriptor>& memfd, size_t bytes,
                 ReconnectingSession& session) {
   const auto announce = [=](Channel& channel) { return Announce(*memfd, bytes, channel); };

@@ -50,8 +50,8 @@ class Heap {
   // Empty unless all the bytes lie in one segment.
   std::optional<Region> Find(std::span<const std::byte> bytes) const;
 
-  // The same for another daemon, which is given that segment too. `other` must share memory, and
-  // outlive this heap. Throws if that fails.
+  // As Find, for the daemon of `other`, which is given that segment too. `other` must share memory,
+  // and outlive this heap. Throws if that fails.
   Region Lend(std::span<const std::byte> bytes, ReconnectingSession& other);
 
  private:

@@ -29,7 +29,7 @@ class ReconnectingSession {
  public:
   // How to make one object again in a new daemon.
   struct Restorer {
-    std::function<uint64_t(Channel&)> make;  // Returns the handle. Null if the data would be lost.
+    std::function<uint64_t(Channel&)> make;  // Returns the handle. Null if it cannot be remade.
     bool is_segment = false;  // Segments are restored first, since the others are made from them.
   };
 

@@ -46,7 +46,7 @@ struct rankmux_request {
   void Submit();
   bool Ready();
 
-  // Returns the fraction that is done.
+  // Asks the daemon what fraction is done, and if `cancel` is set, to cancel the request.
   double Follow(bool cancel);
 
   // Sends the request again if the daemon is restarted meanwhile.

@@ -23,7 +23,7 @@ bool MakePrivate(std::byte* data, size_t bytes, const FileDescriptor& memfd) {
   }
   const size_t page = sysconf(_SC_PAGESIZE);
   for (size_t offset = 0; offset < bytes; offset += page) {
-    // A compiler may turn an atomic addition of zero into a load.
+    // Writes a byte back unchanged. An atomic addition of zero might be compiled to a mere load.
     std::atomic_ref first(*reinterpret_cast<unsigned char*>(data + offset));
     for (unsigned char value = first; !first.compare_exchange_weak(value, value);) {
     }

@@ -61,8 +61,8 @@ void rankmux_disconnect(rankmux_client* client);
 const char* rankmux_backend(const rankmux_client* client);
 const char* rankmux_device(const rankmux_client* client);
 
-/* Nonzero if the daemon's back end has a kind of work: "grid", "multiply", "sparse" or "triples".
- */
+/* Nonzero if the daemon's back end has a kind of work. Those of this header are "grid", "multiply",
+ * "sparse" and "triples". */
 int rankmux_has_kind(const rankmux_client* client, const char* kind);
 
 /* Tells which ranks of a node have the same daemon. */
@@ -388,8 +388,8 @@ rankmux_status rankmux_triples_async(rankmux_client* client, const rankmux_tripl
 /* The fraction of a triples request that is done. Other requests count as done. */
 rankmux_status rankmux_progress(rankmux_request* request, double* fraction);
 
-/* Unless a triples request ends first, waiting for it then gives RANKMUX_CANCELLED and no result.
- */
+/* Cancels a triples request. Unless it ends first, waiting for it then gives RANKMUX_CANCELLED and
+ * no result. */
 rankmux_status rankmux_cancel(rankmux_request* request);
 
 /* Nonzero if the daemon has answered, or has gone. Never blocks. */

@@ -1,4 +1,4 @@
-"""The way in."""
+"""`connect`, and the `Client` that makes all other objects."""
 
 import contextlib
 import ctypes

@@ -37,9 +37,10 @@ def _relay(launcher: "subprocess.Popen[bytes]", messages: IO[bytes]) -> None:
 
 
 class Launcher:
-    """Starts what daemons the visible devices lack.
+    """Starts a daemon for each visible device that has none.
 
-    Its command ends with its input: when its last session ends, or this process, however.
+    The command that it runs only waits for its input to close. That happens when the last session
+    of this object ends, or when this process does, even if it is killed.
     """
 
     def __init__(self, backend: str, directory: bytes | None) -> None:
@@ -75,5 +76,5 @@ class Launcher:
         when_collected(self, stdin.close)
 
     def connect(self, devices: bytes | None = None) -> Session:
-        """To that of these devices, by default of all, which has the fewest clients."""
+        """Connects to the one of `devices`, by default of all, that has the fewest clients."""
         return Session(self._directory, devices or self.devices, self)

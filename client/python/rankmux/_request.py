@@ -86,7 +86,7 @@ class Request(Generic[T]):
         return self._call.progress()
 
     def cancel(self) -> None:
-        """Unless a triples request ends first, `wait` then raises `Cancelled`."""
+        """Cancels a triples request. Unless it ends first, `wait` then raises `Cancelled`."""
         self._call.cancel()
 
     def wait(self, progress: Callable[[float], object] | None = None) -> T:
@@ -107,7 +107,7 @@ class Request(Generic[T]):
         return self._result()
 
     def _sleep_until_ready(self, progress: Callable[[float], object] | None) -> None:
-        """Python handles no signal inside a C call. Looking now and then costs at most 3%."""
+        """Polls, since Python handles no signal inside a C call. That adds at most 3%."""
         start = reported = time.monotonic()
         while not self.ready():
             now = time.monotonic()

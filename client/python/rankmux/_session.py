@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 
 def when_collected(owner: object, action: Callable[[], object]) -> Callable[[], object]:
-    """Returns a function that runs `action` sooner. The end of the process needs no such care."""
+    """Runs `action` when `owner` is collected, but not at exit or in a forked child.
+
+    Returns a function that runs it at once instead.
+    """
 
     def unless_forked(pid: int = os.getpid()) -> None:
         if os.getpid() == pid:

@@ -37,7 +37,7 @@ class Source(Protocol):
 
 
 def _working(clients: list[Client]) -> list[Client]:
-    """Those that a daemon has taken back, or else one of a new daemon."""
+    """The clients that still reach a daemon, or else a new client."""
     working = []
     for client in clients:
         with contextlib.suppress(Unavailable):
@@ -146,7 +146,10 @@ def _scaled(report: Report, before: float, share: float, fraction: float) -> Non
 def _compute(
     copies: list[Tensors], parts: range, first: int, count: int, report: Report | None
 ) -> list[float]:
-    """Each copy takes one of `parts`, which end with the team's last. The first is reported."""
+    """Copy i computes part `parts[i]`, of `parts.stop` in the whole team.
+
+    `report` follows the first copy only.
+    """
     with contextlib.ExitStack() as in_flight:
         requests = []
         for part, tensors in zip(parts, copies, strict=False):

@@ -81,7 +81,8 @@ def _correction(
 ) -> float:
     team = Team() if comm is None else MpiTeam(comm)
     try:
-        # Two SCF runs may mix degenerate orbitals differently, and parts of their sums do not add.
+        # Only rank 0's tensors are used. Another rank's SCF may mix degenerate orbitals
+        # differently, and partial sums over different orbitals do not add up.
         tensors = team.each(lambda: PyscfTensors(call) if team.rank == 0 else None)
         if team.first(lambda: tensors and tensors.is_empty):
             return 0.0
