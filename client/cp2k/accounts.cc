@@ -15,7 +15,7 @@ void CountServed(Kind kind, uint64_t calls, double seconds) {
 void CountDeclined(Kind kind, Reason reason) {
   ++node::KindCounters::OfThisProcess()[kind].declined[static_cast<size_t>(reason)];
 
-  // The summary's first line has all grid calls that CP2K did, and DBM's calls unless by choice.
+  // The summary's first line counts every declined grid call, and DBM's unless declined by choice.
   if (kind == Kind::kGrid || (kind == Kind::kDbm && !IsByChoice(reason)))
     ++RunCounters::OfThisProcess().left_to_cpu;
 }

@@ -24,7 +24,7 @@ void CountDeclinedOrStop(Kind kind, Reason reason);
 // Whether a call is left to CP2K by choice, which is no fallback.
 bool IsByChoice(Reason reason);
 
-// Counts one call as either, and returns whether it was served.
+// Counts one call as served or declined, and returns whether it was served.
 bool Count(Kind kind, const Attempt& attempt);
 
 }  // namespace rankmux::cp2k

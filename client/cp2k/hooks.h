@@ -20,14 +20,14 @@ struct Host {
   // Unless it is known, a seam may rely only on what CP2K does not define, such as ScaLAPACK's
   // interface, or on what the seam has tried. With --try-release it is the predecessor.
   Release release;
-  bool is_newer;   // Than all known releases, even with that flag.
+  bool is_newer;   // Later than all known releases, whether or not --try-release is set.
   bool opens_gpu;  // A GPU build of CP2K.
 
   // Why no seam can serve anything, if so. The seams then only have their calls counted.
   std::optional<node::Reason> obstacle;
 };
 
-// The functions of the seams. They are called once, before any hook goes on.
+// The Install...Seam functions. They are called once, before any hook goes on.
 #define SEAM(function) void function(const Host& host);
 #define HOOK(symbol)
 #define IMPORT(symbol)
@@ -75,7 +75,7 @@ class Routine {
     return get()(arguments...);
   }
 
-  // For a seam's function: from now on, CP2K's calls of this hook go to `replacement`.
+  // For an Install...Seam function: from now on, CP2K's calls of this hook go to `replacement`.
   void RedirectTo(Signature* replacement) const {
     SetJumpTarget(symbol_, reinterpret_cast<void*>(replacement));
   }

@@ -48,8 +48,8 @@ struct Layouts {
   bool dbm_filters_by_float;   // It compares a norm that is rounded to float with eps.
   bool dbm_counts_own_flops;   // If not, it tells the mean of all ranks.
 
-  const PwOffsets* pw;  // Null for the releases that have one type for all plane-wave arrays.
-  bool xc_has_weights;  // The functional's routines have that argument.
+  const PwOffsets* pw;  // Null before 2024.2, where all plane-wave arrays have one type.
+  bool xc_has_weights;  // The functional's routines take a `weights` argument.
 };
 
 inline constexpr std::array kLayouts = {

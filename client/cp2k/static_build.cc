@@ -36,7 +36,8 @@ bool MayCallShim(const dl_phdr_info& object) {
          Imports(object.dlpi_phdr, "__wrap_grid_library_init");
 }
 
-// A wrapper may have CP2K's name too. Constants follow the code, so the search starts at the end.
+// Searches the read-only segments, which tells CP2K from a wrapper of the same name. Constants
+// follow the code, so the search starts at the end.
 bool HasText(const dl_phdr_info& object, std::string_view text) {
   for (const auto& segment : std::span(object.dlpi_phdr, object.dlpi_phnum) | std::views::reverse) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): ELF has its addresses as integers.

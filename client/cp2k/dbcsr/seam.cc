@@ -24,7 +24,8 @@ bool ReadOperation(char letter, int& transposed) {
   return transposed != 0 || letter == 'N' || letter == 'n';
 }
 
-// Limits that cut nothing off become zeros. False for those that are no range.
+// Turns DBCSR's optional limits, which count from one, into `axis.begin` and `axis.end`. Those that
+// cut nothing off become zeros. False if they are no valid range.
 bool ReadLimits(const int* first, const int* last, std::span<const int32_t> sizes,
                 rankmux_sparse_axis& axis) {
   if (first == nullptr && last == nullptr) return true;
@@ -35,8 +36,9 @@ bool ReadLimits(const int* first, const int* last, std::span<const int32_t> size
   return axis.begin >= 0 && axis.begin < end && end <= elements;
 }
 
-// Without a filter DBCSR merges the blocks of full operands, and then disregards the limits when it
-// counts flops and makes the blocks of a symmetric C.
+// Whether DBCSR's dense mode could make its result differ from ours. Without a filter DBCSR merges
+// the blocks of full operands, and then disregards the limits when it counts flops and makes the
+// blocks of a symmetric C.
 bool MayShowDenseMode(const sparse::Call& call) {
   const rankmux_sparse_desc& options = call.options;
   const bool is_cut_across = sparse::IsCut(options.rows) || sparse::IsCut(options.columns);

@@ -1,5 +1,5 @@
-// The seam for DBM's batches of block products. It serves each rank alone, where the whole product
-// cannot be.
+// The seam for DBM's batches of block products. It serves each rank by itself, when
+// product_seam.cc cannot serve the whole product.
 
 #ifndef RANKMUX_CLIENT_CP2K_DBM_BATCH_SEAM_H_
 #define RANKMUX_CLIENT_CP2K_DBM_BATCH_SEAM_H_
@@ -19,14 +19,14 @@ inline constexpr Routine<dbm::AllocatePromised> allocate_promised(
     Symbol::dbm_shard_allocate_promised_blocks);
 }  // namespace original
 
-// What takes the place of the first two. Batches come from many threads.
+// These replace next_tick and process_batch. Batches come from many threads.
 dbm::NextTick NextServedTick;
 dbm::ProcessBatch ProcessServedBatch;
 
 enum class Batches : uint8_t {
   kOffered,    // They go to the daemon where that pays.
   kKept,       // Their product has been declined and counted.
-  kUncounted,  // Their product is only repeated.
+  kUncounted,  // CP2K computes their product to check or record it.
 };
 
 // Says what becomes of the batches while it lives.
@@ -43,7 +43,7 @@ class BatchPolicy {
   static inline Batches current_ = Batches::kOffered;
 };
 
-// What those need to know of this CP2K and this run.
+// What the batch seam knows of this CP2K and this run.
 struct DbmSettings {
   dbm::ShardData& DataOf(void* shard) const {
     return *reinterpret_cast<dbm::ShardData*>(static_cast<std::byte*>(shard) +

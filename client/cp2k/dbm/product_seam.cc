@@ -15,8 +15,8 @@ namespace {
 constexpr Routine<dbm::Multiply> kMultiply(Symbol::dbm_multiply);
 constexpr Routine<dbm::NewDistribution> kNewDistribution(Symbol::dbm_distribution_new);
 
-// By distribution, since DBM has no routine that tells them. An entry is replaced if its address is
-// reused.
+// The Fortran handle of each distribution's communicator, since DBM has no routine that tells it.
+// An entry is replaced if its address is reused.
 auto& Communicators() {
   static auto* handles = new std::unordered_map<const void*, int>();
   return *handles;
@@ -68,7 +68,7 @@ void ServeMultiply(bool transa, bool transb, double alpha, const void* native_a,
   RunCounters::OfThisProcess().dbm_flops += static_cast<double>(outcome.own_flops);
   RunCounters::OfThisProcess().dbm_flops_served += static_cast<double>(outcome.own_flops);
 
-  // Batches lag behind, and so cannot be verified.
+  // --verify cannot check batches, since their results reach C only later.
   const bool tries_batches = !outcome.is_done && !IsVerifying() &&
                              (outcome.declined == Reason::kOtherRanks ||
                               outcome.declined == Reason::kUnsupported || outcome.spans_nodes);
@@ -82,7 +82,7 @@ void ServeMultiply(bool transa, bool transb, double alpha, const void* native_a,
 
 }  // namespace
 
-// Without this seam the batches are counted, with the reason.
+// If it cannot be installed, the batch seam still serves or counts the batches.
 void InstallDbmProductSeam(const Host& /*host*/) {
   if (Dbm().layouts == nullptr || !dbm::Matrix::IsAvailable() ||
       !AllExist(kMultiply, kNewDistribution))

@@ -47,12 +47,12 @@ class Arguments {
   bool is_complex() const { return width_ == 2; }
   bool is_supported() const { return is_supported_; }
 
-  // A query for the size of a workspace, or a call on empty matrices.
+  // Set for a query for the size of a workspace, and for a call on empty matrices.
   bool has_no_work = false;
 
   Call call;
-  int* info = nullptr;      // It must become zero.
-  double* scale = nullptr;  // It must become one.
+  int* info = nullptr;      // If the routine has it, a served call sets it to zero.
+  double* scale = nullptr;  // Likewise, to one.
 
  private:
   void Distribute(Matrix& matrix);

@@ -1,8 +1,8 @@
 // Decides what becomes of a call: it is declined, served, or served and checked.
 //
-// Several subgroups may each solve the same problem, and expect the same bits. Their ranks have
-// different pasts. So whose result a subgroup gets depends only on the call, and on calls that all
-// ranks have made together.
+// Several subgroups may each solve the same problem, and expect the same bits. Their earlier calls
+// differ, though. So whether a subgroup gets the daemon's result or CP2K's depends only on the call
+// itself, and on calls that all ranks have made together.
 
 #include "client/cp2k/dense/call.h"
 
@@ -29,9 +29,9 @@ struct State {
     return *state;
   }
 
-  std::set<std::string> checked;  // Configurations.
-  std::set<std::string_view> differing, without_library;
-  double savings = 0;  // The seconds that the calls of all ranks together would have saved.
+  std::set<std::string> checked;                          // Configurations.
+  std::set<std::string_view> differing, without_library;  // Names of routines that are given up.
+  double savings = 0;  // The seconds that serving all calls so far of the whole world would save.
   bool expects_replicas = false;
 };
 
@@ -85,6 +85,7 @@ class Execution {
   bool has_run_original() const { return has_run_original_; }
 
  private:
+  // Also adds the call to `savings`.
   bool Pays(const Costs& costs) const {
     const double saved = costs.SavedSeconds();
     if (saved <= 0) return false;

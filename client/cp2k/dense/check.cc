@@ -73,7 +73,7 @@ Comparison Inspection::CompareWithOriginal(const Results& ours) const {
   for (const Extremes& rank : communicator_.AllGather(own)) all.Add(rank);
   const double difference = all.difference / std::max(1.0, all.value);
 
-  // Residuals do not show that both have found the same eigenpairs.
+  // Small residuals do not show that both have found the same eigenvalues.
   constexpr double kOtherLevels = 1e-7;
   const bool has_other_levels = call_.is_eigenproblem() && difference > kOtherLevels;
   const bool is_wrong = has_other_levels || Judge(ours).is_wrong ||

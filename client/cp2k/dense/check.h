@@ -14,12 +14,12 @@ namespace rankmux::cp2k::dense {
 // methods are collective, and give the same on every rank.
 class Inspection {
  public:
-  // The copies let the original run afterwards.
+  // `copies_inputs` must be set if the original will run, since that overwrites them.
   Inspection(const Call& call, const Communicator& communicator, bool copies_inputs);
 
   bool has_memory() const { return has_memory_; }
 
-  // The difference is the residual.
+  // Without running the original. The comparison's difference is the residual.
   Comparison Judge(const Results& ours) const;
 
   // After the original has run. Its results must satisfy the same equation, or the shim has

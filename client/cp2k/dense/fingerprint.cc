@@ -26,7 +26,7 @@ class Hash {
   XXH3_state_t state_ = {};
 };
 
-// Remembers the latest.
+// Whether `sample` is among the last 256 different ones. If not, it becomes one of them.
 bool IsFamiliar(uint64_t sample) {
   static std::array<uint64_t, 256> seen;
   static size_t count = 0;

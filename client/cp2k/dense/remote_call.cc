@@ -15,7 +15,7 @@ using client::Allocated;
 using client::Group;
 using client::Region;
 
-// A smaller operand is sent sooner than it is looked up.
+// Sending a smaller operand is faster than looking it up.
 constexpr double kLeastCachedElements = 1 << 16;
 
 // Each record of an exchange has the number of the rank's part.
@@ -29,7 +29,8 @@ struct Staged {
   Region eigenvalues;
 };
 
-// For the leader. A handle is good for as long as the group's token is.
+// For the leader: the handle of the daemon's matrix cache. It is valid as long as the group's
+// token.
 uint64_t CacheOf(const Group& group) {
   static auto* handles = new std::map<uint64_t, uint64_t>();
   uint64_t& handle = (*handles)[group.token()];
@@ -66,7 +67,8 @@ class RemoteCall {
     LookUpOperands();
     int64_t outcome = Attempt();
 
-    // The cache has dropped an operand since. Keeping it again could fail in the same way.
+    // The cache has dropped an operand since the look-up. The second attempt sends both and uses no
+    // cache, so it cannot fail in the same way.
     if (outcome == rankmux_v1_DENSE_OUTCOME_NOT_CACHED) {
       keys_ = {};
       is_cached_ = {};

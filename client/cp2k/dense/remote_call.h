@@ -9,7 +9,7 @@
 
 namespace rankmux::cp2k::dense {
 
-// They lie in shared memory, until the rank's next group call.
+// Both lie in shared memory, until the rank's next group call.
 struct Results {
   Matrix c;
   std::span<const double> eigenvalues;

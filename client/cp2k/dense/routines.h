@@ -19,8 +19,8 @@ void ReadTrtri(Arguments& in);
 void ReadSygst(Arguments& in);  // ScaLAPACK's only.
 void ReadSyevd(Arguments& in);
 
-// The arguments of CP2K's wrapper of ELPA, in the same way. It has its lowest eigenpairs computed.
-//   size, count, the matrix, the eigenvectors, the eigenvalues
+// The arguments of CP2K's wrapper of ELPA, in the same way. It asks for the lowest `count`
+// eigenpairs. They are: size, count, the matrix, the eigenvectors, the eigenvalues
 void ReadElpa(Arguments& in);
 
 }  // namespace rankmux::cp2k::dense

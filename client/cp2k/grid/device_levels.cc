@@ -33,7 +33,7 @@ void DeviceLevels::HoldPotential(Grids grids) {
     length_ = points + points / 8;  // Load balancing changes the boxes a little at each geometry.
     array_ = OwnClient().CreateArray(length_);
 
-    // After a restart of the daemon it must be missed, and not come back as zeros.
+    // After a restart of the daemon, using the array must fail, and not read zeros.
     OwnClient().get()->session.DropRestorer(array_->handle());
   }
   held_ = std::move(grids);

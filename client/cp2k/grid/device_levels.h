@@ -25,8 +25,8 @@ class DeviceLevels {
 
   static DeviceLevels& OfThisRank();
 
-  // For the grid seam: whether it does all grid work, and nothing else reads the levels on the
-  // host.
+  // The grid seam allows levels on the device if it does all grid work, and nothing else reads them
+  // on the host.
   void Allow(bool is_allowed) { is_allowed_ = is_allowed; }
 
   // For the transform of a density: whether it will take the next one of this size from the device.
@@ -48,7 +48,7 @@ class DeviceLevels {
   // If it holds a density, puts that into CP2K's buffers, and discards it.
   void RedoOnHost();
 
-  // For an integrate that could not use the levels. It has then done nothing.
+  // Notes that an integrate could not use the levels, so that pw::FinishPotential redoes it.
   void Fail() { has_failed_ = true; }
   bool has_failed() const { return has_failed_; }
 

@@ -22,7 +22,7 @@
 namespace rankmux::cp2k {
 namespace {
 
-// For a release that is newer than the shim.
+// In a release that is newer than the shim, CP2K repeats the first call of each sort as a check.
 struct FirstCalls {
   bool are_checked = false;
   bool have_differed = false;
@@ -102,7 +102,7 @@ std::vector<T> Copy(const T* data, int64_t size) {
 std::span<double> Span(const Buffer* buffer) { return {buffer->host, buffer->length()}; }
 
 // Lets CP2K do a call unless the daemon has, and even then if it is to be checked. CP2K's results
-// stay. `sort` stands for the routine and its options.
+// stay. `sort` is the func of a collocate, which is at least 100, or the flags of an integrate.
 void Complete(bool is_served, int sort, const std::vector<std::span<double>>& outputs,
               const std::function<void()>& call_original) {
   constexpr double kTolerance = 1e-10;

@@ -13,8 +13,8 @@
 namespace rankmux::cp2k {
 
 // Writes one list to a capture, with the first collocate of each func and the first integrate of
-// each variant. CP2K's own code computes the
-// results, so a replay checks rankmux against it. The file is whole after every call.
+// each variant. CP2K's own code computes the results, so a replay checks rankmux against it. The
+// file is whole after every call.
 class GridRecorder {
  public:
   // Whether an integrate has tau, forces and virial.

@@ -28,7 +28,8 @@ FreeList FreeServedList;
 Collocate CollocateServedList;
 Integrate IntegrateServedList;
 
-// From now on CP2K repeats the first call of each sort. After a difference it keeps the grid work.
+// From now on CP2K repeats the first call of each sort. If a result differs, CP2K does all later
+// grid work itself.
 void CheckFirstGridCalls();
 
 }  // namespace rankmux::cp2k

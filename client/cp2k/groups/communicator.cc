@@ -76,7 +76,7 @@ void Await(int request, Communicator::Wait wait = Communicator::Wait::kLong) {
   }
 }
 
-// Some messages as MPI takes them: in words, from the lowest.
+// Messages as MPI_Alltoallv takes them: counts and starts in 32-bit words, from the lowest address.
 template <class Byte>
 struct Vector {
   explicit Vector(const std::vector<std::span<Byte>>& messages) {

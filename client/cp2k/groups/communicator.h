@@ -22,10 +22,10 @@ class Communicator {
   static std::optional<Communicator> OfBlacs(int context);  // Of all ranks in that grid.
   int rank() const { return rank_; }
   int size() const { return size_; }
-  bool is_leader() const { return rank_ == 0; }
+  bool is_leader() const { return rank_ == 0; }  // Of the collectives below, not of a team.
   std::vector<int> RanksIn(const Communicator& other) const;  // Negative for those not in it.
 
-  // A rank that waits leaves its core to the daemon. Only if it may be for long does it sleep.
+  // A rank that waits yields its core to the daemon. With kLong it also sleeps, after 0.1 s.
   enum class Wait : uint8_t { kShort, kLong };
   class Messages;
 

@@ -71,7 +71,8 @@ void GroupCall::FormTeams() {
               .threads = static_cast<double>(members_[0].threads),
               .nodes = static_cast<double>(teams_.size())};
 
-  // The worst node counts. A rank that is shown only its own GPU knows of no others.
+  // The node with the most ranks for each GPU counts. A rank that is shown only its own GPU knows
+  // of no others, so the daemons of this call are counted too.
   for (const Teams::Node& node : daemons.nodes()) {
     const Member& first = members_[node.ranks[0]];
     const double ranks = std::max<int64_t>(first.ranks_on_node, std::ssize(node.ranks));
@@ -118,7 +119,8 @@ void GroupCall::Note(Verdict verdict, bool has_led) {
   failure_ = failure_.value_or(reason);
   State& state = State::OfThisRank();
 
-  // The members notice the new token of the leader's next group.
+  // A restart has lost the group. The leader makes another in the next call, and the members join
+  // that when they see its new token.
   if (reason == Reason::kDataLost && is_leader()) state.groups.erase(WorldRank());
   if (has_led && (reason == Reason::kDataLost || reason == Reason::kNoDaemon)) state.buffers = {};
 }

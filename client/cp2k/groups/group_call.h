@@ -75,7 +75,8 @@ class GroupCall {
   void StepOnNode(const std::function<void(const client::Group&)>& work,
                   const std::function<void(const Teams::Team&, const client::Group&)>& show);
 
-  // Gives each leader of this node its record. A leader gets those of the node's ranks, in order.
+  // Sends for_teams[i] to the leader of this node's team i. A leader gets the records of the node's
+  // ranks, in order, and other ranks get none.
   template <class Record>
   std::vector<Record> TellLeaders(std::span<const Record> for_teams) const {
     if (failure_) return {};
@@ -89,8 +90,8 @@ class GroupCall {
     return records;
   }
 
-  // Each leader calls work(group, records), with a record for each rank of the call. A rank gets
-  // its own from each team.
+  // Each leader calls work(group, records), which fills in a record for each rank of the call. Each
+  // rank gets the records that are meant for it, one from each team.
   template <class Record, class Work>
   std::vector<Record> Lead(Work work) {
     if (failure_) return {};
@@ -152,7 +153,8 @@ class GroupCall {
   }
   static void TryAllocating(const std::function<void()>& work);
 
-  // Unless there is a `reason` already, it sets one if the rank's daemon will not do.
+  // Describes this rank for the survey. Unless there is a `reason` already, it sets one if the
+  // rank's daemon cannot or should not serve the call.
   Member Introduce(const char* engine, std::optional<Reason>& reason) const;
   void FormTeams();
 
@@ -160,6 +162,8 @@ class GroupCall {
   std::optional<Reason> InGroup(const Teams::Team& team,
                                 const std::function<void(const client::Group&)>& work) const;
 
+  // Takes in one rank's verdict. `has_led` is whether the leaders have sent their requests, after
+  // which a lost daemon may still write to the buffers.
   void Note(Verdict verdict, bool has_led);
 
   const Kind kind_;

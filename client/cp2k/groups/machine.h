@@ -13,7 +13,7 @@ struct Machine {
   // Of one node, in each direction: that of a link of 100 Gbit/s.
   static constexpr double kNetworkBytesPerSecond = 10e9;
 
-  // How many calls like this one want a GPU at the same time, if each has so many daemons.
+  // How many calls like this one want a GPU at the same time, if each uses `daemons` daemons.
   double GroupsOnGpu(double daemons = 1) const {
     return std::max(1.0, ranks_per_gpu * daemons / ranks);
   }
@@ -29,7 +29,7 @@ struct Machine {
   // For an exchange of small records between all ranks, beyond what it takes within a node.
   double ExchangeSeconds() const { return nodes > 1 ? 5e-6 * std::log2(ranks) + 20e-9 * ranks : 0; }
 
-  // For a step in which each rank talks to many. `each` is the time for each rank of a few.
+  // For a step in which each rank talks to many. `each` is the time per rank, up to 16 ranks.
   double AllToAllSeconds(double each) const { return each * std::min(ranks, 4 * std::sqrt(ranks)); }
 
   double cores() const { return ranks * threads; }

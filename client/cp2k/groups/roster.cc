@@ -20,7 +20,8 @@
 namespace rankmux::cp2k {
 namespace {
 
-// All that decides which exchanges a rank takes part in, and what they look like.
+// A hash of all that decides which exchanges a rank takes part in, and what they look like. The
+// number after "exchanges" is the version of their records.
 uint64_t Settings() {
   std::string text = std::string(rankmux_version()) + " exchanges 4";
   for (size_t kind = 0; kind < node::kKindNames.size(); ++kind) {
@@ -80,7 +81,7 @@ bool IsInReach(const Communicator& communicator) {
 int WorldRank() { return Roster::OfThisRank().world.value_or(Communicator::Alone()).rank(); }
 int WorldSize() { return Roster::OfThisRank().world.value_or(Communicator::Alone()).size(); }
 
-// Containers may all have one name, but not one kernel.
+// Containers on different hosts may have the same host name, so the kernel's boot id counts too.
 uint64_t ThisNode() {
   static const uint64_t kNode = std::hash<std::string>()(
       node::HostName() + " " + FirstLineOf("/proc/sys/kernel/random/boot_id") + " " +

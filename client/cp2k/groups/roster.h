@@ -14,7 +14,7 @@ namespace rankmux::cp2k {
 // before the collectives that lead up to its first group call. Later calls do nothing.
 void EnterRoster();
 
-// For a seam's function: makes the hooks that CP2K calls as it starts do that.
+// For an Install...Seam function: has the hooks that CP2K calls as it starts call EnterRoster.
 void EnterRosterEarly();
 
 // The regions of so many ranks fit one request.
@@ -28,11 +28,11 @@ bool IsInReach(const Communicator& communicator);
 int WorldRank();
 int WorldSize();
 
-// The same for the ranks that have one host and one job's directory.
+// An id that ranks share if they have the same host and the same job directory.
 uint64_t ThisNode();
 
-// As the starter and the launcher tell them. A count of the daemon's clients would vary from run to
-// run.
+// As mpirun or srun, and the launcher, tell them. A count of the daemon's clients would vary from
+// run to run.
 int RanksOnNode();
 int GpusOnNode();
 

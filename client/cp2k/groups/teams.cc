@@ -28,8 +28,9 @@ Teams::Teams(std::span<const Member> members, Split split) : team_of_(members.si
     teams_[team_of_[rank] = node.teams[place]].ranks.push_back(rank);
   }
 
-  // The subgroups of a node shall not all take one GPU. Whether their ranks are consecutive or
-  // interleaved, this gives each another member as its leader.
+  // A single team uses its leader's GPU, and the subgroups of a node should not all use the same.
+  // So the leader's place varies between subgroups, whether their ranks are consecutive or
+  // interleaved.
   if (const int first = std::max(0, members[0].world_rank),
       ranks = static_cast<int>(members.size());
       size() == 1) {

@@ -13,7 +13,7 @@ namespace rankmux::cp2k::pw {
 // Whether the size of the grid alone shows that a call is too small.
 inline bool IsTiny(int64_t points) { return points < 40'000; }
 
-// Each node gets whole grids, so more nodes make that no faster.
+// Each node computes on whole grids, so more nodes only add transfers.
 inline constexpr int kMostNodesForWholeGrids = 6;
 
 struct Costs {

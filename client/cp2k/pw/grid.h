@@ -35,7 +35,7 @@ struct Grid {
   // same on all ranks.
   static std::optional<Grid> Of(const void* native);
 
-  // As the protocol takes it.
+  // The `reciprocal` matrix of a request; see proto/pw.proto.
   Mat3 Reciprocal() const;
 
   // Writes the slot of each of this rank's waves.

@@ -62,7 +62,7 @@ LevelSum::Staged LevelSum::Stage(const client::Group& group, bool repeats) {
   return staged;
 }
 
-// A transform from a grid to itself needs no FFT.
+// Each level is a Transform from the ranks' boxes to slabs of the same grid, which needs no FFT.
 void LevelSum::AddOnNode(const client::Group& group, std::span<const Staged> ranks) const {
   std::vector<client::Message> messages(operation_.inputs.size());
   std::vector<rankmux_v1_Field*> sums;

@@ -23,7 +23,8 @@ struct PendingPotential {
 };
 std::optional<PendingPotential> pending;
 
-// Empty unless FFTs lead from level to level, and the first is this grid.
+// A term for each level. Empty unless CP2K interpolates between the levels by FFT, and its main
+// level is the first. That one is not valid unless it lies on `grid`.
 std::vector<Term> LevelsOf(const Levels& levels, const void* pw_env, const Grid& grid) {
   int main_level = 0;
   const void* interpolator = nullptr;

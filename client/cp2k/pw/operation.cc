@@ -33,7 +33,7 @@ struct State {
 
   std::set<std::pair<Seam, std::string>> checked;
   std::set<Seam> differing;
-  std::map<Size, Reason> declined;  // For their costs, so that they need no second survey.
+  std::map<Size, Reason> declined;  // Not worth sending. They need no second survey.
   bool lacks_library = false;
   bool has_served = false;
   bool is_checking = false;  // CP2K's routine is repeating a call.
@@ -67,7 +67,7 @@ class Execution {
   explicit Execution(Operation& operation)
       : operation_(operation), steps_(operation.kind(), operation.grid.communicator) {}
 
-  // Returns why CP2K's routine has yet to run, if it has.
+  // Returns why the call is left to CP2K, if it is.
   std::optional<Reason> Run(Outcome& outcome) {
     if (const auto known = state_.declined.find(size_); known != state_.declined.end())
       return known->second;

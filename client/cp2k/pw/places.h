@@ -19,10 +19,10 @@ struct Place {
   Int3 first, extent;
 };
 
-// Gives a region to those that lie in shared memory already.
+// Gives a region to the parts that lie in shared memory already.
 void FindInSharedMemory(std::span<Part> parts, const client::Group& group);
 
-// What those without a region take in a buffer.
+// The bytes that the parts without a region take in a buffer.
 size_t StagedBytes(std::span<const Part> parts);
 
 // These lay such parts out from the start of the buffer. The first also copies their values there,
@@ -34,7 +34,7 @@ std::vector<std::span<double>> StageOutputs(std::span<const Part> parts, std::by
 
 void EncodeSize(const Int3& npts, rankmux_v1_Field* field, upb_Arena* arena);
 
-// Leaves out one that is empty. Returns the bytes that will cross the bus.
+// Adds `place` to the field's boxes, unless it is empty. Returns the bytes that will cross the bus.
 uint64_t AddBox(const Place& place, rankmux_v1_Field* field, upb_Arena* arena);
 
 }  // namespace rankmux::cp2k::pw

@@ -84,7 +84,7 @@ class Equation {
   const std::span<std::complex<double>> potential_;
 };
 
-// All that it looks at is the same on every rank.
+// Whether this is a call that Equation solves. The answer is the same on every rank.
 bool IsPlain(const void* solver, const Grid& grid, const ComplexArray& density,
              const ComplexArray& potential) {
   return !grid.is_half_space && potential.grid == density.grid && &potential != &density &&

@@ -119,7 +119,7 @@ void RemoteOperation::ExchangeBetweenNodes() {
   }
   messages.Exchange();
   steps_.CountNetworkBytes(received_.size());
-  steps_.TellLeaders<int32_t>(std::array{0});  // That all has come.
+  steps_.TellLeaders<int32_t>(std::array{0});  // The leader waits until all ranks have received.
 }
 
 Totals RemoteOperation::Request(const Group& group) {

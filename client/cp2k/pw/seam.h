@@ -28,8 +28,8 @@ inline constexpr Routine<SolvePoisson> poisson(Symbol::__pw_poisson_methods_MOD_
 // multigrid.cc
 DensityToWaves ServeDensity;
 PotentialToLevels ServePotential;
-IntegrateAnywhere FinishPotential;
-void ExpectIntegration();
+IntegrateAnywhere FinishPotential;  // Integrates, and ends ServePotential's hold on the levels.
+void ExpectIntegration();  // The next potential is only integrated, so it may stay on the device.
 
 // ffts.cc
 Forward ServeForward;

@@ -5,7 +5,7 @@
 namespace rankmux::cp2k::pw {
 namespace {
 
-// Returns the place for its field.
+// Returns the term's field, for the caller to fill in.
 rankmux_v1_Field* Encode(const Term& term, rankmux_v1_TransformTerm* out, upb_Arena* arena) {
   rankmux_v1_TransformTerm_set_scale(client::Allocated(out), term.scale);
   if (term.derivative) rankmux_v1_TransformTerm_set_derivative(out, *term.derivative);

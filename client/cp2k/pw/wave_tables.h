@@ -15,7 +15,7 @@ namespace rankmux::cp2k::pw {
 // The handle of the grid's table, or zero.
 uint64_t FindWaveTable(const Grid& grid);
 
-// Makes it, from the slots of each rank. Throws if that fails.
+// Makes the grid's table, from the slots of each rank. Throws if that fails.
 void SendWaveTable(const Grid& grid, const client::Group& group,
                    std::span<const client::Region> slots);
 

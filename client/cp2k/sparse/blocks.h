@@ -22,7 +22,7 @@ class NewBlocks {
  public:
   NewBlocks() = default;
 
-  // Takes all memory that WriteTo needs of the shim, so that no rank fails in it alone.
+  // Allocates all that WriteTo needs, so that no rank can fail there while the others succeed.
   NewBlocks(const Matrix& c, std::span<const rankmux_block> places, const double* values);
 
   size_t size() const { return places_.size(); }

@@ -17,7 +17,7 @@
 
 namespace rankmux::cp2k::sparse {
 
-// The blocks that this rank has of a matrix. They are valid until that gets other blocks.
+// The blocks that this rank has of a matrix. They are valid until the matrix gets other blocks.
 struct LocalBlocks {
   size_t size() const { return places.size(); }
   std::span<double> values(size_t block) const {
@@ -103,8 +103,8 @@ struct Call {
 struct Outcome {
   std::optional<Reason> declined;  // The same on all ranks.
 
-  // Unless this is set, the library must still do the call. It has done a declined one that was
-  // recorded.
+  // Unless this is set, the library must still do the call. It is set for a declined call too, if
+  // the library has already done it for --record.
   bool is_done = false;
 
   int64_t flops = 0;       // As the library would tell them.

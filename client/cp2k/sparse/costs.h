@@ -17,7 +17,7 @@ inline bool IsTiny(double rows, double inner, double columns) {
 
 // How a product is shared out.
 struct Spread {
-  // The fractions of A and of B that the neediest needs.
+  // The largest fractions of A and of B that any one team, or node, needs.
   struct Need {
     double of_a = 1, of_b = 1;
   };

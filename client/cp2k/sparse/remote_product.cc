@@ -40,7 +40,7 @@ class RemoteProduct {
     const auto route = [&] {
       routes_.emplace(call_, operands_, steps_.teams(), plan_.positions, plan_.panels);
     };
-    if (is_simple_) return route();  // That takes no memory to speak of.
+    if (is_simple_) return route();  // It allocates next to nothing, so it needs no step.
     const bool needs_counts = panels_ > 1 && call_.options.filter_eps > 0;
     steps_.Step([&](const Group& /*group*/) {
       route();
@@ -77,7 +77,8 @@ class RemoteProduct {
     });
   }
 
-  // The result overwrites it.
+  // Buffer 0 has the leader's lists and the old C, and in the end the rank's share of the result.
+  // Panels take turns in buffers 1 and 2, so that one is staged while the other is computed.
   void PlanFirstBuffer() {
     if (steps_.is_leader())
       request_.emplace(call_, steps_, plan_.positions).AddLists(first_, row_counts_);

@@ -26,7 +26,7 @@ class Layout {
     Piece places, values;
   };
 
-  // What they name must stay until Fill.
+  // The data that Add is given must stay valid until Fill.
   Piece Add(std::span<const int32_t> list);
   Blocks Add(const LocalBlocks& blocks, bool with_values);
   Piece Reserve(size_t bytes);

@@ -18,7 +18,7 @@ int IndexOf(std::span<const int32_t> sorted, int32_t value) {
                           sorted.begin());
 }
 
-// Returns its bytes.
+// Adds a part unless it is empty, and returns its bytes.
 uint64_t AddPart(const PartRegions& regions, rankmux_v1_SparseMatrix* matrix, upb_Arena* arena) {
   if (regions.blocks.bytes == 0) return 0;
   rankmux_v1_SparsePart* part = Allocated(rankmux_v1_SparseMatrix_add_parts(matrix, arena));

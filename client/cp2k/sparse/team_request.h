@@ -14,14 +14,14 @@
 
 namespace rankmux::cp2k::sparse {
 
-// What a rank tells a leader of its node. The last two are for that of its own team.
+// What a rank tells a leader of its node. Only its own team's leader gets `old_c` and `room`.
 struct Staged {
   std::array<StagedPanel::Parts, 2> operands;
   PartRegions old_c;
   client::Region room;  // For its share of the result.
 };
 
-// What a leader tells each rank. All but the last are zero for those of other teams.
+// What a leader tells each rank. A rank of another team gets only `flops_of_team`.
 struct Share {
   uint64_t number, blocks, values, flops;
   uint64_t grant;  // Zero if the share lies in its room.

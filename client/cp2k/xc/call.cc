@@ -136,7 +136,7 @@ class Evaluation {
     double error = all.error + std::abs(ours.totals.energy - *call_.energy);
     if (call_.wants_virial) error += LargestDifference(ours.totals.virial, all.virial);
 
-    // In hartree, and more for an energy so large that its rounding is.
+    // The tolerance is 1e-10 Ha, and grows with the energy's rounding error above 100 Ha.
     const double size = std::abs(*call_.energy), tolerance = 1e-10 * std::max(1.0, size / 100);
     return {error / std::max(1.0, size), !(error <= tolerance)};
   }

@@ -24,7 +24,7 @@ struct Functional {
   // Whether CP2K takes the gradient from the density's waves, if it has them.
   bool reads_waves() const { return needs_gradient && smoothing == 0 && derivative <= 2; }
 
-  // Differs for two that need checks of their own.
+  // For Operation::configuration: functionals with the same text share one first-call check.
   std::string Describe() const;
 
   // Makes the request, without its spins.

@@ -11,7 +11,7 @@
 namespace rankmux::cp2k::xc {
 namespace {
 
-// CP2K's FFTs may be group calls of their own, which take the first.
+// CP2K's FFTs may be group calls of their own, which use GroupCall's buffer 0.
 constexpr int kBuffer = 1;
 
 // All grids lie in shared memory, where the daemon replaces each by a derivative of the energy
@@ -60,7 +60,7 @@ class Pointwise {
             grid_.native};
   }
 
-  // An array without values must still have an address.
+  // Both sizes have a spare element, since an array without values must still have an address.
   int Stage() {
     const size_t values = ComponentOf(gradients_, 0) * points_ + 1;
     buffer_ = reinterpret_cast<double*>(GroupCall::Buffer(values * sizeof(double), kBuffer).data());
