@@ -20,10 +20,10 @@ struct Device {
   int fp32_per_fp64 = 0;     // The ratio of their peak rates, if it is known.
   std::string cpus;          // The nearest, as for ParseCpuList. Empty if they are not known.
 
-  // The vendor's own back end, if this one is OpenCL. That is the faster.
+  // For an OpenCL device: its vendor's own back end, which is faster.
   std::string better_backend;
 
-  // Its id in release 1.0.0, if that was another.
+  // The id that release 1.0.0 gave this device, if it differs from `id`.
   std::string former_id;
 
   // Listing it has started the driver with other devices too, so only a new process can open it.

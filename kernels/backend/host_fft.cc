@@ -11,7 +11,8 @@ using Complex = std::complex<double>;
 
 enum class Direction : uint8_t { kForward, kBackward };
 
-// Armadillo would take a matrix of one row for a vector. Its inverse would normalise.
+// A matrix of one row is returned as it is: Armadillo would transform it along that row. The
+// backward direction conjugates twice, because arma::ifft would normalise.
 arma::cx_mat TransformColumns(const arma::cx_mat& lines, Direction direction) {
   if (lines.n_rows == 1) return lines;
   if (direction == Direction::kForward) return arma::fft(lines);

@@ -14,7 +14,8 @@ absl::StatusOr<const Plugin*> LoadPlugin(const std::filesystem::path& folder,
   const std::filesystem::path path = folder / ("librankmux_" + name + ".so");
   // Keeps OpenBLAS from starting threads as it loads. The CPU back end has threads of its own.
   setenv("OPENBLAS_NUM_THREADS", "1", 1);
-  // dlopen would expand a name such as $LIB in the path, so then the folder goes by a descriptor.
+  // dlopen would expand a name such as $LIB in the path, so such a folder is named through
+  // /proc/self/fd. That descriptor stays open, for the plug-in to find its own folder.
   std::filesystem::path loaded = path;
   if (folder.native().find('$') != std::string::npos)
     loaded = absl::StrFormat("/proc/self/fd/%d/%s", open(folder.c_str(), O_PATH | O_CLOEXEC),

@@ -4,7 +4,7 @@
 //   kMaxSharedBytes                        the most shared memory that a thread block may have
 //   RANKMUX_BOUNDS(threads, blocks)        __launch_bounds__, with the blocks as a hint
 //   Launch(stream, kernel, {x, y}, threads, arguments...)
-//   LaunchWith<T>(...)                     the same, with a T in shared memory, of any size
+//   LaunchWith<T>(...)                     the same, with a shared T of up to kMaxSharedBytes
 //   LargeSharedMemory<T>()                 that T
 //   LaunchEarly(...)                       as Launch, but may start before the previous kernel ends
 //   JoinEarlierKernel()                    waits for that end, and lets the next kernel start. The

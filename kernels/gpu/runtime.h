@@ -30,8 +30,8 @@ struct DeviceInfo {
 
 absl::StatusOr<std::vector<Device>> ListDevices();
 
-// Creates the context, and must succeed before anything below is used. If this process has called
-// ListDevices, only the first device of that list can be opened.
+// Creates the context, and must succeed before anything below is used. A process that has called
+// ListDevices cannot open a device that is marked needs_new_process.
 absl::StatusOr<DeviceInfo> OpenDevice(const std::string& id);
 
 // Page-locks memory while the result lives. Null if that fails.
@@ -158,8 +158,9 @@ uint64_t AvailableBytes();
 // The error of an allocation that does not fit.
 absl::Status NoRoomFor(uint64_t bytes);
 
-// AvailableBytes, for a call that does not fit whole. Cutting it is slow, so this asks for half of
-// the device: the daemon then evicts what else takes much of it.
+// Returns AvailableBytes, for a call that must be cut into pieces. Small pieces are slow, so it
+// fails with a Shortage if less than half of the usable memory is free, which makes the daemon
+// evict.
 absl::StatusOr<uint64_t> RoomForPieces();
 
 // Uninitialised device memory from a pool, usable by work that follows on `stream`. It may be

@@ -46,7 +46,7 @@ class StreamSteps : public Steps {
     stream_.Download(ToHost(copies));
   }
 
-  // A Shortage tells all that the call still lacked, not only the first allocation that failed.
+  // A Shortage counts the bytes of all allocations that failed, not only of the first.
   absl::Status Wait() override {
     absl::Status status = stream_.Synchronize();
     std::optional<Shortage> shortage = Shortage::Of(status);

@@ -13,7 +13,7 @@ struct Facts {
   const char* name;
   const char* stem;   // Of its file.
   int version;        // Of that file: the oldest that will do.
-  int out_of_memory;  // The error.
+  int out_of_memory;  // The library's error code for that.
 };
 
 // By Library.
@@ -62,7 +62,7 @@ VendorLibrary::Description Describe(Library library) {
       "Install the archive whose name ends in -cuda, or `pip install 'rankmux[cuda]'`, or load a "
       "CUDA module"};
 
-  // That is CUDA 12's. The one of CUDA 13 needs its own driver, and compute capability 7.5.
+  // The version above is CUDA 12's. CUDA 13's needs a driver for 13, and compute capability 7.5.
   int driver = 0, major = 0, minor = 0;
   cudaDriverGetVersion(&driver);
   cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);

@@ -34,7 +34,7 @@ const absl::StatusOr<Table>& FunctionsOf(Library library) {
   return *table;
 }
 
-// For what one of its functions has returned.
+// Turns the code that a function of the library has returned into a status.
 absl::Status StatusOf(Library library, int result, const char* what);
 
 }  // namespace rankmux::gpu

@@ -23,8 +23,9 @@ std::string BusIdOf(int device) {
   return absl::AsciiStrToLower(address.data());
 }
 
-// Not every AMD GPU has a UUID, but each has an address on the bus. The partitions of an MI300 are
-// its functions, though ROCm 6.0 calls them all zero.
+// Not every AMD GPU has a UUID, but each has an address on the bus. The partitions of an MI300
+// differ in their PCI function, but ROCm 6.0 reports zero for all, so repeated addresses are
+// numbered.
 std::string IdOf(int device) {
   int twins = 0;
   for (int earlier = 0; earlier < device; ++earlier)
@@ -33,7 +34,7 @@ std::string IdOf(int device) {
          (twins > 0 ? absl::StrFormat("-%d", twins) : "");
 }
 
-// The kernel knows only the first function.
+// Linux lists a partitioned GPU only under PCI function zero.
 std::string CpusNear(int device) {
   const std::string address = BusIdOf(device);
   return CpusNearDevice(address.substr(0, address.rfind('.')) + ".0");

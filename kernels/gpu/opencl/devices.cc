@@ -75,14 +75,15 @@ std::string UuidOf(cl_device_id device) {
   return absl::BytesToHexString({uuid.data(), uuid.size()});
 }
 
-// An index means another GPU to each rank that sees only its own. Release 1.0.0 took it wherever
-// there is no UUID.
+// The id of release 1.0.0: the UUID, or else the index. An index is a poor id, since ranks that
+// each see only their own GPU all have the same.
 std::string FormerIdOf(cl_device_id device, size_t index) {
   if (!IsGpu(device)) return absl::StrFormat("opencl-%d", index);
   return "OCL-" + (UuidOf(device).empty() ? std::to_string(index) : UuidOf(device));
 }
 
-// AMD's extension tells no domain, so two GPUs may seem to have one address.
+// A GPU without a UUID is named by its PCI address. AMD's extension omits the domain, so repeated
+// addresses are numbered.
 std::string IdOf(const std::vector<cl_device_id>& all, size_t index) {
   cl_device_id device = all[index];
   const std::string address = BusIdOf(device);
