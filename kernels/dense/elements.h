@@ -64,7 +64,7 @@ struct Gathering {
   int32_t diagonal;  // The window's first column minus its first row.
 };
 
-// The other way, for every element.
+// Copies every element of `whole` to the parts, whatever the matrix's form.
 struct Scattering {
   RANKMUX_HOST_DEVICE bool Move(int32_t row, int32_t column) const {
     const double* from = as_adjoint ? whole.At(column, row) : whole.At(row, column);

@@ -30,7 +30,8 @@ absl::StatusOr<Outcome> RunInPanels(const Call& call, Steps& steps) {
   const int32_t width = DivideRoundingUp(call.c.columns.size, PanelsOf(call.c));
   const MatrixView a = workspace.Gather(call.a);
 
-  // Only whole columns cross the bus in long pieces.
+  // Only whole columns cross the bus in long pieces, so b is gathered whole if a panel would need
+  // rows of it.
   Matrix b = call.b;
   if (b.HasValuesOf(call.a)) b.gathered = a.data;
   if (b.op != MatrixOp::kNone || b.form == Form::kHermitian) b.gathered = workspace.Gather(b).data;

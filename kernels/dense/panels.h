@@ -13,7 +13,8 @@ namespace rankmux::dense {
 // Whether the call is a large product, whose c is general.
 bool SuitsPanels(const Call& call);
 
-// No upload overwrites what an earlier step uses, and no step what a download reads. All memory
+// Engine::Run for such a call. `steps` may overlap its copies with its other steps: no upload
+// overwrites what an earlier step uses, no step overwrites what a download reads, and all memory
 // that copies touch is allocated before the first of them. That takes up to twice the matrices'
 // size.
 absl::StatusOr<Outcome> RunInPanels(const Call& call, Steps& steps);

@@ -21,7 +21,8 @@ class RandomCall {
   RandomCall& operator=(const RandomCall&) = delete;
 
   // Runs it, and returns the results that are defined: the triangle of c, if it has one, and the
-  // eigenvalues. The phases of eigenvectors are free, so these give their squares.
+  // eigenvalues. The phases of eigenvectors are free, so their elements are returned as squared
+  // magnitudes.
   absl::StatusOr<std::vector<std::vector<double>>> Run(Engine& engine) const;
 
   Call call;

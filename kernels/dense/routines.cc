@@ -15,7 +15,7 @@ namespace {
 
 // The rows, the inner size and the columns of a product, or of a tile of it.
 struct Tile {
-  // For the buffer of a Workspace.
+  // What the buffer of a Workspace must hold.
   int64_t BufferElements(bool has_mirrors) const {
     return (has_mirrors ? 2 : 1) * std::max({m * k, k * n, m * n});
   }
@@ -115,7 +115,7 @@ class Solver {
     }
     c = Compute(c);
 
-    // The libraries are faster with a lower factor.
+    // Factorise leaves the lower factor, with which the libraries are faster.
     const bool wants_upper_factor = call_.routine == Routine::kFactorise && !call_.c.is_lower;
     workspace_.Scatter(c, call_.c, Window::Of(call_.c), /*as_adjoint=*/wants_upper_factor);
     return workspace_.Wait();

@@ -27,7 +27,7 @@ class RandomFields {
   // Boxes anywhere, which overlap and wrap round the grid.
   Field Halos(const Int3& size, int count);
 
-  // The waves in a random order, in lists of random lengths. Half space takes odd sizes.
+  // The waves in a random order, in lists of random lengths. Half space needs odd sizes.
   Field Lists(const Int3& size, int count, bool is_half_space = false);
 
   // Of a triclinic cell.

@@ -24,7 +24,8 @@ RANKMUX_HOST_DEVICE double AngleOf(int32_t miller_index, int32_t points) {
   return 2 * std::numbers::pi * miller_index / points;
 }
 
-// The factor by which those weights, along all three axes, scale the wave m. Zero stands for none.
+// The factor by which those weights, along all three axes, scale the wave m. A c of zero means no
+// smoothing.
 RANKMUX_HOST_DEVICE double Smoothing(double c, const Int3& m, const Int3& size) {
   double factor = 1;
   for (int a = 0; a < 3 && c != 0; ++a) factor *= Damping(c, AngleOf(m[a], size[a]));

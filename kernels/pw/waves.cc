@@ -52,7 +52,8 @@ absl::StatusOr<Waves> Waves::Create(const Int3& size,
     std::fill(entries.begin() + begin, entries.begin() + end, kUnlisted);
   });
 
-  // Threads meet at a slot only if it comes twice, and another is then left unlisted.
+  // Two threads write the same slot only if it is listed twice. Another slot then stays unlisted,
+  // which is reported below.
   const auto enter = [&](int32_t slot, int32_t entry) {
     std::atomic_ref(entries[slot]).store(entry, std::memory_order_relaxed);
   };

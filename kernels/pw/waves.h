@@ -16,7 +16,7 @@ namespace rankmux::pw {
 // that leads from a wave to its entry in those lists, laid end to end. Immutable.
 //
 // A wave is named by its slot: the index of the point m mod size, for the Miller indices m. In full
-// space the lists have every slot once. In half space, which takes odd sizes, they have one of each
+// space the lists have every slot once. In half space, which needs odd sizes, they have one of each
 // pair m and -m.
 class Waves {
  public:

@@ -9,7 +9,7 @@
 namespace rankmux::pw {
 namespace {
 
-// Grids get as much as their spectra, so that each can take the other's memory.
+// A grid gets as many bytes as its spectrum, so that either can reuse the other's memory.
 size_t BytesOf(const Int3& size) { return PointsOf(SpectrumSize(size)) * sizeof(Complex); }
 
 Complex* AsComplex(const Workspace::Scratch& memory) { return static_cast<Complex*>(memory.get()); }

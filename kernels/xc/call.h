@@ -23,8 +23,8 @@ struct Spin {
 
   std::optional<pw::Field> v_rho, v_tau;  // The outputs that are wanted.
 
-  // Three each, or none. With a gradient no FFT is done, and the potential is v_rho minus the
-  // divergence of the output `flux`.
+  // Three each, or none. If the input `gradient` is given, no FFT is done, and the potential is
+  // v_rho minus the divergence of the output `flux`.
   std::vector<pw::Field> gradient, flux;
 };
 

@@ -13,7 +13,7 @@ namespace rankmux::xc {
 // The points are added up in chunks, and the host adds those in order.
 inline constexpr int kChunkPoints = 4096;
 
-// The energy density, and the lower triangle of the virial's, row by row.
+// Sums over points: the energy density, then the lower triangle of the virial density, row by row.
 using Totals = std::array<double, 7>;
 
 // Whole grids in the device's memory, each of which is replaced by a derivative of the energy

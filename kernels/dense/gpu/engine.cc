@@ -78,7 +78,7 @@ class GpuEngine final : public Engine {
     auto whole = RunWithin(call, UINT64_MAX);
     if (call.routine != Routine::kMultiply || !Shortage::Of(whole.status())) return whole;
     ASSIGN_OR_RETURN(const uint64_t room, RoomForPieces());
-    return RunWithin(call, room / 4 * 3);  // The library needs some too.
+    return RunWithin(call, room / 4 * 3);  // The rest is left to the library.
   }
 
   absl::StatusOr<Outcome> Gather(const Matrix& matrix, bool is_complex, DeviceSpan to) override {

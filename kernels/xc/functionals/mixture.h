@@ -29,7 +29,8 @@ struct Mixture {
 
   std::array<Term, kMaxTerms> terms;
   int num_terms;
-  // CP2K's keywords of these names. No functional reads gradient_cutoff.
+  // CP2K's keywords of these names. gradient_cutoff screens no point: it is a floor under the
+  // gradient's norm where the potential divides by that.
   double density_cutoff, gradient_cutoff, tau_cutoff;
 
  private:
