@@ -12,7 +12,7 @@
 namespace rankmux::sparse {
 namespace {
 
-// What the device takes at least: two copies of the values, and the index.
+// The least device memory for a block: two copies of its values, and its part of the index.
 uint64_t DeviceBytesOf(const HostBlock& block) { return 2 * block.size() * sizeof(double) + 96; }
 
 enum class Cut : uint8_t { kRows, kColumns, kInner };
@@ -63,8 +63,8 @@ struct Measures {
 
   uint64_t bytes() const { return a_bytes + b_bytes + c_bytes; }
 
-  // A cut sends twice what it does not halve. So the inner dimension is cut only if C must be
-  // small.
+  // The matrix that a cut does not halve is sent with both halves. For the inner dimension that is
+  // C, so this cut is preferred only if even a full C is small.
   std::optional<Cut> BestCut(const Product& product) const {
     const double full_c =
         2 * sizeof(double) * rows.Elements(product.rows) * columns.Elements(product.columns);
@@ -149,7 +149,7 @@ class Cutter {
     if (!cut || measures.bytes() <= room_) {
       absl::StatusOr<HostResult> result = Multiply(piece);
       if (!cut || !Shortage::Of(result.status())) return result;
-      room_ = measures.bytes() - measures.bytes() / 8;  // Its like would fail too.
+      room_ = measures.bytes() - measures.bytes() / 8;  // Others of this size would fail too.
     }
     return cut == Cut::kInner ? SolveInTurn(piece, measures.inner)
                               : SolveApart(piece, *cut, measures);

@@ -4,7 +4,8 @@
 // It starts from X[i, j, k], the sum of a tuple's products. For a closed shell that is W. For an
 // open one, W is X antisymmetrised in the holes of like spin. So there X leaves out what
 // antisymmetry repeats: the terms with a pair of like spins in falling order, and one triangle of
-// each antisymmetric A_x. That leaves 4 of 6 parts of the work for mixed spins, and 1.5 otherwise.
+// each antisymmetric A_x. Of a closed shell's six products, that leaves the work of 4 for mixed
+// spins, and of 1.5 for like spins.
 
 #ifndef RANKMUX_KERNELS_TRIPLES_ENERGY_H_
 #define RANKMUX_KERNELS_TRIPLES_ENERGY_H_

@@ -16,12 +16,12 @@ namespace rankmux::triples {
 struct FittedPair {
   RANKMUX_HOST_DEVICE bool is_valid() const { return !layout.IsAntisymmetric(s, t) || y < z; }
 
-  // Those before it are right as they are.
+  // The first element of a row that needs Complete. The product has left those before it right.
   RANKMUX_HOST_DEVICE int first_element() const {
     return layout.IsAntisymmetric(s, t) ? 0 : layout.nv[s];
   }
 
-  // For element m of row r, which may be padding.
+  // Completes element m of row r, which may be padding.
   RANKMUX_HOST_DEVICE void Complete(int r, int m) const {
     const int64_t place = layout.B(s, t, 0, r) + m;
     const int l = m - layout.nv[s];

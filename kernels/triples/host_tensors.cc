@@ -203,8 +203,9 @@ absl::Status HostTensors::CheckGap(int spin) const {
   return absl::OkStatus();
 }
 
-// For the integrals in the section of y. The amplitudes have come antisymmetric. It reads only such
-// pairs of other sections as are never changed.
+// Antisymmetrises the integrals of like spins in the section of y; the amplitudes arrive
+// antisymmetric. Sections can be done in parallel: of the others it reads only the pairs (z, y)
+// with z > y, which are never changed.
 void HostTensors::Antisymmetrise(int spin, int y) const {
   const Layout& at = layout_;
   const int particles = at.nv[spin] * at.width, holes = at.no[spin] * at.width;

@@ -11,7 +11,7 @@ uint64_t TuplesWith(const Layout& layout, const SpinCase& spin_case, int a) {
   return spin_case.spins == Spins::kSummed ? bs * (bs + 1) / 2 - 1 : bs * (bs - 1) / 2;
 }
 
-// The number of the case's tuples gives a marker that follows them all.
+// The tuple with this number in its case. One past the last gives an end marker, which is no tuple.
 Tuple TupleAt(const Layout& layout, const SpinCase& spin_case, uint64_t number) {
   const int nv = layout.nv[spin_case.spin_of_bc], last_a = layout.nv[spin_case.spin_of_a] - 1;
   int a = 0;

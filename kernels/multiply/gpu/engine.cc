@@ -108,6 +108,7 @@ class GpuEngine final : public Engine {
   TimingEvent begun_, ended_;
   Arena buckets_;
   int32_t* bucket_sizes_ = nullptr;
+  // Pinned for a fast download, and so aligned to a page.
   alignas(4096) Counters counters_ = {};
   const std::shared_ptr<void> pin_ =
       PinHostMemory(std::as_writable_bytes(std::span(&counters_, 1)));

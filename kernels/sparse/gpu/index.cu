@@ -110,7 +110,7 @@ __global__ void FindLines(const RANKMUX_GRID_CONSTANT Index index) {
   }
 }
 
-// A norm is the sum of one warp.
+// If norms are needed, a block is not cut into pieces, since one warp adds up its norm.
 RANKMUX_HOST_DEVICE int ArrangingPieces(const Index& index) {
   return index.rules.skips ? 1 : index.pieces;
 }

@@ -45,7 +45,7 @@ __device__ void MarkBlocks(const Index& index, int row, int first, uint32_t* bit
   }
 }
 
-// Writes the places of a row's blocks if there is room for them, and else their number.
+// Counts a row's blocks while pattern.places is null, and otherwise writes their places.
 __global__ void FindBlocks(const RANKMUX_GRID_CONSTANT Index index, const Pattern pattern) {
   __shared__ uint32_t bits[kWords];
   __shared__ uint32_t found;
@@ -95,7 +95,8 @@ __global__ void CountTerms(const RANKMUX_GRID_CONSTANT Index index, const Patter
   has_skipped = WarpOr(has_skipped ? 1 : 0) != 0;
   if (Lane() > 0) return;
   pattern.term_starts[block] = terms;
-  pattern.columns[block] = static_cast<int32_t>(has_skipped ? ~columns : columns);  // For AddUp.
+  // The complement tells AddUp that a product was skipped.
+  pattern.columns[block] = static_cast<int32_t>(has_skipped ? ~columns : columns);
 }
 
 // Finds the old blocks, and the totals.

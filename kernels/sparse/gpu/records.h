@@ -108,7 +108,7 @@ struct Pattern {
   const double** old;  // Null for a block that starts with zeros.
   int32_t* columns;    // The sum of k over its products.
 
-  // First the numbers of each block, and then their sums over the blocks before it.
+  // At first the terms and the values that each block has. Prefix sums then turn them into starts.
   uint64_t *term_starts, *value_starts;
   double* values;
 };
@@ -147,7 +147,7 @@ void LaunchEntries(Stream& stream, const Index& index);    // If rules.skips, on
 void LaunchCounting(Stream& stream, const Index& index, const Pattern& pattern);
 void LaunchListing(Stream& stream, Arena& scratch, const Index& index, const Pattern& pattern);
 
-// products.cu. The last two add to what the first has started.
+// products.cu. LaunchStart writes the scaled old C, to which the other two add the products.
 void LaunchStart(Stream& stream, Arena& scratch, const Index& index, const Pattern& pattern);
 void LaunchSlab(Stream& stream, const Index& index, const Pattern& pattern, const TermSlab& slab,
                 const multiply::gpu::Workspace& workspace, int multiprocessors);

@@ -13,12 +13,13 @@ inline constexpr double kSecondsPerDenseValue = 12e-12;  // To zero it, and to s
 inline constexpr double kSecondsPerWork = 7e-12;         // For one column of 8 x 8 elements of C.
 inline constexpr double kSecondsPerTerm = 100e-12;
 
-// Small products are bound by the number of calls to the driver. Up to so many blocks go with the
-// other lists, and arrays are cut from chunks within these bounds.
+// Small products are bound by the number of calls to the driver. So the places of up to
+// kMostPackedBlocks blocks are uploaded in one copy with the other lists, and arrays are cut from
+// chunks whose size lies within these bounds.
 inline constexpr int64_t kMostPackedBlocks = 1 << 15;
 inline constexpr uint64_t kLeastChunkBytes = 1 << 16, kMostChunkBytes = 1 << 25;
 
-// A block is moved by a warp for about this many of its values.
+// A block is moved by one warp for every kValuesPerPiece of its values, up to kMostPieces warps.
 inline constexpr uint64_t kValuesPerPiece = 512, kMostPieces = 1024;
 
 // Terms are listed in slabs that take about as much memory as the matrices, within these bounds.

@@ -30,8 +30,8 @@ class BoxWorkspace {
   // One of the terms of a tuple's X: the product of A_x[p, q] and B_yz[r].
   struct Term {
     int x;
-    std::array<int, 3> spins;  // Of p, q and r.
-    int cube;
+    std::array<int, 3> spins;    // Of p, q and r.
+    int cube;                    // Which X: the index of its tuple in tuples_.
     std::array<int, 3> strides;  // Of p, q and r in X.
     const double* single;
     const double* pair;

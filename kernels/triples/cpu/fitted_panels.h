@@ -22,7 +22,7 @@ class FittedPanels {
 
   const Layout layout_;
   std::vector<double> pairs_[3][3];  // By the roles of y and z.
-  Records held_[3][3];
+  Records held_[3][3];               // Which pairs those hold now.
 };
 
 }  // namespace rankmux::triples::cpu

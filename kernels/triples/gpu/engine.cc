@@ -27,6 +27,7 @@ class GpuCalculator final : public Calculator {
 
   absl::Status Reload(const std::shared_ptr<const HostTensors>& host_tensors) override {
     absl::Status status = Allocate(*host_tensors);
+    // Streamed tensors stay pinned through an Unload, and need no second Fill.
     if (status.ok() && host_tensors_ == nullptr) status = Fill(host_tensors);
     if (!status.ok()) Clear();
     return status;

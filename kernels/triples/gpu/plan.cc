@@ -34,7 +34,8 @@ int BestSide(const Layout& layout, int most) {
   return best;
 }
 
-// Those that `plan` may become, the better ones first. A launch should have so many places.
+// Returns `plan` with each shape that is worth trying, the best first. `places` is how many a
+// launch should ideally have; see DeviceBox::places.
 std::vector<Plan> Candidates(Plan plan, double places) {
   const int nv = MostVirtuals(plan.layout);
   const int ideal = static_cast<int>(std::clamp<double>(std::sqrt(places), 1, nv));

@@ -46,7 +46,7 @@ struct Tile {
 template <int kFragments>
 using TileSums = Sums<kWarpColumns / kSpan, kFragments>;
 
-// The lengths of the sum's two terms, in doubles. The first has some, and the second may have none.
+// The lengths of the sum's two terms, in doubles. Only the second may be zero.
 struct Terms {
   int first, second;
 };
