@@ -53,8 +53,7 @@ class LinearAlgebra {
     MatrixView matrix;
     int32_t* info;  // In the back end's memory. It becomes nonzero if there is no solution.
 
-    // Gives memory that lasts until the work has ended. If it returns null, the solver does
-    // nothing.
+    // Gives memory that lasts until the work has ended. Given null, the solver does nothing.
     std::function<void*(size_t bytes)> allocate;
   };
 

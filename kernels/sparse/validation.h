@@ -17,7 +17,7 @@ absl::Status CheckShape(const Product& product);
 struct HostBlock {
   Block place;
   int32_t rows, columns;
-  const double* values;  // Null stands for zeros: those of an old C may not be read.
+  const double* values;  // Null stands for zeros, as in an old C whose values are not read.
 
   int64_t size() const { return int64_t{rows} * columns; }
 };

@@ -16,7 +16,7 @@ namespace rankmux::triples {
 struct FittedPair {
   RANKMUX_HOST_DEVICE bool is_valid() const { return !layout.IsAntisymmetric(s, t) || y < z; }
 
-  // The first element of a row that needs Complete. The product has left those before it right.
+  // In each row, the first element that needs Complete. Those before it are already final.
   RANKMUX_HOST_DEVICE int first_element() const {
     return layout.IsAntisymmetric(s, t) ? 0 : layout.nv[s];
   }
