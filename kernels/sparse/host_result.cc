@@ -8,12 +8,12 @@
 
 namespace rankmux::sparse {
 
-absl::Status CheckHostRoom(uint64_t doubles) {
-  return rankmux::CheckHostRoom("the product", static_cast<double>(doubles) * sizeof(double));
+absl::Status CheckRoomForDoubles(uint64_t doubles) {
+  return CheckHostRoom("the product", static_cast<double>(doubles) * sizeof(double));
 }
 
 absl::StatusOr<std::span<double>> HostResult::Allocate(uint64_t count) {
-  RETURN_IF_ERROR(CheckHostRoom(count));
+  RETURN_IF_ERROR(CheckRoomForDoubles(count));
   return std::span(memory_.emplace_back(count));
 }
 

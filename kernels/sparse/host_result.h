@@ -47,7 +47,7 @@ class HostEngine : public Engine {
 };
 
 // Fails with kResourceExhausted unless the host has room for so many doubles.
-absl::Status CheckHostRoom(uint64_t doubles);
+absl::Status CheckRoomForDoubles(uint64_t doubles);
 
 }  // namespace rankmux::sparse
 

@@ -131,7 +131,7 @@ class Multiplication {
         if (!IsComputed(place) || IsSkipped(a, b, blocks_in_row[place.row])) continue;
         if (!product_.owners.IsWanted(product_.owners.ShareOf(place))) continue;
         if (product_.retain_sparsity && !c_.contains(StoredPlace(place))) continue;
-        RETURN_IF_ERROR(CheckHostRoom(int64_t{3} * a.rows * b.columns));
+        RETURN_IF_ERROR(CheckRoomForDoubles(int64_t{3} * a.rows * b.columns));
         AddProduct(place, a, b);
         result->shares[product_.owners.ShareOf(place)].flops +=
             int64_t{2} * a.rows * b.columns * a.columns;
@@ -210,7 +210,7 @@ class ReferenceEngine final : public HostEngine {
     ASSIGN_OR_RETURN(const CheckedBlocks stored, CheckBlocks(product));
     uint64_t old_values = 0;
     for (const HostBlock& block : stored.c) old_values += block.size();
-    RETURN_IF_ERROR(CheckHostRoom(2 * old_values));
+    RETURN_IF_ERROR(CheckRoomForDoubles(2 * old_values));
     return Multiplication(product, stored).Run(heartbeat_);
   }
 

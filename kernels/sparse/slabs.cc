@@ -84,7 +84,7 @@ struct Packed {
   // write(i, values) writes those of block i.
   template <class Write>
   absl::Status Fill(Write write) {
-    RETURN_IF_ERROR(CheckHostRoom(offsets.back()));
+    RETURN_IF_ERROR(CheckRoomForDoubles(offsets.back()));
     values.resize(offsets.back());
     InParallel(std::ssize(blocks), values.size() * sizeof(double), [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) write(i, values.data() + offsets[i]);

@@ -117,7 +117,7 @@ class Multiplication {
       factors.push_back({block.at.line, block.at.inner, 0, length});
       length += block.stored->size();
     }
-    RETURN_IF_ERROR(CheckHostRoom(length));
+    RETURN_IF_ERROR(CheckRoomForDoubles(length));
     values.resize(length);
     ForEach(blocks.size(), [&](size_t i, Scratch& /*scratch*/) {
       const auto own = std::span(values).subspan(factors[i].offset, blocks[i].stored->size());
@@ -186,7 +186,7 @@ class Multiplication {
     });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     RETURN_IF_ERROR(
-        CheckHostRoom(starts.back() * (sizeof(Target) + sizeof(HostBlock)) / sizeof(double)));
+        CheckRoomForDoubles(starts.back() * (sizeof(Target) + sizeof(HostBlock)) / sizeof(double)));
     std::vector<Target> targets(starts.back());
     ForEach(rows_.size(), [&](size_t index, Scratch& scratch) {
       const auto row = static_cast<int32_t>(index);
