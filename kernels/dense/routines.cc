@@ -105,11 +105,11 @@ class Solver {
         workspace_(steps, call.is_complex, std::max(call.a.elements(), call.c.elements())) {}
 
   absl::StatusOr<Outcome> Run() {
-    const bool iterates = call_.routine == Routine::kDiagonalise;
-    MatrixView c = workspace_.Gather(iterates ? call_.a : call_.c);
+    const bool is_eigenproblem = call_.routine == Routine::kDiagonalise;
+    MatrixView c = workspace_.Gather(is_eigenproblem ? call_.a : call_.c);
 
     // An eigensolver may never return from a matrix that is not finite.
-    if (iterates) {
+    if (is_eigenproblem) {
       ASSIGN_OR_RETURN(const Outcome outcome, workspace_.Wait());
       if (outcome != Outcome::kDone) return outcome;
     }
