@@ -35,13 +35,13 @@ inline CpuSet ParseCpuList(const std::string& list) {
   return cpus;
 }
 
-// The list of those nearest to a PCI device, such as "0000:3B:00.0". Empty if it is unknown.
+// The list of the CPUs nearest to a PCI device, such as "0000:3B:00.0". Empty if it is unknown.
 inline std::string CpusNearDevice(std::string bus_id) {
   std::ranges::transform(bus_id, bus_id.begin(), [](char c) { return std::tolower(c); });
   return FirstLineOf("/sys/bus/pci/devices/" + bus_id + "/local_cpulist");
 }
 
-// Those that this thread may run on.
+// The CPUs that this thread may run on.
 inline CpuSet AllowedCpus() {
   cpu_set_t mask = {};
   sched_getaffinity(0, sizeof mask, &mask);

@@ -13,7 +13,8 @@ namespace rankmux {
 // groups, such as a Slurm job's, have left. Caches of files count as free. Tests give a `root`.
 uint64_t AvailableHostBytes(const std::filesystem::path& root = "/");
 
-// Fails with kResourceExhausted if that is less than `bytes`, which `what` needs.
+// Fails with kResourceExhausted, naming `what`, if `bytes` exceed that. Less than 8 MiB always
+// passes.
 absl::Status CheckHostRoom(std::string_view what, double bytes);
 
 }  // namespace rankmux

@@ -34,7 +34,7 @@ class WritesMayFail {
   WritesMayFail& operator=(const WritesMayFail&) = delete;
 
  private:
-  sigset_t blocked_;  // Those that the thread had not blocked itself.
+  sigset_t blocked_;  // The signals that the thread had not blocked itself.
 };
 
 }  // namespace rankmux

@@ -31,7 +31,7 @@ inline constexpr int64_t kAny = -1;
 
 int64_t ElementsOf(const Shape& shape);
 
-// Named arrays of double, int32_t, int64_t or, for records, std::byte. What reads throws
+// Named arrays of double, int32_t, int64_t or, for records, std::byte. The methods that read throw
 // FormatError.
 class Safetensors {
  public:

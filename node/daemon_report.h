@@ -34,7 +34,7 @@ struct DaemonReport {
   static DaemonReport Parse(const std::string& lines);
 
   std::vector<std::string> device_losses;  // The cause of each.
-  std::optional<std::string> last_error;   // Of either kind.
+  std::optional<std::string> last_error;   // The cause of the last loss or failure.
   bool has_started = false;                // It has opened its device, and takes requests.
   bool has_stopped = false;  // In order, and after it has removed its sockets and its folder.
 };

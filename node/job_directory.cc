@@ -44,7 +44,8 @@ std::string DefaultDirectory(std::string flux_job = GetEnv("FLUX_JOB_ID").value_
   // The elements of LSF's arrays share one id. Outside of an array, the index is zero.
   if (const std::string index = GetEnv("LSB_JOBINDEX").value_or("0"); index != "0")
     job += "." + index;
-  std::erase_if(flux_job, [](unsigned char c) { return c > 127; });  // Its first letter may be.
+  // Flux's ids may begin with a letter outside ASCII.
+  std::erase_if(flux_job, [](unsigned char c) { return c > 127; });
   if (!flux_job.empty()) job += (job.empty() ? "" : "-") + flux_job;
   return OwnFolderInTemporary(job) + HostSuffix();
 }
@@ -79,7 +80,7 @@ std::string JobDirectory() {
   return DefaultDirectory();
 }
 
-// A launcher sets RANKMUX_DIR to the default.
+// RANKMUX_DIR may be set and still name the default, since a launcher sets it for its ranks.
 std::optional<std::string> PlainJobDirectory() {
   if (JobDirectory() != DefaultDirectory()) return std::nullopt;
   return OwnFolderInTemporary(BatchJob());

@@ -21,7 +21,7 @@
 
 namespace rankmux::node {
 
-// All that the default directory is named after, besides TMPDIR.
+// The schedulers' variables that go into the name of the default directory.
 inline constexpr std::array kJobVariables = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID",
                                              "LSB_JOBINDEX", "FLUX_JOB_ID"};
 
@@ -34,16 +34,16 @@ std::string HostName();
 // private one inside it if others can enter it. The user's own links are followed.
 std::string JobDirectoryIn(std::string folder);
 
-// That for RANKMUX_DIR, or else the default: a folder in TMPDIR that is named after the user, the
-// batch job and the host.
+// JobDirectoryIn(RANKMUX_DIR), or else the default: a folder in TMPDIR that is named after the
+// user, the batch job and the host.
 std::string JobDirectory();
 
 // What release 1.0.0 has in place of the default directory. It lacks the host, LSF's array index
 // and Flux's job. Empty if RANKMUX_DIR names another.
 std::optional<std::string> PlainJobDirectory();
 
-// Where else a client looks for daemons: in that one, and among those that were started outside of
-// its Flux job, as a batch script's are.
+// Where else a client looks for daemons: in the plain directory, and in that of the batch job
+// around its Flux job.
 std::vector<std::string> OuterJobDirectories();
 
 // Whether a directory in TMPDIR bears the name of another host.

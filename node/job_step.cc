@@ -40,7 +40,7 @@ std::optional<std::string> SlurmStep() {
   return GetEnv("SLURM_JOB_ID").value_or("") + "." + std::to_string(*step);
 }
 
-// Such a task may be a script that starts many runs at once.
+// A step's only task may be a script that starts many unrelated runs at once.
 bool IsOnlyTask() {
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     if (const auto tasks = GetEnv(name)) return *tasks == "1";

@@ -23,7 +23,7 @@ bool TryLockByte(const FileDescriptor& file, int byte, LockMode mode);
 // Whether another open file holds the lock. False if that cannot be told.
 bool IsByteLocked(const FileDescriptor& file, int byte);
 
-// The first byte from `first` on that another open file has locked, if any.
+// A byte from `first` on that another open file has locked, if there is any.
 std::optional<int> FindLockedByte(const FileDescriptor& file, int first);
 
 // Whether the LockFile at `path` has members.

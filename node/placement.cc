@@ -41,7 +41,7 @@ std::optional<size_t> Place(std::span<const int> distances, const LocalTask& tas
   const int64_t turn = int64_t{task.index.value_or(0)} * devices / std::max(ranks, devices);
   std::rotate(order.begin(), order.begin() + turn % nearest, order.begin() + nearest);
 
-  // With that rule, the device of each turn gets a share of ranks that is known beforehand.
+  // Each device has an even share of the ranks, rounded as in `turn`. Those slots are tried first.
   const auto share_of = [&](size_t device) {
     const auto first_rank = [&](int64_t of) { return (of * ranks + devices - 1) / devices; };
     return first_rank(static_cast<int64_t>(device) + 1) - first_rank(static_cast<int64_t>(device));
@@ -52,6 +52,7 @@ std::optional<size_t> Place(std::span<const int> distances, const LocalTask& tas
     }
   }
 
+  // Otherwise it takes the free slot with the lowest number, so that the loads stay even.
   for (int number = 0, occupied = 1; occupied > 0; ++number) {
     occupied = 0;
     for (const size_t device : order) {

@@ -15,7 +15,7 @@ struct RunCounters {
   static constexpr char kVariable[] = "RANKMUX_LEDGER";  // The file's path, for ranks.
   static constexpr size_t kBytes = 64;                   // The lists of device_list.h follow.
 
-  // Those in the file that kVariable names.
+  // The counters in the file that kVariable names.
   static RunCounters& OfThisProcess();
 
   std::atomic<uint64_t> served;
