@@ -26,7 +26,7 @@ struct Survey {
 
 absl::StatusOr<Survey> SurveyDevices(const std::string& backend);
 
-// The device that has this id, or had it in release 1.0.0. Only its ids need be set.
+// The device that has this id, or had it in release 1.0.0. The result may lack all but `id`.
 Device Identify(const std::string& backend, const std::string& id);
 
 // What --list-devices prints.

@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::chrono::milliseconds kInterval(250);
 
-// The next one may succeed. If none does, the ranks take the daemon for stopped, and go on alone.
+// If a beat fails, the next may succeed. If none does, the ranks take the daemon for stopped, and
+// go on alone.
 void TryToBeat(node::DeviceDirectory& directory) try {
   directory.Beat();
 } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)

@@ -169,7 +169,7 @@ void GatherDriverCaches() {
   setenv("POCL_CACHE_DIR", (*folder + "/pocl").c_str(), /*replace=*/0);
 }
 
-// For the device that has been chosen. Returns only if it fails.
+// Executes the daemon again, with its back end and device now fixed. Returns only if it fails.
 void StartAnew(const Flags& flags, int restarted, int restart_lock = -1) {
   std::vector<std::string> command = flags.command;
   std::erase(command, "--list-devices");

@@ -11,7 +11,7 @@ namespace rankmux::server {
 inline constexpr int kDeviceLost = SIGSTKFLT;
 
 // Ignores the signals with which schedulers warn all processes of a job, and blocks those that
-// stop the daemon, which it returns for sigwait. A launcher's daemon has only kDeviceLost: a job
+// stop the daemon, which it returns for sigwait. Only kDeviceLost stops a launcher's daemon: a job
 // may handle SIGTERM and go on, and the daemon ends with the job anyway. Call it before any thread
 // starts.
 sigset_t TakeOverSignals(bool has_launcher);

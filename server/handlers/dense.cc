@@ -64,7 +64,7 @@ class DenseJob final : public RequestJob {
         cache_(std::move(cache)) {}
 
  private:
-  // The job does not name the cache as a need. So a shortage empties it, and the job runs again.
+  // The job does not call Needs for the cache, so that a shortage of memory can evict that too.
   absl::Status Compute(Worker& worker, std::span<Job* const> /*batch*/) override {
     dense::Call call = call_;
     std::array<std::shared_ptr<DeviceArray>, 2> cached;

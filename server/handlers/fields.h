@@ -35,7 +35,7 @@ class ResidentWaves final : public Resident {
 absl::StatusOr<pw::Int3> DecodeTriple(const char* name,
                                       const google::protobuf::RepeatedField<int32_t>& values);
 
-// No values stand for zeros.
+// An empty list stands for a matrix of zeros.
 absl::StatusOr<pw::Mat3> DecodeReciprocal(const google::protobuf::RepeatedField<double>& values);
 
 // Decodes the fields of one request. Their parts on the device get an address only when the job

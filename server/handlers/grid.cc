@@ -128,7 +128,7 @@ class CallJob final : public RequestJob {
   const Operand* const grid_array_;
 };
 
-// Adds the grids to a call that has all else.
+// Adds the request's grids to `call`, checks it, and makes its job.
 template <class Request, class Call>
 ReplyOrJob StartCall(const Request& request, Call call, Access to_grids, Operands operands,
                      const HandleTable& handles) {

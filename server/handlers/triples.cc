@@ -47,8 +47,8 @@ using SharedTensors = std::shared_ptr<ResidentTensors>;
 
 static_assert(v1::Tensor_ARRAYSIZE == triples::kNumTensors);
 
-// Writes values that lie in an array. Those in a segment are written by the session's own thread,
-// which therefore waits for this job.
+// Writes values that lie in an array. The session's own thread writes those that lie in a segment,
+// so it waits for this job to keep the writes in order.
 class WriteJob final : public RequestJob {
  public:
   WriteJob(Operands operands, std::function<absl::Status()> write)

@@ -25,8 +25,8 @@
 
 namespace rankmux::server {
 
-// An object that stays on the device between requests, unless it is evicted: a task list, an array
-// or a set of tensors. Residency::Make creates it, and its first Fetch brings it to the device.
+// An object that stays on the device between requests, unless it is evicted, such as a task list or
+// an array. Residency::Make creates it, and its first Fetch brings it to the device.
 class Resident : public SessionObject {
  public:
   // Brings it to the device unless it is there. For running jobs, on any thread.
@@ -83,7 +83,7 @@ class Residency {
  private:
   void Destroy(Resident* resident);
 
-  // Those that hold device memory, the least recently used first.
+  // The residents that hold device memory, the least recently used first.
   std::vector<Resident*> OnDevice();
 
   // Evicts them in order until so many bytes are freed, and returns how many were.

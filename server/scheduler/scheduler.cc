@@ -40,7 +40,7 @@ Scheduler::Scheduler(Backend& backend, Options options)
       backend_(backend),
       workers_(NewWorkers(backend)),
       watchdog_(options_.hang_seconds, HeartbeatsOf(workers_), [this] { OnHang(); }) {
-  absl::Cleanup on_failure = [this] { StopWorkers(); };  // Or joining them would never end.
+  absl::Cleanup on_failure = [this] { StopWorkers(); };  // Or their join would hang.
   for (int i = 0; i < std::ssize(workers_); ++i) threads_.emplace_back([this, i] { Work(i); });
   std::move(on_failure).Cancel();
 }

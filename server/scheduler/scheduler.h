@@ -68,8 +68,8 @@ class Scheduler {
 
   using Batch = std::span<Job* const>;
 
-  // The loop of one worker's thread.
   void StopWorkers();
+  // The loop of one worker's thread.
   void Work(int worker);
 
   void Enqueue(std::unique_ptr<Job> job) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

@@ -9,7 +9,7 @@ namespace rankmux::server {
 namespace {
 
 constexpr int kTicksUntilHang = 20;
-constexpr int kTicksOfLongCall = 2;  // A call of any length can be caught by one tick.
+constexpr int kTicksOfLongCall = 2;  // Even the shortest call may see one tick.
 
 }  // namespace
 

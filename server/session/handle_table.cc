@@ -4,7 +4,8 @@
 
 namespace rankmux::server {
 
-// A group's leader may look into this table until the membership in it is destroyed.
+// The objects are destroyed after the lock is released: a Membership takes its group's mutex, which
+// a leader holds while it looks into this table.
 HandleTable::~HandleTable() {
   decltype(objects_) objects;
   const MutexLock lock(mutex_);

@@ -107,7 +107,7 @@ class Operands {
 
   const absl::Status& status() const { return status_; }
 
-  // Those that involve the device. If there are none, the results can be used without a job.
+  // The operands that involve the device. If there are none, the results can be used without a job.
   const std::list<Operand>& on_device() const { return on_device_; }
 
   // Whether Stage may refuse a slice, or has something to copy.

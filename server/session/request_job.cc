@@ -14,7 +14,7 @@ RequestJob::RequestJob(Operands operands) : operands_(std::move(operands)) {
   }
 }
 
-// Only a job that runs alone has copies.
+// Only a job that runs alone has copies, so no other job's need to be written back or freed.
 absl::Status RequestJob::Run(Worker& worker, std::span<Job* const> batch) {
   const absl::Cleanup free_copies = [this] { operands_.FreeDeviceCopies(); };
   for (Job* job : batch) RETURN_IF_ERROR(static_cast<RequestJob*>(job)->operands_.Stage(worker));
