@@ -135,8 +135,8 @@ class Forecaster {
       Note("The functional stays with CP2K, because of " + other + ". Only its FFTs are taken.");
     }
 
-    // The report does not say who called an FFT. Those routines are mostly FFTs, and the others
-    // are what is left.
+    // The report does not say who called an FFT. The time of those in the transfers and the
+    // functional, which is counted above, is estimated and taken off.
     Timer ffts = report_.Find("fft_wrap_pw1pw2");
     const double in_transfers =
         SecondsOf(transfers) - SecondsOf({"transfer_rs2pw", "transfer_pw2rs"});

@@ -109,7 +109,8 @@ class Reader {
     parse(numbers[4], timer.seconds);
   }
 
-  // That is an error only if the report goes on to its end. Otherwise the file is cut off here.
+  // A damaged row is an error only if the report goes on to its end. Otherwise the file is cut off
+  // here.
   void NoteDamage() {
     if (!damage_.empty()) return;
     damage_ = absl::StrFormat("line %d is no row of a timing report as CP2K prints it: %.100s",

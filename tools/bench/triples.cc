@@ -1,5 +1,5 @@
-// Times the first tuples of random tensors by the wall clock, from the request to its reply. An
-// open shell has that share of each of its spin cases.
+// Times the first tuples of random tensors by the wall clock, from the request to its reply. Of an
+// open shell it takes the same share of each spin case.
 
 #include <algorithm>
 #include <chrono>

@@ -27,9 +27,9 @@ class ChildDaemon {
   // Starts one that serves this device, after so many restarts.
   ChildDaemon(const std::string& backend, const std::string& device_id, int restarts);
 
+  static constexpr int kSurveySeconds = 60;  // How long ReadSurvey waits.
   // What `rankmuxd --list-devices` prints. If that fails, the result has only `error`, and
   // `has_no_device` for whether a back end that was asked for has none.
-  static constexpr int kSurveySeconds = 60;
   nlohmann::json ReadSurvey();
 
   void ServeFirstDevice();
@@ -37,14 +37,15 @@ class ChildDaemon {
 
   bool IsRunning();
 
-  // Once it is not: its status as waitpid gives it, and if that is not zero, what has ended it.
+  // After its end: its status as waitpid gives it, and if that is not zero, what has ended it.
   int status() const { return status_; }
   std::string CauseOfEnd() const;
 
-  // Whether a signal has ended it that need not end the next one: any but a crash during its start.
+  // Whether a signal has ended it, and a restart may help. A crash during its start would only
+  // recur.
   bool WasKilled() const;
 
-  // In case it has been stopped, and so could never notice that it is unused.
+  // Sends SIGCONT, since a stopped daemon could never notice that it is unused.
   void Continue() const;
 
   // Whether it has reported an orderly stop. Its process may not have ended yet.

@@ -37,7 +37,8 @@ int64_t TasksOfThisUser() {
   return tasks;
 }
 
-// What `ulimit -u` leaves, which does not apply to root. It counts only where that could matter.
+// What `ulimit -u` leaves, which does not apply to root. The user's own tasks, which are slow to
+// count, are counted only if those of the whole node leave too little.
 int64_t TasksLeftToUser() {
   const auto limit = static_cast<int64_t>(std::min<rlim_t>(LimitOf(RLIMIT_NPROC), INT32_MAX));
   struct sysinfo node = {};

@@ -30,7 +30,7 @@ Words AllowedDeviceFiles() {
   return allowed;
 }
 
-// It has all that the survey depends on.
+// The name has a hash of all that the survey depends on.
 std::string FileName(const std::string& backend) {
   const std::string view = absl::StrFormat(
       "%s %s %s %s %s", RunId(), Installed("bin/rankmuxd").string(), backend,

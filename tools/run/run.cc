@@ -267,8 +267,8 @@ class Launcher {
   pid_t command_ = 0;
 };
 
-// Becomes the command, which takes nothing that the command would not take alone. So the summary
-// has to come first.
+// Replaces this process by the command, so that rankmux takes no process or descriptor from the
+// job. The summary therefore has to come first.
 [[noreturn]] void StepAside(const RunOptions& options, const SignalRelay& signals,
                             const std::string& cause) {
   RefuseIfStrict(options, cause);

@@ -34,7 +34,7 @@ class Calculation {
 
   const TriplesOptions& options_;
   Checkpoint sums_;
-  const uint64_t count_;  // The tuples to come to.
+  const uint64_t count_;  // How many tuples it has summed when it is done.
   std::vector<TensorFile> files_;
   Checkpointer checkpointer_;
   std::optional<ProgressReport> progress_;  // Once the tensors have been read.

@@ -10,7 +10,7 @@
 namespace rankmux::tools {
 namespace {
 
-// That of a whole job keeps the first version, which every release reads.
+// The checkpoint of a whole job keeps the first version, which every release reads.
 constexpr int kVersionOfJob = 1, kVersionOfPart = 2;
 
 template <class T>

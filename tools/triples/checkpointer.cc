@@ -19,8 +19,8 @@ namespace {
 
 constexpr double kUnaskedSeconds = 60;
 
-// By default a job has up to 50 stretches, in all its parts. Shorter ones would slow a streamed job
-// down.
+// By default a job has up to 50 intervals, in all its parts together. Shorter ones would slow a
+// streamed job down.
 uint64_t IntervalOf(const TriplesOptions& options, const Checkpoint& start) {
   if (options.checkpoint_tuples > 0) return options.checkpoint_tuples;
   const auto tuples = static_cast<double>(start.all_tuples());

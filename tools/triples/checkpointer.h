@@ -40,7 +40,7 @@ class Checkpointer {
   const std::filesystem::path path_;
   const uint64_t interval_;
   std::optional<Checkpoint> found_;
-  bool is_ours_ = false;  // The file is.
+  bool is_ours_ = false;  // The file holds a checkpoint of this job.
   double saved_at_;
 };
 

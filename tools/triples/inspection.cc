@@ -54,7 +54,7 @@ void Inspection::Look(const TensorFile& file, uint64_t offset, std::span<const d
   }
 }
 
-// With random vectors u and v over the pairs (a, i), that is the sum of T[a,b,i,j] times
+// With random vectors u and v over the pairs (a, i), the projection is the sum of T[a,b,i,j] times
 // u[a,i] v[b,j] - v[a,i] u[b,j]. It takes no second look at any element.
 void Inspection::AddToSymmetry(uint64_t offset, std::span<const double> piece,
                                const TensorFile& file) {

@@ -9,9 +9,9 @@
 
 namespace rankmux::tools {
 
-// Of consecutive tuples.
+// The energies of consecutive tuples, and how they were computed.
 struct Result {
-  // Adds that of the tuples that follow, which were computed meanwhile.
+  // Adds the result of the tuples that follow, which were computed at the same time.
   void Append(const Result& next);
 
   // Throws unless it has reached the standard output.

@@ -22,8 +22,8 @@ Shape ParseShape(const std::string& text);
 MultiplyBatch DbmWorkload(const Shape& shape, int depth, int tasks);
 
 // What DBCSR tunes its libsmm_acc kernels on: 16,005 cubes over 10,000 A blocks and 10,000 B blocks
-// at random, in runs of 4 to 27 on each of 1,000 C blocks. The last block takes the some 500 left
-// over.
+// at random, in runs of 4 to 27 on each of 1,000 C blocks. The last block takes the 500 or so that
+// are left.
 MultiplyBatch LibsmmAccWorkload(int size);
 
 double FlopsOf(const MultiplyBatch& batch);

@@ -64,8 +64,8 @@ void Leader::Meet(double seconds) {
   if (std::ranges::none_of(devices_, &json::is_null)) Deal();
 }
 
-// Each device gets a part, through the rank with the fewest of those that see it. Beside GPUs, a
-// CPU would hold all up.
+// Each device gets a part. Of the ranks that see it, the one with the fewest parts takes that. If
+// there are GPUs, CPUs get none, since they would hold all up.
 void Leader::Deal() {
   std::map<json, std::vector<int>> ranks_by_device;
   bool has_gpu = false;

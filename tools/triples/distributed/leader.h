@@ -29,7 +29,7 @@ class Leader {
   void Fail(const std::string& cause);
 
  private:
-  // That of a member of this run, or else an empty object.
+  // The rank's message if it is for this run, or else an empty object.
   const nlohmann::json& MessageOf(int rank, double seconds);
   void Meet(double seconds);
   void Deal();
