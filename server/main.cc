@@ -201,8 +201,8 @@ absl::Status Serve(Flags flags) {
   directory->AddAliases(device.former_id);
   std::unique_ptr<Trace> trace;
   if (!flags.trace.empty()) {
-    const std::string life = flags.restarted > 0 ? "." + std::to_string(flags.restarted) : "";
-    ASSIGN_OR_RETURN(trace, Trace::Create(flags.trace + life));
+    const std::string suffix = flags.restarted > 0 ? "." + std::to_string(flags.restarted) : "";
+    ASSIGN_OR_RETURN(trace, Trace::Create(flags.trace + suffix));
   }
   // Opening a GPU takes long. Meanwhile ranks can connect, and go on starting up.
   Listener grpc_socket(path, node::kGrpcSocket, SOCK_STREAM);

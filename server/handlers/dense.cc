@@ -127,8 +127,8 @@ ReplyOrJob DenseCall(const v1::DenseCall& request, const RequestContext& context
       .beta = Decode(request.beta()),
       .is_on_right = request.on_right(),
       .eigenvalues = operands.InSegment<double>("eigenvalues", request.eigenvalues())};
-  const bool keeps_a = call.routine != dense::Routine::kDiagonalise;
-  ASSIGN_OR_RETURN(call.a, Decode("a", request.a(), keeps_a, operands));
+  const bool may_cache_a = call.routine != dense::Routine::kDiagonalise;
+  ASSIGN_OR_RETURN(call.a, Decode("a", request.a(), may_cache_a, operands));
   ASSIGN_OR_RETURN(call.b, Decode("b", request.b(), /*may_be_cached=*/true, operands));
   ASSIGN_OR_RETURN(call.c, Decode("c", request.c(), /*may_be_cached=*/false, operands));
   RETURN_IF_ERROR(operands.status());

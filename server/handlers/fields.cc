@@ -19,8 +19,8 @@ absl::Status ResidentWaves::Evict(Worker& /*worker*/) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<pw::Int3> DecodeTriple(const char* name,
-                                      const google::protobuf::RepeatedField<int32_t>& values) {
+absl::StatusOr<pw::Int3> DecodeInt3(const char* name,
+                                    const google::protobuf::RepeatedField<int32_t>& values) {
   if (values.size() != 3) return Invalid("%s has %d values, and needs 3", name, values.size());
   return pw::Int3{values[0], values[1], values[2]};
 }
@@ -35,12 +35,12 @@ absl::StatusOr<pw::Mat3> DecodeReciprocal(const google::protobuf::RepeatedField<
 
 absl::Status FieldReader::Read(const char* name, const v1::Field& message, Access access,
                                pw::Field& field) {
-  ASSIGN_OR_RETURN(field.size, DecodeTriple("npts", message.npts()));
+  ASSIGN_OR_RETURN(field.size, DecodeInt3("npts", message.npts()));
   field.boxes.reserve(message.boxes_size());
   for (const v1::Box& given : message.boxes()) {
     pw::Box& box = field.boxes.emplace_back();
-    ASSIGN_OR_RETURN(box.first, DecodeTriple("a box's first", given.first()));
-    ASSIGN_OR_RETURN(box.extent, DecodeTriple("a box's extent", given.extent()));
+    ASSIGN_OR_RETURN(box.first, DecodeInt3("a box's first", given.first()));
+    ASSIGN_OR_RETURN(box.extent, DecodeInt3("a box's extent", given.extent()));
     box.on_device = given.values().array() != 0;
     if (box.on_device) {
       slices_.emplace_back(&box, &operands_.OnDevice(name, given.values(), access));

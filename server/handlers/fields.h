@@ -32,8 +32,8 @@ class ResidentWaves final : public Resident {
   const int32_t* entries_ = nullptr;
 };
 
-absl::StatusOr<pw::Int3> DecodeTriple(const char* name,
-                                      const google::protobuf::RepeatedField<int32_t>& values);
+absl::StatusOr<pw::Int3> DecodeInt3(const char* name,
+                                    const google::protobuf::RepeatedField<int32_t>& values);
 
 // An empty list stands for a matrix of zeros.
 absl::StatusOr<pw::Mat3> DecodeReciprocal(const google::protobuf::RepeatedField<double>& values);

@@ -25,7 +25,7 @@ class TransformJob final : public FieldJob {
 };
 
 ReplyOrJob CreateWaves(const v1::CreateWaves& request, const RequestContext& context) {
-  ASSIGN_OR_RETURN(const pw::Int3 size, DecodeTriple("npts", request.npts()));
+  ASSIGN_OR_RETURN(const pw::Int3 size, DecodeInt3("npts", request.npts()));
   Operands operands(context.handles, context.group);
   std::vector<std::span<const int32_t>> slots;
   for (const v1::Region& list : request.slots())

@@ -101,9 +101,9 @@ class Arguments {
   std::deque<std::vector<int32_t>> lists_;
 };
 
-class MultiplyJob final : public RequestJob {
+class ProductJob final : public RequestJob {
  public:
-  MultiplyJob(Operands operands, Arguments arguments, const RequestContext& context)
+  ProductJob(Operands operands, Arguments arguments, const RequestContext& context)
       : RequestJob(std::move(operands)),
         arguments_(std::move(arguments)),
         service_(context.service),
@@ -196,7 +196,7 @@ ReplyOrJob SparseMultiply(const v1::SparseMultiply& request, const RequestContex
     }
     arguments.product.beta = 1;
   }
-  return std::make_unique<MultiplyJob>(std::move(operands), std::move(arguments), context);
+  return std::make_unique<ProductJob>(std::move(operands), std::move(arguments), context);
 }
 
 ReplyOrJob FetchShare(const v1::FetchShare& request, const RequestContext& context) {

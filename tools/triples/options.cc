@@ -48,8 +48,8 @@ void AddAtripFlags(CLI::App& verb, TriplesOptions& options) {
       ->required()
       ->check(CLI::Range(1, TriplesSize::kMaxVirtual));
   for (int tensor = 0; tensor < std::ssize(kTensorSpecs); ++tensor) {
-    const TensorSpec& kind = kTensorSpecs[tensor];
-    verb.add_option("--" + std::string(kind.name), options.files[tensor], std::string(kind.meaning))
+    const TensorSpec& spec = kTensorSpecs[tensor];
+    verb.add_option("--" + std::string(spec.name), options.files[tensor], std::string(spec.meaning))
         ->required(tensor < RANKMUX_JHHHP)
         ->type_name("FILE");
   }

@@ -56,15 +56,15 @@ bool ParseNumber(std::string_view word, double& number) {
 // A complex number is two, or (re,im).
 std::deque<double> ReadNumbers(std::istream& file) {
   std::deque<double> numbers;
-  int64_t number = 0;
+  int64_t line_number = 0;
   for (std::string line; std::getline(file, line);) {
-    ++number;
+    ++line_number;
     std::string_view text = absl::StripAsciiWhitespace(absl::StripPrefix(line, "\xef\xbb\xbf"));
     const bool is_pair = absl::ConsumePrefix(&text, "(") && absl::ConsumeSuffix(&text, ")");
     for (const std::string_view word :
          absl::StrSplit(text, absl::ByAnyChar(is_pair ? " \t," : " \t"), absl::SkipEmpty())) {
       if (!ParseNumber(word, numbers.emplace_back())) {
-        throw BadInput(absl::StrFormat("line %d: \"%s\" is not a number", number,
+        throw BadInput(absl::StrFormat("line %d: \"%s\" is not a number", line_number,
                                        absl::CHexEscape(word.substr(0, 40))));
       }
     }
