@@ -188,13 +188,11 @@ void CheckDevices(const Options& options, Report& report) {
 }
 
 void CheckMemlock() {
-  rlimit limit = {};
-  getrlimit(RLIMIT_MEMLOCK, &limit);
+  const rlim_t limit = LimitOf(RLIMIT_MEMLOCK);
   const std::string fact =
-      "the memlock limit is " + (limit.rlim_cur == RLIM_INFINITY
-                                     ? "unlimited"
-                                     : absl::StrFormat("%d KiB", limit.rlim_cur >> 10));
-  if (limit.rlim_cur >= kLeastMemlock) return Report::Fine(fact);
+      "the memlock limit is " +
+      (limit == RLIM_INFINITY ? "unlimited" : absl::StrFormat("%d KiB", limit >> 10));
+  if (limit >= kLeastMemlock) return Report::Fine(fact);
   Report::Warn(fact + ", and a driver that honours it will transfer slowly",
                "put `ulimit -l unlimited` in the job script");
 }
