@@ -68,7 +68,8 @@ void AddRunFlags(CLI::App& verb, RunOptions& options) {
   verb.add_option("--backend", options.backend, "With --cp2k, auto takes a GPU or nothing")
       ->check(CLI::IsMember(wire::kBackends));
   CLI::Option* cp2k =
-      verb.add_flag("--cp2k", options.cp2k, "Take over the grid work and sparse products of CP2K");
+      verb.add_flag("--cp2k", options.cp2k,
+                    "Take over CP2K's grid work, products, FFTs, functionals and dense matrices");
   verb.add_option_function<std::string>(
           "--offload", [&](const std::string& list) { SetModes(list, options); },
           "auto (where it pays), all or none: for every kind, or as in grid=all,dbm=none")

@@ -44,7 +44,7 @@ void AddFlags(CLI::App& verb, Options& options) {
   AddRepeatsFlag(verb, options.repeats);
   verb.add_option("--peer", options.peer, "Also time this library, which exports CP2K's grid API")
       ->type_name("LIB");
-  verb.add_option("--peer-repeats", options.peer_repeats, "The same for the peer")
+  verb.add_option("--peer-repeats", options.peer_repeats, "As --repeats, for the peer")
       ->check(CLI::Range(1, 10000));
   verb.add_flag("--tau", options.tau, "Time the kinetic energy density instead of the density");
   CLI::Option* l =
