@@ -1,4 +1,4 @@
-/* MPI ranks divide some work of each kind, and have it all in flight at once.
+/* MPI ranks divide grid work, block products and triples, and have it all in flight at once.
  *
  *   mpicc mini_app.c $(pkg-config --cflags --libs rankmux) -lm
  *   rankmux run -- mpirun -n 4 ./a.out */

@@ -1,4 +1,4 @@
-// MPI ranks divide some work of each kind, and have it all in flight at once.
+// MPI ranks divide grid work, block products and triples, and have it all in flight at once.
 //
 //   mpicxx -std=c++20 mini_app.cc $(pkg-config --cflags --libs rankmux)
 //   rankmux run -- mpirun -n 4 ./a.out

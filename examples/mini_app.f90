@@ -1,4 +1,4 @@
-! Some work of each kind.
+! Grid work, block products and triples, in one process.
 !
 !   gfortran $(pkg-config --variable=fortran_module rankmux) mini_app.f90 \
 !     $(pkg-config --libs rankmux)

@@ -1,4 +1,4 @@
-"""Some work of each kind. A daemon is started if none runs.
+"""Grid work, block products and triples, in one process. A daemon is started if none runs.
 
 python mini_app.py
 """
