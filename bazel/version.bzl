@@ -1,3 +1,3 @@
-"""The one place that states the release."""
+"""The release. deploy/spack, deploy/conda and docs/install.md repeat it in the archive's name."""
 
 VERSION = "1.1.0"

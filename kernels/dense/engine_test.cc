@@ -42,7 +42,7 @@ class EngineTest : public BackendTest<std::string> {
 
   Engine& engine() const { return worker_.engine<Engine>(); }
 
-  // `ours` is made with the other arguments, and may have been changed without changing its result.
+  // `ours` must have been made with `size` and `seed`. Later changes to it must keep its result.
   void ExpectLikeReference(const RandomCall& ours, int size, uint32_t seed) const {
     SCOPED_TRACE(testing::Message()
                  << "routine " << static_cast<int>(ours.call.routine) << ", seed " << seed);

@@ -207,6 +207,7 @@ TEST_P(EngineTest, FarMoreProductsThanValues) {
   ExpectLikeReference(random.Fill().product);
 }
 
+// Past kMostPackedBlocks of gpu/tuning.h, the blocks get an upload of their own.
 TEST_P(EngineTest, MoreBlocksThanGoWithTheOtherLists) {
   ExpectLikeReference(RandomProduct({2, 9000, 2, {1}, 1, 3}, 1).Fill().product);
 }

@@ -39,7 +39,7 @@ TEST_P(EveryBackend, MatchesCp2k) {
   EXPECT_THAT(Run("replay", FilesIn(data / "public/cp2k_sample_tasks", ".task")), Succeeds());
 }
 
-// PoCL, in disguise.
+// The environment in which PoCL passes for another device; see tests/mocks/disguise_opencl.c.
 Words As(const std::string& disguise) {
   return {"LD_PRELOAD=" + fs::absolute("tests/mocks/libdisguise_opencl.so").string(),
           "OCL_DISGUISE=" + disguise,

@@ -46,7 +46,7 @@ class RefusalTest : public ::testing::Test {
   const Words environment_ = {"RANKMUX_DIR=" + folder_.string(), "MOCK_RIGHT=1"};
 };
 
-// By the name of the program, and whether all later calls fail too.
+// The parameters are the program whose system call fails, and whether all its later ones do too.
 class SweepTest : public RefusalTest,
                   public ::testing::WithParamInterface<std::tuple<std::string, bool>> {};
 

@@ -73,7 +73,7 @@ TEST(Directory, ThePathOfTheFirstReleaseLeadsToTheDaemon) {
     EXPECT_TRUE(Eventually([&] { return node.IsClean(); }));
   }
 
-  // Such a daemon stands for one of that release.
+  // A daemon that is given the plain path stands for one of release 1.0.0, which clients must find.
   RunningDaemon there({"--backend=cpu"}, plain);
   EXPECT_EQ(node.Status(job)["pid"], there.Status()["pid"]);
   there.process().Signal(SIGTERM);

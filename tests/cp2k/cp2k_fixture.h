@@ -61,8 +61,8 @@ class Cp2kTest : public ::testing::Test {
   // Without a launcher it is the plain run. Output goes to the file `out`.
   std::unique_ptr<Process> Start(const Cp2kRun& run, const Words& launcher, fs::path& out) const {
     const std::string grid = "&GRID\n" + run.grid_section + "\n&END GRID\n&END GLOBAL";
-    // TPSS magnifies rounding: CP2K's own back ends differ by 5e-7 Ha with it, and by 1e-14 with
-    // r2SCAN.
+    // r2SCAN replaces TPSS, which magnifies rounding: CP2K's own back ends differ by 5e-7 Ha with
+    // TPSS, and by 1e-14 with r2SCAN.
     const fs::path input = WriteFile(
         "job.inp",
         absl::StrReplaceAll(InputOf(run), {{"&END GLOBAL", launcher.empty() ? "&END GLOBAL" : grid},

@@ -10,7 +10,7 @@
 
 namespace rankmux::testing {
 
-// It is written as a word for each rank: the letter of its node, and then
+// A layout, such as "a0 a1 b", has a word for each rank: the letter of its node, and then
 //
 //   nothing   for the CPU back end
 //   a digit   for that mock GPU
@@ -60,7 +60,7 @@ class Layout {
   const std::filesystem::path folder_ = NewFolder();
 };
 
-// The arguments of mpirun for that.
+// The arguments with which mpirun starts one rank of `program` behind each of the launchers.
 inline Words EachRank(const std::vector<Words>& launchers, const Words& program) {
   Words words;
   for (const Words& launcher : launchers)

@@ -16,7 +16,7 @@ TEST_F(ProductsTest, RandomProductsAreThoseOfTheLibraries) {
           .library = library, .ranks = ranks, .threads = threads, .count = ranks == 1 ? 400 : 80};
       json summary = RunRightly(products);
 
-      // Those few have limits that DBCSR's dense mode would disregard.
+      // A few products are unsupported: they have limits that DBCSR's dense mode would disregard.
       const int unsupported = summary["declined"].value("unsupported", 0),
                 calls = 2 * ranks * products.count;
       EXPECT_LE(unsupported, library == "dbcsr" ? calls / 5 : 0);

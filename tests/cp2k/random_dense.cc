@@ -192,7 +192,7 @@ Complex Definite(int i, int j) {
   return (Noise(i, j) + std::conj(Noise(j, i))) / 60.0 + (i == j ? 3.0 : 0.0);
 }
 
-// It has only two levels, if it is complex.
+// Hermitian. As a complex matrix it has only two distinct eigenvalues.
 Complex Degenerate(int i, int j) { return std::polar(0.1, 1.0 * (i - j)) + (i == j ? 1.0 : 0.0); }
 
 void AddOp(Case& c, int rows, int columns, char op) {
@@ -267,7 +267,7 @@ void Sygst(Case& c) {
   c.Integer(-99);
 }
 
-// Every third is a query for the sizes of the workspaces.
+// Every third call is a query for the sizes of the workspaces.
 bool IsQuery(const Case& c) { return c.seed % 3 == 2; }
 Contents HamiltonianOf(const Case& c) { return c.seed % 2 == 0 ? Definite : Degenerate; }
 
@@ -348,7 +348,7 @@ int main(int argc, char** argv) {
   }
   routines["cosma_pdgemm"] = routines["cosma_pzgemm"] = Gemm;
 
-  // This only reads the table.
+  // Reads the library's table of imports, and leaves each address as it is.
   std::map<std::string, void*> imports;
   rankmux::cp2k::RedirectImports(
       Find("cp2k_get_version"),

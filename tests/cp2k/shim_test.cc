@@ -48,6 +48,7 @@ TEST_F(ShimTest, ServesEveryKnownRelease) {
   }
 }
 
+// The newer two fail their trial, since the mock's results are wrong without MOCK_RIGHT.
 TEST_F(ShimTest, LeavesOtherReleasesAlone) {
   for (const std::string version : {"9.1", "2023.1", "2026.2 (Development Version)", "2027.1"}) {
     ExpectFallback({"MOCK_VERSION=" + version}, "this is CP2K version " + version,
@@ -161,7 +162,7 @@ TEST_F(ShimTest, WarnsOfAStaticBuildBeforeItRuns) {
   EXPECT_THAT(doctor.out, AllOf(HasSubstr("cannot be interposed"), HasSubstr("cp2k-builds.md")));
 }
 
-// The first has the recipe of release 1.0.0.
+// "wrapped" was linked by the recipe of release 1.0.0.
 TEST_F(ShimTest, ServesAStaticBuildThatWasRelinked) {
   for (const std::string way : {"wrapped", "archive_first", "archive_last"}) {
     const std::string program = "tests/mocks/mock_cp2k_" + way;

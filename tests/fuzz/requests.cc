@@ -119,7 +119,7 @@ bool HasLargeGrid(const google::protobuf::Message& message) {
   });
 }
 
-// Likewise for the other kinds. What lies far past a limit is let through.
+// Whether a request is valid but large. One past a limit is let through, for the daemon to refuse.
 bool TakesLong(const v1::Request& request) {
   const auto large = [](auto value, auto small, auto limit) {
     return value > small && value <= limit;

@@ -2,7 +2,7 @@
 //
 // Multiplies as DBM does: in three ticks, on two threads, each with a shard that gains a block in
 // every batch. It prints an exact checksum, and how many of the six batches CP2K's code has done.
-// After the first tick it prints "waiting" until the file GATE exists.
+// After the first tick it prints "waiting", and waits until the file GATE exists.
 //
 // MOCK_SIZE and MOCK_TASKS size a batch, MOCK_OPTIONS is its last argument, and with MOCK_OVERLAP
 // two blocks of the second tick overlap.

@@ -1,9 +1,17 @@
 // Stands in for the CUDA plug-in in tests of what depends on a node's GPUs. Each name in
-// CUDA_VISIBLE_DEVICES is a device, which the reference computes for. One named "busy" cannot be
-// opened, and one named "weak" has little FP64. One named "near1" lies next to CPU 1. One named
-// "wrong" is untested hardware that miscounts integrals, and one named "gridless" lacks that kind
-// of work. One named "bare" has no libraries, and one named "skewed" gets transforms and dense
-// calls slightly wrong. Grid calls and sparse products obey the commands of fault_file.h.
+// CUDA_VISIBLE_DEVICES is a device, which the reference computes for. Some names are special:
+//
+//   bare      has no libraries
+//   busy      cannot be opened
+//   gridless  lacks the kind grid
+//   near1     lies next to CPU 1, and likewise for other numbers
+//   old       as the first name, makes the driver too old to list any device
+//   skewed    gets transforms and dense calls slightly wrong
+//   weak      has little FP64
+//   wrong     is untested hardware that gets integrals slightly wrong
+//
+// Grid calls and sparse products obey the commands of fault_file.h. Each listing of the devices
+// adds a line to the file that CUDA_MOCK_SURVEYS names.
 
 #include <atomic>
 #include <chrono>
@@ -180,6 +188,7 @@ class MockBackend final : public ReferenceBackend {
   const std::string id_;
 };
 
+// A process that has listed several devices can open none; see Device::needs_new_process.
 bool has_seen_several = false;
 
 absl::StatusOr<std::vector<Device>> List() {

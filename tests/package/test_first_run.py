@@ -36,9 +36,9 @@ def test_the_commands_print_what_the_page_shows(prefix, tmp_path, temporary):
     script = "".join(f"{command}\necho {SEPARATOR}\n" for command, _ in steps())
     cache = os.environ["RANKMUX_CACHE"]
     variables = {"HOME": tmp_path, "TMPDIR": temporary, "CONDA_PKGS_DIRS": cache + "/downloads"}
-    # test_archive.py runs that command in a clone, and finds the same files.
+    # The archive stands in for `./dev install`. test_archive.py shows that both have the same files.
     script = script.replace("./dev install ~/rankmux\n", f"cp -a {prefix} ~/rankmux\n")
-    # The installers keep their settings.
+    # The installers get the real HOME, where their settings are.
     script = re.sub(r"(?m)^(micromamba|pip) ", rf"HOME={os.environ['HOME']} \1 ", script)
     outputs = run(
         "bash", "-ec", "exec 2>&1\n" + script, cwd=tmp_path, env=os.environ | LOCAL_MPI | variables

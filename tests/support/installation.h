@@ -58,9 +58,13 @@ inline Outcome ListDevices(const std::string& backend, const Words& environment 
 // A node with a TMPDIR of its own, in which nothing may be left at the end.
 class Node {
  public:
-  // All but the first replace the CUDA plug-in by that of tests/mocks, in an installation with
-  // a space in its path. With mock GPUs, each name in CUDA_VISIBLE_DEVICES is one. kDisguised has
-  // those too, and its daemons preload disguise_opencl.c, which a launcher would not pass on.
+  // All but kReal use a copy of the installation, with a space in its path, in which a plug-in of
+  // tests/mocks replaces that for CUDA:
+  //
+  //   kMock       mock_gpu.cc, for which each name in CUDA_VISIBLE_DEVICES is a GPU
+  //   kDisguised  the same, and daemons preload disguise_opencl.c, which a launcher would not pass
+  //   kEmulated   the GPU's kernels on the emulator
+  //   kSabotaged  the real plug-in, with the faults of saboteur.cu
   enum class Gpus : uint8_t { kReal, kMock, kDisguised, kEmulated, kSabotaged };
 
   explicit Node(Gpus gpus = Gpus::kReal);
@@ -75,7 +79,7 @@ class Node {
   // Waits until a daemon answers.
   nlohmann::json Status(const Words& environment = {}) const;
 
-  // Kills the daemon, and unless it was its last life waits for its successor.
+  // Kills the daemon, and waits for its successor unless all three restarts have been used.
   void KillDaemon(const Words& environment = {}) const;
 
   const std::string& rankmux() const { return rankmux_; }
@@ -84,6 +88,8 @@ class Node {
 
  private:
   std::string rankmux_ = Installed("bin/rankmux");
+
+  // Longer than the path of a socket may be.
   const std::filesystem::path temporary_ = NewFolder() / std::string(200, 't');
 };
 
