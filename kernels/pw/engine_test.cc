@@ -179,10 +179,7 @@ TEST_P(EngineTest, ALargeGridSurvivesTheRoundTripWithTheSameBitsEachTime) {
   const Values coefficients = Run({{{values}}, {{waves}}}, worker_);
   EXPECT_TRUE(Run({{{values}}, {{waves}}}, worker_) == coefficients);
   const Values after = Run({{{waves}}, {{random.Slabs(size, 16)}}}, worker_);
-  double largest = 0;
-  for (size_t i = 0; i < before.size(); ++i)
-    largest = std::abs(after[i] - before[i]) <= largest ? largest : std::abs(after[i] - before[i]);
-  EXPECT_LT(largest, 1e-14);
+  for (size_t i = 0; i < before.size(); ++i) ASSERT_LT(std::abs(after[i] - before[i]), 1e-14) << i;
 }
 
 TEST_P(EngineTest, OutputsMayOverlapTheInputs) {

@@ -18,7 +18,7 @@
 namespace rankmux::triples {
 namespace {
 
-uint64_t AllOf(const Problem& problem) { return NumTuples(problem.layout()); }
+uint64_t TuplesIn(const Problem& problem) { return NumTuples(problem.layout()); }
 
 Problem OpenShell(Orbitals alpha, Orbitals beta, int naux = 0, bool is_complex = false) {
   return {.no = alpha.no, .nv = alpha.nv, .is_complex = is_complex, .beta = beta, .naux = naux};
@@ -92,13 +92,13 @@ class EngineTest : public BackendTest<std::string> {
 TEST_P(EngineTest, WholeJobsOfEveryKind) {
   for (const bool is_complex : {false, true}) {
     for (const bool with_ct : {false, true})
-      ExpectAsTheReference({3, 5, is_complex, with_ct}, 0, AllOf({3, 5}));
+      ExpectAsTheReference({3, 5, is_complex, with_ct}, 0, TuplesIn({3, 5}));
   }
 }
 
 TEST_P(EngineTest, TheSmallestJobs) {
   for (const Problem& problem : {Problem{1, 1}, {1, 4}, {4, 1}, {2, 2, true, true}}) {
-    ExpectAsTheReference(problem, 0, AllOf(problem));
+    ExpectAsTheReference(problem, 0, TuplesIn(problem));
   }
 }
 
@@ -120,7 +120,7 @@ TEST_P(EngineTest, StreamsWithinABudget) {
     EXPECT_EQ(ExpectAsTheReference({2, 16, true, true}, 120, IsSlow() ? 40 : 600, budget),
               GetParam() != "cpu");
   }
-  if (!IsSlow()) ExpectAsTheReference({3, 50}, 0, AllOf({3, 50}), 3'000'000);
+  if (!IsSlow()) ExpectAsTheReference({3, 50}, 0, TuplesIn({3, 50}), 3'000'000);
 }
 
 TEST_P(EngineTest, RefusesABudgetThatNothingFits) {
@@ -136,9 +136,9 @@ TEST_P(EngineTest, PausesChangeNoBit) {
   for (const Problem& problem : {Problem{4, nv, false, true}, OpenShell({4, nv}, {3, nv})}) {
     if (problem.beta && GetParam() == "opencl") continue;
     const auto calculator = engine_->Load(RandomTensors(problem), UINT64_MAX).value();
-    const Energies straight = Compute(*calculator, problem, 0, AllOf(problem));
+    const Energies straight = Compute(*calculator, problem, 0, TuplesIn(problem));
     for (const int pause : {1, 4}) {
-      const Energies paused = Compute(*calculator, problem, 0, AllOf(problem), pause);
+      const Energies paused = Compute(*calculator, problem, 0, TuplesIn(problem), pause);
       EXPECT_EQ(paused.t, straight.t);
       EXPECT_EQ(paused.ct, straight.ct);
     }
@@ -157,7 +157,7 @@ class FullEngineTest : public EngineTest {
   }
 
   void ExpectAllAsTheReference(const Problem& problem) {
-    ExpectAsTheReference(problem, 0, AllOf(problem));
+    ExpectAsTheReference(problem, 0, TuplesIn(problem));
   }
 
   // A few tuples from the middle of each spin case.

@@ -114,9 +114,9 @@ TEST_F(RefusalTest, AFullDisk) {
   if (Process(unshare + Words{"mount", "-t", "tmpfs", "none", folder_}).Wait().status != 0)
     GTEST_SKIP() << "no tmpfs can be mounted";
   ExpectRight(RunJobAfter(mount("size=16k"), unshare), "No space left");
-  for (int inodes = 2; inodes < 8; ++inodes) {
+  for (int inodes = 1; inodes <= 6; ++inodes) {
     SCOPED_TRACE(inodes);
-    const std::string few = "mount -t tmpfs -o mode=700,nr_inodes=" + std::to_string(inodes - 1) +
+    const std::string few = "mount -t tmpfs -o mode=700,nr_inodes=" + std::to_string(inodes) +
                             R"( none "$RANKMUX_DIR")";
     ExpectRight(RunJobAfter(few, unshare), "No space left");
     const Outcome doctor =

@@ -90,7 +90,7 @@ TEST_F(DeviceFaultTest, AHungKernelTurnsHealthBadAndEndsEveryWait) {
   EXPECT_THAT(daemon.Wait(), Exits(1, "the device has hung for 3 s"));
 }
 
-TEST_F(DeviceFaultTest, AHungKernelDoesNotOutlastAStop) {
+TEST_F(DeviceFaultTest, AHungKernelDoesNotOutlastSigterm) {
   const Request request = Hang();
   daemon.Signal(SIGTERM);
   EXPECT_THAT(daemon.Wait(), Exits(1, "the device has hung"));

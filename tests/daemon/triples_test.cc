@@ -130,7 +130,7 @@ TEST_P(TriplesTest, ALongJobShowsProgressMakesWayAndCanBeCancelled) {
   EXPECT_EQ(tensors.Triples({.max_tuples = 1}).tuples, 1);
 }
 
-TEST_P(TriplesTest, ADaemonThatIsStoppedDoesNotFinishTheJobFirst) {
+TEST_P(TriplesTest, ADaemonThatIsTerminatedDoesNotFinishTheJobFirst) {
   RunningDaemon slow({"--backend", "reference"});
   rankmux_triples_result result = {};
   Request request = EndlessTensors(Connect(slow)).TriplesAsync({}, result);

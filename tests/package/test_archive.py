@@ -7,6 +7,7 @@ import platform
 import re
 import shutil
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -110,7 +111,7 @@ def test_the_main_job_needs_only_glibc_2_28_and_no_variable(prefix):
     sandbox += ["--bind", "/proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     for outside, inside in ((glibc, "/lib64"), (prefix, "/a b"), (CHECKOUT / "tests", "/tests")):
         sandbox += ["--ro-bind", outside, inside]
-    data = type(prefix)("/tests/data")
+    data = Path("/tests/data")
     energy = main_job(lambda *command: run(*sandbox, *command), "/a b/bin/rankmux", data)
     assert energy == pytest.approx(WATER["energy"], abs=1e-11)
 

@@ -88,8 +88,8 @@ def json_keys(user):
         yield from paths_in(status(), "status: ")
     yield from paths_in(json.loads((user.home / "trace").read_text()), "trace: ")
     yield from keys_of("devices", "--list-devices", program=user.prefix / "bin/rankmuxd")
-    flags = ["--list-libraries", "--backend=cuda"]
-    yield from keys_of("libraries", *flags, program=user.prefix / "bin/rankmuxd")
+    listing = ["--list-libraries", "--backend=cuda"]
+    yield from keys_of("libraries", *listing, program=user.prefix / "bin/rankmuxd")
 
     user.run(user.rankmux, "run", "--summary=summary", "--", "true")
     yield from paths_in(json.loads((user.home / "summary").read_text()), "summary: ")
