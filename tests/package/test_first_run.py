@@ -36,7 +36,7 @@ def test_the_commands_print_what_the_page_shows(prefix, tmp_path, temporary):
     script = "".join(f"{command}\necho {SEPARATOR}\n" for command, _ in steps())
     cache = os.environ["RANKMUX_CACHE"]
     variables = {"HOME": tmp_path, "TMPDIR": temporary, "CONDA_PKGS_DIRS": cache + "/downloads"}
-    # The archive stands in for `./dev install`. test_archive.py shows that both have the same files.
+    # The archive stands in for `./dev install`. test_archive.py finds the same files in both.
     script = script.replace("./dev install ~/rankmux\n", f"cp -a {prefix} ~/rankmux\n")
     # The installers get the real HOME, where their settings are.
     script = re.sub(r"(?m)^(micromamba|pip) ", rf"HOME={os.environ['HOME']} \1 ", script)
