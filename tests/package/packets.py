@@ -77,6 +77,7 @@ def record(prefix, command):
         os.mkdir(f"{tapped}/cpu")
         listener.bind(f"{tapped}/cpu/shm.sock")
         listener.listen()
+        listener.settimeout(60)  # The command may fail before it connects.
         rankmuxd = [f"{prefix}/bin/rankmuxd", "--backend=cpu"]
         with (
             subprocess.Popen(rankmuxd, env=os.environ | {"RANKMUX_DIR": real}) as daemon,

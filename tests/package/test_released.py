@@ -1,7 +1,7 @@
 """Nothing that a release has offered may go away.
 
-Each folder of released/ has what a release, or a change since the last, has added: one file for
-each kind of thing. Add folders and lines there, and never remove any.
+Each folder of released/ has what a release has added: one file for each kind of thing. Add lines to
+that of the coming release, and never remove any.
 """
 
 import inspect

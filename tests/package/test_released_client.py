@@ -55,6 +55,7 @@ def test_its_packets_get_the_same_answers(user, recording):
             kinds.add(request_type.FromString(request).WhichOneof("kind"))
             then, now = reply_type.FromString(b64decode(exchange["reply"])), ask(request, attached)
             assert (now.id, now.daemon.backend) == (then.id, then.daemon.backend)
+            assert [share.blocks for share in now.shares] == [share.blocks for share in then.shares]
             assert now.triples.tuples == then.triples.tuples
             assert now.triples.energy == pytest.approx(then.triples.energy, rel=1e-12)
             for segment, offset, data in exchange["daemon_wrote"]:

@@ -42,3 +42,18 @@ with client.tensors(
     Vppph=random((nv, nv, nv, no)),
 ) as tensors:
     tensors.triples()
+
+pairs = ("aa", "ab", "ba", "bb")
+with client.tensors(
+    ei={"a": [-2, -1], "b": [-1.9, -0.8]},
+    ea={"a": [1, 2, 3], "b": [1.1, 2.2, 3.3]},
+    Tph={spin: random((nv, no)) for spin in "ab"},
+    Tpphh={"aa": 0 * even, "ab": random(even.shape), "bb": 0 * even},
+    Vpphh={"aa": even, "ab": random(even.shape), "bb": even},
+    Vhhhp={spins: random((no, no, no, nv)) for spins in pairs},
+    Vppph={spins: random((nv, nv, nv, no)) for spins in pairs},
+) as tensors:
+    tensors.triples()
+
+matrix = rankmux.SparseMatrix([2, 3], [2, 3], [(0, 0), (1, 0), (1, 1)], random(19))
+client.sparse_multiply(matrix, matrix, transpose_b=True, filter_eps=1e-6)
