@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "absl/strings/str_format.h"
+#include "absl/strings/str_cat.h"
 #include "base/host_memory.h"
 
 namespace rankmux::server {
@@ -49,13 +49,10 @@ std::span<double> Operands::OnHost(std::string_view field, const v1::Region& reg
   if (region.array() == 0 || region.bytes() == 0) return InSegment<double>(field, region);
   Operand& operand = Add(field, access);
   status_.Update(FindSlice(region, operand));
+  if (status_.ok())
+    status_ =
+        CheckHostRoom(absl::StrCat(field, ": a copy of it"), static_cast<double>(region.bytes()));
   if (!status_.ok()) return {};
-  if (const uint64_t available = AvailableHostBytes(); region.bytes() > available) {
-    status_ = absl::ResourceExhaustedError(
-        absl::StrFormat("%s: a copy of it needs %d bytes of host memory, and %d are available",
-                        field, region.bytes(), available));
-    return {};
-  }
   operand.host_copy_.resize(operand.length_);
   return operand.on_host_ = operand.host_copy_;
 }

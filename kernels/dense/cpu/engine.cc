@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/bulk_vector.h"
+#include "base/host_memory.h"
 #include "base/rounding.h"
 #include "kernels/backend/cpu_engines.h"
 #include "kernels/backend/host_linear_algebra.h"
@@ -21,9 +22,12 @@ class CpuSteps final : public Steps {
 
  private:
   void* Allocate(size_t bytes) override {
+    if (status_.ok()) status_ = CheckHostRoom("a matrix", static_cast<double>(bytes));
+    if (!status_.ok()) return nullptr;
     return memory_.emplace_back(RoundUp(bytes, sizeof(double)) / sizeof(double)).data();
   }
   void Upload(std::span<const Copy> copies) override {
+    if (!status_.ok()) return;
     for (const auto& [to, from] : copies) std::ranges::copy(from, to);
   }
   void Download(std::span<const Copy> copies) override {
@@ -38,6 +42,7 @@ class CpuSteps final : public Steps {
   absl::Status Wait() override { return status_; }
 
   void MoveAll(const auto& mover, int32_t* flag) {
+    if (!status_.ok()) return;
     for (int32_t column = 0; column < mover.whole.columns; ++column) {
       heartbeat_.Beat();
       for (int32_t row = 0; row < mover.whole.rows; ++row) {
