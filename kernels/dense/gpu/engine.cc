@@ -45,6 +45,12 @@ class OverlappingSteps final : public GpuSteps {
                    Heartbeat& heartbeat)
       : GpuSteps(stream, library, heartbeat), in_(in), out_(out) {}
 
+  // After an exception, copies may still use the call's memory.
+  ~OverlappingSteps() override {
+    in_.Synchronize().IgnoreError();
+    out_.Synchronize().IgnoreError();
+  }
+
  private:
   void Upload(std::span<const Copy> copies) override {
     if (!std::exchange(has_memory_, true)) in_.Follow(stream());

@@ -68,6 +68,7 @@ void Store(cl_program program, const fs::path& path) {
   const fs::path temporary = absl::StrFormat("%s.%08x", path.string(), std::random_device()());
   std::ofstream(temporary, std::ios::binary) << Digest(binary) << '\n' << binary;
   fs::rename(temporary, path, failure);
+  if (failure) fs::remove(temporary, failure);
 }
 
 }  // namespace

@@ -18,6 +18,9 @@ class GpuSteps final : public StreamSteps<Steps> {
  public:
   using StreamSteps::StreamSteps;
 
+  // After an exception, queued work may still use the plans and the boxes.
+  ~GpuSteps() override { stream().Synchronize().IgnoreError(); }
+
   void Fold(const Int3& size, std::span<const PlacedBox> boxes, double* grid) override;
   void Spread(const Int3& size, const double* grid, std::span<const PlacedBox> boxes) override;
   void ExpectFfts(const std::set<Int3>& sizes) override { Fft::PlanAhead(sizes); }
