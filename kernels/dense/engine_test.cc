@@ -177,8 +177,7 @@ TEST_P(EngineTest, AnythingElseThatDoesNotFitChangesNothing) {
   EXPECT_EQ(PlainMatrix::Of(random.call.c, false).values, before.values);
 }
 
-INSTANTIATE_TEST_SUITE_P(, EngineTest,
-                         testing::Values("cpu", "emulated32", "emulated64", "cuda", "hip"),
+INSTANTIATE_TEST_SUITE_P(, EngineTest, testing::ValuesIn(WithoutOpenCl(kTestedBackends)),
                          [](const auto& info) { return info.param; });
 
 }  // namespace

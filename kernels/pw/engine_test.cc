@@ -217,8 +217,7 @@ TEST_P(EngineTest, AGridThatDoesNotFitIsRefusedWithAllThatItLacks) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, EngineTest,
-                         testing::Values("reference", "cpu", "emulated32", "emulated64", "cuda",
-                                         "hip"),
+                         testing::ValuesIn(WithReference(WithoutOpenCl(kTestedBackends))),
                          [](const auto& info) { return info.param; });
 
 TEST(Waves, HalfSpaceStandsForBothOfEachPair) {

@@ -368,8 +368,7 @@ TEST_P(EngineTest, AResultThatNoMemoryCanHoldIsRefused) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, EngineTest,
-                         testing::Values("reference", "cpu", "emulated32", "emulated64", "cuda",
-                                         "hip"),
+                         testing::ValuesIn(WithReference(WithoutOpenCl(kTestedBackends))),
                          [](const auto& info) { return info.param; });
 
 }  // namespace

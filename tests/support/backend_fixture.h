@@ -13,6 +13,17 @@ namespace rankmux {
 inline const std::vector<std::string> kTestedBackends = {"cpu",  "emulated32", "emulated64",
                                                          "cuda", "hip",        "opencl"};
 
+// For the kinds that OpenCL lacks.
+inline std::vector<std::string> WithoutOpenCl(std::vector<std::string> backends) {
+  std::erase(backends, "opencl");
+  return backends;
+}
+
+inline std::vector<std::string> WithReference(std::vector<std::string> backends) {
+  backends.emplace_back("reference");
+  return backends;
+}
+
 inline constexpr bool kIsUnderQemu = RANKMUX_UNDER_QEMU;
 
 // The fixture of a suite that runs over back ends.
