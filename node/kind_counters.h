@@ -24,6 +24,12 @@ inline constexpr char kAllRanksVariable[] = "RANKMUX_ALL_RANKS";
 // Set for ranks by --try-release.
 inline constexpr char kTryReleaseVariable[] = "RANKMUX_TRY_RELEASE";
 
+// Set for ranks by --strict.
+inline constexpr char kStrictVariable[] = "RANKMUX_STRICT";
+
+// Set for ranks by --record, to the folder.
+inline constexpr char kRecordVariable[] = "RANKMUX_RECORD";
+
 // Set for ranks by --verify.
 inline constexpr char kVerifyVariable[] = "RANKMUX_VERIFY";
 

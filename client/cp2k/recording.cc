@@ -15,7 +15,7 @@ namespace rankmux::cp2k {
 namespace {
 
 const std::optional<std::string>& Folder() {
-  static const auto* const folder = new std::optional(GetEnv("RANKMUX_RECORD"));
+  static const auto* const folder = new std::optional(GetEnv(node::kRecordVariable));
   return *folder;
 }
 

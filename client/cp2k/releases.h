@@ -112,6 +112,10 @@ class Release {
   bool is_development_ = false;  // It bears the number of the release before it.
 };
 
+// A build with any of these among its `cp2kflags` opens the GPU itself.
+inline constexpr std::array kGpuBuildFlags = {"offload_cuda", "offload_hip", "offload_opencl",
+                                              "dbcsr_acc"};
+
 }  // namespace rankmux::cp2k
 
 #endif  // RANKMUX_CLIENT_CP2K_RELEASES_H_

@@ -101,7 +101,7 @@ Reason Explain(Kind kind, const std::exception& failure, bool is_connected) {
 }  // namespace
 
 bool IsStrict(Kind kind) {
-  return GetEnv("RANKMUX_STRICT") &&
+  return GetEnv(node::kStrictVariable) &&
          (kind == Kind::kGrid || kind == Kind::kDbm || GetEnv(node::ModeVariable(kind).c_str()));
 }
 

@@ -84,8 +84,7 @@ class Forecaster {
       Note("rankmux needs a CP2K of " + cp2k::KnownReleases() + ".");
       return false;
     }
-    const Names of_gpus = {"offload_cuda", "offload_hip", "offload_opencl", "dbcsr_acc"};
-    if (std::ranges::none_of(of_gpus, [&](std::string_view flag) {
+    if (std::ranges::none_of(cp2k::kGpuBuildFlags, [&](std::string_view flag) {
           return absl::StrContains(report_.build_flags, flag);
         })) {
       return true;

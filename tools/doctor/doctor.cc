@@ -260,7 +260,7 @@ void CheckCp2k(const std::string& program, Report& report) {
                 "use a build with a shared libcp2k, such as conda-forge's, or relink it; " +
                     Installed("share/rankmux/docs/cp2k-builds.md").string() + " has the recipes");
   }
-  for (const char* flag : {"offload_cuda", "offload_hip", "offload_opencl", "dbcsr_acc"}) {
+  for (const char* flag : cp2k::kGpuBuildFlags) {
     if (!absl::StrContains(run.out, flag)) continue;
     report.Fail(absl::StrFormat("it opens the GPU itself, once for each rank (%s)", flag),
                 "use a CPU-only build of CP2K");

@@ -66,9 +66,9 @@ bool MayHaveGpu() {
 void TellShim(const RunOptions& options) {
   if (options.all_ranks) setenv(node::kAllRanksVariable, "1", 1);
   if (options.try_release) setenv(node::kTryReleaseVariable, "1", 1);
-  if (options.strict) setenv("RANKMUX_STRICT", "1", 1);
+  if (options.strict) setenv(node::kStrictVariable, "1", 1);
   if (options.verify) setenv(node::kVerifyVariable, "1", 1);
-  if (!options.record.empty()) setenv("RANKMUX_RECORD", options.record.c_str(), 1);
+  if (!options.record.empty()) setenv(node::kRecordVariable, options.record.c_str(), 1);
   for (size_t kind = 0; kind < options.modes.size(); ++kind) {
     const std::string& mode = options.modes[kind];
     if (!mode.empty())
