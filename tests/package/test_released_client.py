@@ -33,6 +33,7 @@ def test_its_packets_get_the_same_answers(user, recording):
     messages = message_factory.GetMessages(user.protocol().file)
     request_type, reply_type = messages["rankmux.v1.Request"], messages["rankmux.v1.Reply"]
     segments, kinds, compared = [], set(), 0
+    grants = {}  # Today's random grants, by the recorded ones.
 
     with (
         user.daemon("--backend=cpu"),
@@ -52,8 +53,13 @@ def test_its_packets_get_the_same_answers(user, recording):
                 segments[segment][offset : offset + len(b64decode(data))] = b64decode(data)
 
             request = b64decode(exchange["request"])
-            kinds.add(request_type.FromString(request).WhichOneof("kind"))
+            parsed = request_type.FromString(request)
+            kinds.add(parsed.WhichOneof("kind"))
+            if parsed.HasField("fetch_share"):
+                parsed.fetch_share.grant = grants[parsed.fetch_share.grant]
+                request = parsed.SerializeToString()
             then, now = reply_type.FromString(b64decode(exchange["reply"])), ask(request, attached)
+            grants[then.grant] = now.grant
             assert (now.id, now.daemon.backend) == (then.id, then.daemon.backend)
             assert [share.blocks for share in now.shares] == [share.blocks for share in then.shares]
             assert now.triples.tuples == then.triples.tuples
