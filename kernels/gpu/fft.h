@@ -30,7 +30,7 @@ class Fft {
   static absl::StatusOr<std::shared_ptr<Fft>> Borrow(const Shape& shape);
 
   // Makes the plans that these sizes lack, in both directions and all at once: the library may
-  // compile kernels for a fifth of a second for each. Errors are left for Borrow to report.
+  // compile kernels for a tenth of a second for each. Errors are left for Borrow to report.
   static void PlanAhead(const std::set<std::array<int32_t, 3>>& sizes);
 
   virtual ~Fft() = default;
